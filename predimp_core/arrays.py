@@ -1,7 +1,12 @@
-"""The array type used throughout. Patients lie on the last axis; leading axes index resamples."""
+"""The array type used throughout. Patients lie on the last axis; leading axes index resamples.
+
+NumPy's `log1p` and `expm1` take ten times as long on a processor without AVX-512, as most laptops
+are. The costly loops use the stand-ins here, which overwrite their argument.
+"""
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -10,3 +15,19 @@ Array = NDArray[Any]
 def take_batch(array: Array, rows: Array, own_axes: int = 1) -> Array:
     """Some members of a batch. An array that the whole batch shares is returned as it is."""
     return array if array.ndim == own_axes or len(array) == 1 else array[rows]
+
+
+def log_one_plus_exp(negative: Array) -> Array:
+    """log(1 + exp(x)) for x <= 0."""
+    np.exp(negative, out=negative)
+    negative += 1
+    return np.log(negative, out=negative)
+
+
+def one_minus_exp(negative: Array) -> Array:
+    """1 - exp(x) for x <= 0, to full relative precision: 2t / (1 + t), where t = tanh(-x / 2)."""
+    negative *= -0.5
+    t = np.tanh(negative, out=negative)
+    t /= 1 + t
+    t *= 2
+    return t

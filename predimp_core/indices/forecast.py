@@ -6,13 +6,13 @@ is derived from logarithms, because a fitted risk can round to exactly 1.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
-from functools import wraps
+from functools import reduce, wraps
 from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from scipy.special import expit, logit
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, log_one_plus_exp
 from predimp_core.indices.cohort import EVENTS, Cohort
 from predimp_core.models.multinomial import log_probabilities
 
@@ -30,6 +30,11 @@ def remembered(function: Function) -> Function:
         return forecast.memo[key]
 
     return cast(Function, wrapper)
+
+
+def over_classes(values: Array) -> Array:
+    """The sum (..., n) of values (..., classes, n). A lone class is not copied."""
+    return reduce(np.add, np.moveaxis(values, -2, 0))
 
 
 class Forecast(ABC):
@@ -63,9 +68,14 @@ class Forecast(ABC):
         return np.exp(self.log_chances()[0])
 
     @remembered
+    def others(self) -> Array:
+        """The probabilities of the other classes: (..., M - 1, n)."""
+        return np.exp(self.log_chances()[1])
+
+    @remembered
     def miss(self) -> Array:
         """1 - q, which keeps its precision where q rounds to 1."""
-        return -np.expm1(self.log_chances()[0])
+        return over_classes(self.others())
 
 
 class RiskForecast(Forecast):
@@ -79,7 +89,7 @@ class RiskForecast(Forecast):
     @remembered
     def log_chances(self) -> tuple[Array, Array]:
         margin = self.log_odds * self.sign()
-        tail = np.log1p(np.exp(-np.abs(margin)))
+        tail = log_one_plus_exp(-np.abs(margin))
         return np.minimum(margin, 0) - tail, (np.minimum(-margin, 0) - tail)[..., None, :]
 
     @remembered

@@ -3,7 +3,7 @@
 import numpy as np
 
 from predimp_core.arrays import Array
-from predimp_core.indices.forecast import Forecast
+from predimp_core.indices.forecast import Forecast, over_classes
 from predimp_core.indices.index import Index
 
 
@@ -15,7 +15,7 @@ def patient_odds_loss(forecast: Forecast) -> Array:
     """
     log_q, log_others = forecast.log_chances()
     classes = forecast.cohort.classes
-    return np.exp((log_others.sum(axis=-2) - (classes - 1) * log_q) / classes)
+    return np.exp((over_classes(log_others) - (classes - 1) * log_q) / classes)
 
 
 def odds_loss(forecast: Forecast) -> Array:
@@ -29,8 +29,7 @@ def log_loss(forecast: Forecast) -> Array:
 
 def brier_score(forecast: Forecast) -> Array:
     """Half the squared error summed over classes. With two classes, the mean of (1 - q)^2."""
-    others = np.exp(2 * forecast.log_chances()[1]).sum(axis=-2)
-    return forecast.cohort.mean(forecast.miss() ** 2 + others) / 2
+    return forecast.cohort.mean(forecast.miss() ** 2 + over_classes(forecast.others() ** 2)) / 2
 
 
 ODDS_IDI = Index(

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.special import logit
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, log_one_plus_exp, one_minus_exp
 from predimp_core.indices.forecast import RiskForecast, remembered
 from predimp_core.indices.index import Index
 
@@ -22,12 +22,11 @@ def power_score(forecast: RiskForecast, beta: float) -> Array:
     """
     wrong_by, minus_size = _centred_margins(forecast)
     # log r = min(z, 0) - log(1 + exp(-|z|)), in place: this is the costliest loop of a bootstrap.
-    power = minus_size * (1 / (1 - beta))
-    np.log1p(np.exp(power, out=power), out=power)
+    power = log_one_plus_exp(minus_size * (1 / (1 - beta)))
     power *= beta - 1
     power += wrong_by
     power *= beta / (1 - beta)
-    return forecast.cohort.class_means(np.expm1(power, out=power)).sum(axis=-1) / beta
+    return -forecast.cohort.class_means(one_minus_exp(power)).sum(axis=-1) / beta
 
 
 @remembered

@@ -9,7 +9,7 @@ from typing import ClassVar, Protocol
 import numpy as np
 from scipy.special import expit, logit
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, log_one_plus_exp
 from predimp_core.models.family import Penalised
 from predimp_core.models.logistic import Logistic, hat_values
 
@@ -64,7 +64,7 @@ def left_out_loss(patients: Logistic, objective: Penalised, theta: Array) -> Arr
     variance = basis.quadratic(replace(objective, tau=0.0).evaluate(theta).inverse)
     others = np.maximum(1 - counts * risk * (1 - risk) * variance, 1e-9)
     wrong_by = (log_odds - pull * variance / others) * np.where(patients.event, -1, 1)
-    return np.vecdot(counts, np.maximum(wrong_by, 0) + np.log1p(np.exp(-np.abs(wrong_by))))
+    return np.vecdot(counts, np.maximum(wrong_by, 0) + log_one_plus_exp(-np.abs(wrong_by)))
 
 
 def null_information(family: Logistic) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, one_minus_exp
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.outcomes.outcome import Outcome
 
@@ -42,7 +42,7 @@ class FollowUp(Outcome):
         """The log-odds of the risk 1 - exp(-H), from log H."""
         bounded = np.clip(linear, -30, 80)  # below -30 the log-odds equal log H
         hazard = np.exp(bounded)
-        return hazard + np.log(-np.expm1(-hazard)) + np.minimum(linear - bounded, 0)
+        return hazard + np.log(one_minus_exp(-hazard)) + np.minimum(linear - bounded, 0)
 
     def weights(self, counts: Array) -> Array:
         """Counts over the chance of staying uncensored until the event or the horizon.
