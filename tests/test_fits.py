@@ -56,7 +56,7 @@ def test_a_refit_to_counts_equals_a_fit_to_repeated_rows(kind, method):
     rng, *data = patients(kind)
     model = METHODS[method].fit(request_for(kind, *data))
     counts = rng.poisson(1.2, (4, 60))
-    refits = model.basis.in_terms(model.refit(counts * 1.0, rng).coefficients)
+    refits = model.basis.in_terms(model.refit(counts * 1.0).coefficients)
     for found, row in zip(refits, counts, strict=True):
         alone = METHODS[method].fit(request_for(kind, *(each.repeat(row, axis=0) for each in data)))
         assert found == pytest.approx(alone.basis.in_terms(alone.coefficients)[0], abs=1e-5)
@@ -64,12 +64,12 @@ def test_a_refit_to_counts_equals_a_fit_to_repeated_rows(kind, method):
 
 @pytest.mark.parametrize("absent", [0, 2])
 def test_a_category_that_a_resample_lacks_gets_a_coefficient_of_zero(absent):
-    rng, x, y, time = patients("binary")
+    _, x, y, time = patients("binary")
     level = np.arange(60) % 3
     x = np.column_stack([x[:, 0], level == 1, level == 2])
     model = METHODS["firth"].fit(request_for("binary", x, y, time))
     kept = level != absent
-    refit = model.refit(kept[None].astype(np.float32), rng)
+    refit = model.refit(kept[None].astype(np.float32))
     alone = METHODS["firth"].fit(request_for("binary", x[kept, :2], y[kept], time[kept]))
     expected = [*alone.basis.in_terms(alone.coefficients)[0], 0]
     assert refit.dropped_term.tolist() == [True]
@@ -79,7 +79,7 @@ def test_a_category_that_a_resample_lacks_gets_a_coefficient_of_zero(absent):
 def test_a_separated_resample_is_fitted_by_firth_and_counted():
     y, group = np.array([0, 1, 0, 1]), np.array([[0], [0], [1], [1.0]])
     model = METHODS["ml"].fit(request_for("binary", group, y, None))
-    refits = model.refit(np.array([[8, 2, 0, 5], [8, 2, 1, 5]], np.float32), None)
+    refits = model.refit(np.array([[8, 2, 0, 5], [8, 2, 1, 5]], np.float32))
     assert refits.separated.tolist() == [True, False]
     odds_ratios = np.exp(model.basis.in_terms(refits.coefficients)[:, 1])
     assert odds_ratios == pytest.approx([8.5 * 5.5 / (2.5 * 0.5), 8 * 5 / 2], rel=1e-3)
@@ -89,10 +89,10 @@ def test_a_separated_resample_is_fitted_by_firth_and_counted():
 def test_stopping_early_in_single_precision_errs_far_less_than_monte_carlo(name):
     result = run_case(name, resamples=250)
     quick, plan = result.experiment, result.experiment.plan
-    counts = plan.draw(0, plan.generator(0)).astype(float)
+    counts = plan.draw(0).astype(float)
     measure, exact = index_measure(result.settings.indices), []
     for model in quick.models:
-        exact.append(model.basis.predict(model.refit(counts, None).coefficients))
+        exact.append(model.basis.predict(model.refit(counts).coefficients))
     cohort = type(quick.apparent()[0].cohort)(plan.outcome.member, plan.scorings(counts))
     precise = measure(*(type(quick.apparent()[0])(cohort, each) for each in exact))
     found = quick.run(measure)[1]

@@ -62,7 +62,7 @@ def test_flac_gets_the_mean_risk_right_in_every_resample():
     result = compare(FOLDER / case["data"], **case["settings"], method="flac", resamples=0)
     counts = np.random.default_rng(0).multinomial(79, np.full(79, 1 / 79), 50).astype(np.float32)
     for fitted in result.models.values():
-        risk = expit(fitted.model.basis.predict(fitted.model.refit(counts, None).coefficients))
+        risk = expit(fitted.model.basis.predict(fitted.model.refit(counts).coefficients))
         assert np.vecdot(counts, risk) == pytest.approx(counts @ result.outcome.observed, abs=0.01)
 
 

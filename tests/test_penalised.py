@@ -90,7 +90,7 @@ def test_a_fold_is_fitted_as_if_the_held_out_patients_did_not_exist(
     x, y = simulated(patients, terms)
     model = pickle.loads(pickle.dumps(fit(method, x, y, penalty=penalty)))
     kept = np.arange(patients) % 5 != np.arange(5)[:, None]
-    exact, quick = (model.refit(kept.astype(kind), None) for kind in (float, np.float32))
+    exact, quick = (model.refit(kept.astype(kind)) for kind in (float, np.float32))
     for rows, found in zip(kept, in_terms(model, exact.coefficients), strict=True):
         alone = fit(method, x[rows], y[rows], penalty=penalty)
         assert found == pytest.approx(in_terms(alone)[0], abs=1e-4)
@@ -102,7 +102,7 @@ def test_a_fold_is_fitted_as_if_the_held_out_patients_did_not_exist(
 def test_counts_equal_repeated_rows(method, patients, terms):
     x, y = simulated(patients, terms)
     model, counts = fit(method, x, y, penalty=0.03), resampled(patients, 4)
-    refitted = in_terms(model, model.refit(counts.astype(float), None).coefficients)
+    refitted = in_terms(model, model.refit(counts.astype(float)).coefficients)
     for row, found in zip(counts, refitted, strict=True):
         repeated = fit(method, x.repeat(row, axis=0), y.repeat(row), penalty=0.03)
         assert found == pytest.approx(in_terms(repeated)[0], abs=1e-5)
@@ -150,7 +150,7 @@ def test_copies_of_a_patient_do_not_vouch_for_each_other(method):
     x, _ = simulated(60, 30)
     y = np.arange(60) % 2
     model = fit(method, x, y, old=0)
-    together = model.refit(np.full((1, 60), 4.0), None).coefficients
+    together = model.refit(np.full((1, 60), 4.0)).coefficients
     split = fit(method, x.repeat(4, axis=0), y.repeat(4), old=0).coefficients
     assert np.abs(together).sum() < np.abs(split).sum() / 5
 
@@ -162,7 +162,7 @@ def test_a_term_that_does_not_vary_gets_zero(method, old):
     rare = [*np.flatnonzero(y)[:2], *np.flatnonzero(1 - y)[:2]]
     x[:, 3] = np.isin(np.arange(80), rare)
     model = fit(method, x, y, old=old)
-    found = model.refit(np.array([1 - x[:, 3], np.ones(80)], np.float32), None)
+    found = model.refit(np.array([1 - x[:, 3], np.ones(80)], np.float32))
     assert found.dropped_term.tolist() == [True, False]
     assert in_terms(model, found.coefficients)[0, 3] == pytest.approx(0, abs=1e-3)
     assert not found.unconverged.any()
@@ -192,13 +192,13 @@ def test_a_fold_that_the_old_terms_separate_falls_back_on_firth(method, terms):
     kept = np.arange(80) != y.argmin()
     counts = np.array([kept, np.ones(80)], float)
     model = fit(method, x, y, penalty=1e9)
-    found = model.refit(counts, None)
+    found = model.refit(counts)
     assert found.separated.tolist() == [True, False]
     expected = [fit("firth", x[kept, :2], y[kept]), fit("ml", x[:, :2], y)]
     assert in_terms(model, found.coefficients)[:, :2] == pytest.approx(
         np.vstack([in_terms(each) for each in expected]), abs=1e-5
     )
-    tuned = fit(method, x, y).refit(counts, None)
+    tuned = fit(method, x, y).refit(counts)
     assert not tuned.unconverged.any()
     assert tuned.coefficients[0, 2] == pytest.approx(tuned.coefficients[1, 2], rel=0.5)
 

@@ -41,9 +41,9 @@ class FirthRidge(WithoutInference):
         require_convergence(unconverged[best])
         self.coefficients, self.penalty = theta[best], penalty
 
-    def refit(self, counts: Array, rng: np.random.Generator) -> Refits:
+    def refit(self, counts: Array) -> Refits:
         if self.basis.size == 1:
-            return self.firth.refit(counts, rng)
+            return self.firth.refit(counts)
         path, dropped = self._path(counts.astype(float))
         start, strength = intercept_only(path.family), None
         if self.given is not None:

@@ -36,8 +36,8 @@ class Flac:
     def covariance(self) -> Array:
         return self.augmented.covariance[:-1, :-1]
 
-    def refit(self, counts: Array, rng: np.random.Generator) -> Refits:
-        firth = self.firth.refit(counts, rng)
+    def refit(self, counts: Array) -> Refits:
+        firth = self.firth.refit(counts)
         weight = self._augment(counts, firth.coefficients)
         # A resample moves FLAC's fit nearly as it moves Firth's.
         moved = np.pad(firth.coefficients - self.firth.coefficients, ((0, 0), (0, 1)))
@@ -49,7 +49,7 @@ class Flac:
         unconverged = firth.unconverged
         if awkward.any():
             weight = self._augment(counts[awkward].astype(float), firth.coefficients[awkward])
-            careful = self.augmented.refit(weight, rng)
+            careful = self.augmented.refit(weight)
             theta[awkward] = careful.coefficients
             unconverged[awkward] |= careful.unconverged | careful.separated
         return Refits(theta[:, :-1], firth.dropped_term, firth.separated, unconverged)

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, Self
 
-import numpy as np
-
 from predimp_core.arrays import Array
 from predimp_core.models.basis import Basis
 
@@ -63,7 +61,7 @@ class Model(Protocol):
     def separation(self) -> list[tuple[int, ...]]:
         """Sets of terms, by their position in the design, that predict some outcomes perfectly."""
 
-    def refit(self, counts: Array, rng: np.random.Generator) -> Refits:
+    def refit(self, counts: Array) -> Refits:
         """Fit each row of counts. Single-precision counts ask for speed, double for precision."""
 
     def infer(self, positions: Array) -> Inference:

@@ -55,7 +55,7 @@ class Regression:
     def objective(self) -> Penalised:
         return Penalised(self.family, self.tau)
 
-    def refit(self, counts: Array, rng: np.random.Generator) -> Refits:
+    def refit(self, counts: Array) -> Refits:
         family = self.family.weighted(counts)
         dropped, separated, unconverged = np.zeros((3, len(counts)), bool)
         theta, awkward = np.empty((len(counts), family.size)), np.arange(len(counts))

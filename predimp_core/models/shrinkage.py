@@ -98,7 +98,7 @@ class Shrinkage(WithoutInference, ABC):
         if self.penalised.any():
             self.penalty = float(penalties[0]) if penalty is None else penalty
 
-    def refit(self, counts: Array, rng: np.random.Generator) -> Refits:
+    def refit(self, counts: Array) -> Refits:
         return self._fit(counts)[0]
 
     @abstractmethod
@@ -127,7 +127,7 @@ class Shrinkage(WithoutInference, ABC):
         theta, penalised = intercept_only(patients), np.tile(self.penalised, (len(counts), 1))
         dropped, separated, unconverged = np.zeros((3, len(counts)), bool)
         if self.free is not None:
-            free, terms = self.free.refit(counts, np.random.default_rng(0)), ~self.penalised
+            free, terms = self.free.refit(counts), ~self.penalised
             dropped, separated, unconverged = free.dropped_term, free.separated, free.unconverged
             theta[:, terms] = free.coefficients @ self.free.basis.rotation.T
             theta[:, terms] /= self.basis.rotation[terms]

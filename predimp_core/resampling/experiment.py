@@ -115,12 +115,11 @@ def _run_batch(
 ) -> tuple[tuple[Refits, ...], list[Mapping[str, Array]]]:
     experiment, measure = shared
     plan, outcome = experiment.plan, experiment.outcome
-    rng = plan.generator(batch)
-    counts = plan.draw(batch, rng)
+    counts = plan.draw(batch)
     models = experiment.models if plan.refits and len(counts) else None
     refits: tuple[Refits, ...] = ()
     if models:
-        refits = experiment.refits[batch] if experiment.refits else _refit(models, counts, rng)
+        refits = experiment.refits[batch] if experiment.refits else _refit(models, counts)
     scored = []
     step = max(1, _SCORED_CELLS // counts.shape[1])
     for start in range(0, len(counts), step):
@@ -135,13 +134,11 @@ def _run_batch(
     return refits, scored
 
 
-def _refit(
-    models: tuple[Model, Model], counts: Array, rng: np.random.Generator
-) -> tuple[Refits, ...]:
-    old, new = (model.refit(counts, rng) for model in models)
+def _refit(models: tuple[Model, Model], counts: Array) -> tuple[Refits, ...]:
+    old, new = (model.refit(counts) for model in models)
     # Where a term dropped out the two models may be one and the same. Only precise fits of both
     # keep the NRI from counting their rounding errors as moves.
     for model, fit, other in zip(models, (old, new), (new, old), strict=True):
         if (rows := other.dropped_term & ~fit.dropped_term).any():
-            fit.coefficients[rows] = model.refit(counts[rows].astype(float), rng).coefficients
+            fit.coefficients[rows] = model.refit(counts[rows].astype(float)).coefficients
     return old, new

@@ -51,12 +51,9 @@ class Plan(ABC):
     def batches(self) -> int:
         return -(-self.planned // self.batch_size)
 
-    def generator(self, batch: int) -> np.random.Generator:
-        return np.random.default_rng([self.seed, batch])
-
-    def draw(self, batch: int, rng: np.random.Generator) -> Array:
+    def draw(self, batch: int) -> Array:
         """The batch's counts (resamples, n), without any resample that lacks a class."""
-        patients = len(self.outcome.observed)
+        patients, rng = len(self.outcome.observed), self._generator(batch)
         size = min(self.batch_size, self.planned - batch * self.batch_size)
         counts = np.empty((size, patients), np.float32)
         step = max(1, 2**16 // patients)
@@ -79,6 +76,9 @@ class Plan(ABC):
     def is_ruled_by_a_few(self, values: Array) -> bool:
         """Whether a few resamples decide the estimate without widening its interval."""
         return False
+
+    def _generator(self, batch: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, batch])
 
     def _scored_member(self) -> Array:
         return self.outcome.member & (self.outcome.weights(self.outcome.all_patients) > 0)
@@ -137,9 +137,9 @@ class CrossValidation(Plan):
     def batch_size(self) -> int:
         return self.folds
 
-    def draw(self, batch: int, rng: np.random.Generator) -> Array:
+    def draw(self, batch: int) -> Array:
         stratum = np.arange(1, len(self.outcome.labels) + 1) @ self._scored_member()
-        dealt = np.lexsort((rng.random(len(stratum)), stratum))
+        dealt = np.lexsort((self._generator(batch).random(len(stratum)), stratum))
         fold = np.argsort(dealt) % self.folds
         return (fold != np.arange(self.folds)[:, None]).astype(np.float32)
 

@@ -134,7 +134,7 @@ def _estimates(shared: tuple[Array, float], fit: Fit) -> Array:
     if fit.method == "ml":
         usable = ~is_separated(tables)
     model = METHODS[fit.method].fit(table_request(groups, fit.tau, penalty))
-    refits = model.refit(tables[usable].reshape(-1, 2 * groups), np.random.default_rng(0))
+    refits = model.refit(tables[usable].reshape(-1, 2 * groups))
     terms = model.basis.in_terms(refits.coefficients)
     estimates[usable] = np.column_stack([terms[:, -1], expit(terms @ group_rows(groups).T)])
     return estimates
