@@ -12,6 +12,12 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
+def chunks(length: int, size: int) -> list[slice]:
+    """Consecutive slices that cover `length`, each of `size` or of at least one."""
+    size = max(size, 1)
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
 def take_batch(array: Array, rows: Array, own_axes: int = 1) -> Array:
     """Some members of a batch. An array that the whole batch shares is returned as it is."""
     return array if array.ndim == own_axes or len(array) == 1 else array[rows]

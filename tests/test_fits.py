@@ -46,7 +46,7 @@ def test_gradient_and_information_equal_numerical_derivatives(kind):
     slope = (firth.evaluate(theta + steps).value - firth.evaluate(theta - steps).value) / 2e-5
     assert firth.evaluate(theta).gradient[0] == pytest.approx(slope, abs=1e-6)
     bend = (family.evaluate(theta - steps).score - family.evaluate(theta + steps).score) / 2e-5
-    assert family.evaluate(theta).information[0] == pytest.approx(bend, abs=1e-6)
+    assert family.evaluate(theta).information()[0] == pytest.approx(bend, abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -100,6 +100,44 @@ def test_stopping_early_in_single_precision_errs_far_less_than_monte_carlo(name)
         optimism = [values[key][0] - values[key][1] for values in (found, precise)]
         monte_carlo_error_of_1000 = optimism[1].std() / 1000**0.5
         assert abs(np.mean(optimism[0] - optimism[1])) < 0.2 * monte_carlo_error_of_1000, key
+
+
+def large_cohort(kind):
+    """Of several parts, with a category so rare that its log-odds are only just closely fixed."""
+    rng, n = np.random.default_rng(8), 9000
+    x = np.column_stack(
+        [rng.normal(size=(n, 2)), np.arange(n) < (250 if kind != "binary" else 110)]
+    )
+    y = np.digitize(x @ [0.4, 0.2, 0.3] + rng.logistic(size=n), [0.5, 1.5])
+    return rng, request_for(kind, x, y, rng.integers(1, 9, n) * 1.0)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_likelihood_in_parts_equals_the_whole(kind):
+    rng, request = large_cohort(kind)
+    family = request.family().weighted(rng.poisson(1, (4, 9000)) * 1.0)
+    theta = rng.normal(0, 0.2, (4, family.size))
+    whole, found = family.evaluate(theta), Penalised(family, 0.5).evaluate(theta)
+    inverse = np.linalg.inv(whole.information())
+    assert found.value == pytest.approx(whole.value - np.linalg.slogdet(inverse)[1] / 2)
+    assert found.gradient == pytest.approx(whole.score + whole.log_det_gradient(inverse) / 2)
+    assert found.inverse == pytest.approx(inverse)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("method", ["ml", "firth"])
+def test_borrowing_the_full_datas_curvature_errs_far_less_than_monte_carlo(
+    kind, method, monkeypatch
+):
+    rng, request = large_cohort(kind)
+    model, counts = METHODS[method].fit(request), rng.poisson(1, (12, 9000))
+    exact = model.refit(counts * 1.0).coefficients
+    monkeypatch.delattr(Penalised, "evaluate")
+    error = (model.refit(counts.astype(np.float32)).coefficients - exact).reshape(12, -1)
+    error = error[:, -model.family.size :]
+    in_standard_errors = np.vecdot(error @ np.linalg.inv(model.peak.inverse[0]), error) ** 0.5
+    assert in_standard_errors.max() < 0.03
+    assert in_standard_errors.mean() < 0.01
 
 
 def efron_firth(beta, x, time, event):

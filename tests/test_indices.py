@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit, softmax
 
+from predimp_core.arrays import log_one_plus_exp, one_minus_exp
 from predimp_core.indices.attack import pushed
 from predimp_core.indices.catalogue import catalogue
 from predimp_core.indices.cohort import Cohort
@@ -68,6 +69,25 @@ def test_a_batch_equals_its_members(seed):
     for scoring, member in np.ndindex(2, 3):
         single = gains(event, olds[member], news[member], weights[scoring, member])
         assert {key: values[scoring, member] for key, values in batch.items()} == same(single)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_cohort_scored_in_parts_equals_the_whole(seed, monkeypatch):
+    rng, event, old, new = study(seed)
+    weight, classes = rng.poisson(1.5, len(event)) * 1.0, np.arange(len(event)) % 3
+    several = classes, np.stack([old, new]), np.stack([new, -old]), weight
+    whole = gains(event, old, new, weight), class_gains(*several)
+    monkeypatch.setattr("predimp_core.indices.index._CACHED_PATIENTS", 7)
+    assert gains(event, old, new, weight) == same(whole[0])
+    assert class_gains(*several) == same(whole[1])
+
+
+@pytest.mark.parametrize("precision", [np.float32, np.float64])
+def test_the_stand_ins_equal_numpys_log1p_and_expm1(precision):
+    x = -np.r_[0, np.geomspace(1e-12, 1e4, 200), np.inf].astype(precision)
+    rounding = 8 * float(np.finfo(precision).eps)
+    assert log_one_plus_exp(x.copy()) == pytest.approx(np.log1p(np.exp(x)), abs=rounding)
+    assert one_minus_exp(x.copy()) == pytest.approx(-np.expm1(x), rel=rounding, abs=0)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -9,7 +9,7 @@ from predimp_core.analysis.estimates import Value
 from predimp_core.analysis.fitting import ROLES
 from predimp_core.analysis.memo import once_per_fit
 from predimp_core.analysis.result import Result
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, chunks
 from predimp_core.curves.calibration import (
     Smoother,
     binned,
@@ -115,10 +115,7 @@ def _estimate(plan: Plan, smoother: Smoother, apparent: Array, bins: list[Array]
         by_repeat = (each.reshape(-1, plan.folds, *each.shape[2:]).swapaxes(1, 2) for each in bins)
         bins = [each.reshape(1, len(each), 2, -1) for each in by_repeat]
     rows = [each.reshape(-1, *each.shape[2:]) for each in bins]
-    parts = [
-        [each[start : start + _FITS_AT_ONCE] for each in rows]
-        for start in range(0, len(rows[0]), _FITS_AT_ONCE)
-    ]
+    parts = [[each[part] for each in rows] for part in chunks(len(rows[0]), _FITS_AT_ONCE)]
     fitted: list[Array] = run_tasks(_binned_measures, smoother, parts)
     values = np.vstack(fitted).reshape(*bins[0].shape[:2], -1)
     with np.errstate(invalid="ignore", divide="ignore"):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from predimp_core.analysis.settings import Settings
 from predimp_core.analysis.study import Study
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, chunks
 from predimp_core.data.design import Design, Term
 from predimp_core.data.phrases import listed, named, quoted
 from predimp_core.errors import Caution, PredimpError, Remedy, SeparationError
@@ -126,12 +126,12 @@ def describe_models(
 ) -> dict[str, FittedModel]:
     """Add each coefficient's interval and p-value."""
     outcome = study.fitted.outcome
-    step = max(4, _INFERRED_CELLS // len(outcome.observed))
+    step = max(8, _INFERRED_CELLS // len(outcome.observed))
     step = max(1, min(step, 2**21 // max(model.coefficients.size for model in models) ** 2))
     tasks = [
-        (which, np.arange(model.coefficients.size)[start : start + step])
+        (which, np.arange(model.coefficients.size)[part])
         for which, model in enumerate(models)
-        for start in range(0, model.coefficients.size, step)
+        for part in chunks(model.coefficients.size, step)
         if model.covariance is not None
     ]
     if len(outcome.observed) * sum(model.coefficients.size for model in models) ** 2 < _LITTLE_WORK:

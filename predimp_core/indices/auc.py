@@ -21,9 +21,8 @@ class Ranking:
         self.patients = score.shape[-1]
         rows = score.reshape(-1, self.patients)
         self.row_start = np.arange(0, rows.size, self.patients)
-        order = _order(rows)
+        ranked, order = _sorted(rows)
         order += self.row_start[:, None]
-        ranked = rows.take(order)
         opens_tie = np.ones(rows.size + 1, bool)
         np.greater(
             ranked[:, 1:],
@@ -54,17 +53,20 @@ class Ranking:
         return self.order.take(ranks), twice * (0.5 / scale)
 
 
-def _order(rows: Array) -> Array:
+def _sorted(rows: Array) -> tuple[Array, Array]:
+    """Each row's values in order, and their positions."""
     if rows.dtype != np.float32:
-        return np.argsort(rows)
+        order = np.argsort(rows)
+        return np.take_along_axis(rows, order, axis=-1), order
     # Sorting values is four times as fast as argsort, and a single-precision number leaves 29 bits
     # of a double free to carry its position.
     packed = rows.clip(-1e38, 1e38).astype(float, order="C")
-    positions = packed.view(np.int64)
-    positions |= np.arange(rows.shape[-1])
+    bits = packed.view(np.int64)
+    bits |= np.arange(rows.shape[-1])
     packed.sort()
-    positions &= 2**29 - 1
-    return positions
+    order = bits & (2**29 - 1)
+    bits ^= order
+    return packed.astype(np.float32), order
 
 
 def auc(forecast: Forecast) -> Array:

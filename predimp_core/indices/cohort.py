@@ -1,5 +1,7 @@
 """The patients on whom predictions are scored: their classes and weights."""
 
+from copy import copy
+
 import numpy as np
 
 from predimp_core.arrays import Array
@@ -30,6 +32,13 @@ class Cohort:
         event = event.astype(bool)
         member = np.stack([~event, event], axis=-2)
         return cls(member, np.ones(event.shape) if weight is None else weight)
+
+    def part(self, run: slice, parts: int) -> "Cohort":
+        """Some patients, standing in for all: a mean averaged over the `parts` is the whole's."""
+        part = copy(self)
+        part.member, part.weight = self.member[..., run], self.weight[..., run]
+        part.class_weight, part.class_total = self.class_weight[..., run], self.class_total / parts
+        return part
 
     @property
     def event(self) -> Array:

@@ -32,6 +32,7 @@ IDI = (
         meaning="How much further apart the mean predicted risks of the outcomes move.",
         measure=discrimination_slope,
         measure_label="Discrimination slope",
+        of_means=True,
         gameable=True,
     ),
     *(
@@ -42,6 +43,7 @@ IDI = (
             measure=partial(_class_part, side=side),
             gameable=True,
             part_of="idi",
+            of_means=True,
             two_classes_only=True,
         )
         for side, key, group, change in (

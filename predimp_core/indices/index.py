@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, chunks
 from predimp_core.indices.forecast import Forecast
+
+_CACHED_PATIENTS = 2**17
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +25,8 @@ class Index:
         Whether distorting the old model's risks can raise it with no new information.
     part_of
         The key of the index that this is the event or non-event part of.
+    of_means
+        It is a linear function of means over patients, so a large cohort is scored in parts.
     unbounded
         One patient's loss grows exponentially, so means over resamples are winsorised.
     fragile
@@ -41,6 +45,7 @@ class Index:
     caveat: str = ""
     part_of: str | None = None
     two_classes_only: bool = False
+    of_means: bool = False
     unbounded: bool = False
     fragile: bool = False
 
@@ -52,6 +57,20 @@ class Index:
 
 def evaluate(indices: Sequence[Index], old: Forecast, new: Forecast) -> dict[str, Array]:
     """Each index by its key; each model's own measure as "key/old" and "key/new"."""
+    runs = chunks(old.log_odds.shape[-1], _CACHED_PATIENTS)
+    if len(runs) == 1:
+        return _evaluate(indices, old, new)
+    of_means, found = [index for index in indices if index.of_means], []
+    for run in runs:
+        cohort = old.cohort.part(run, len(runs))
+        before, after = (type(each)(cohort, each.log_odds[..., run]) for each in (old, new))
+        found.append(_evaluate(of_means, before, after))
+    with np.errstate(invalid="ignore"):
+        values = {key: np.mean([part[key] for part in found], axis=0) for key in found[0]}
+    return values | _evaluate([index for index in indices if not index.of_means], old, new)
+
+
+def _evaluate(indices: Sequence[Index], old: Forecast, new: Forecast) -> dict[str, Array]:
     values = {}
     # Overflow is a loss that is truly enormous, and two infinite losses have no difference.
     with np.errstate(over="ignore", invalid="ignore"):

@@ -40,6 +40,7 @@ ODDS_IDI = Index(
     measure_label="Odds loss",
     measure_bounds=(0, np.inf),
     higher_is_better=False,
+    of_means=True,
     unbounded=True,
 )
 LOG_LOSS = Index(
@@ -48,6 +49,7 @@ LOG_LOSS = Index(
     meaning="How much less the outcomes surprise the model. If stable, it decides the verdict.",
     measure=log_loss,
     measure_label="Log loss",
+    of_means=True,
     fragile=True,
     measure_bounds=(0, np.inf),
     higher_is_better=False,
@@ -60,4 +62,5 @@ BRIER = Index(
     measure_label="Brier score",
     measure_bounds=(0, 1),
     higher_is_better=False,
+    of_means=True,
 )

@@ -31,4 +31,5 @@ def net_benefit_at(threshold: float) -> Index:
         measure=partial(net_benefit, threshold=threshold),
         measure_label=f"Net benefit at {100 * threshold:g}%",
         two_classes_only=True,
+        of_means=True,
     )

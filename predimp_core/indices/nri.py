@@ -49,7 +49,7 @@ def _net(old: RiskForecast, new: RiskForecast, moves: Moves, sides: list[int]) -
 
 
 def _with_parts(whole: Index, moves: Moves) -> tuple[Index, ...]:
-    whole = replace(whole, two_classes_only=True)
+    whole = replace(whole, two_classes_only=True, of_means=True)
     return (
         replace(whole, contrast=partial(_net, moves=moves, sides=[NONEVENTS, EVENTS])),
         *(

@@ -46,6 +46,7 @@ def power_idi(beta: float) -> Index:
         label=f"Power-IDI (β = {beta:g})",
         meaning="An IDI repaired so that the true risks score best.",
         measure=partial(mean_power_score, grid=(beta,)),
+        of_means=True,
         two_classes_only=True,
         fragile=True,
     )
@@ -57,6 +58,7 @@ def didi(grid: Sequence[float]) -> Index:
         label="DIDI",
         meaning="Power-IDI averaged over β, so that none has to be chosen.",
         measure=partial(mean_power_score, grid=tuple(grid)),
+        of_means=True,
         two_classes_only=True,
         fragile=True,
     )

@@ -7,10 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from predimp_core.arrays import Array, take_batch
+from predimp_core.arrays import Array, chunks, take_batch
 
 _BLOCK_CELLS = 2**18  # a block of column products stays in the processor's cache
 _KEPT_CELLS = 2**24  # beyond this the products are rebuilt block by block instead of kept
+PART_PATIENTS = 2**12
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,14 @@ class Basis:
         What was subtracted from each term; zero for the intercept.
     rotation : ndarray, shape (p, p)
         Upper triangular: ``columns.T == (matrix - centre) @ rotation``.
+    part_of
+        The number of patients in the basis that this is one of the `parts` of.
     """
 
     columns: Array
     centre: Array
     rotation: Array
+    part_of: int = 0
     _memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
@@ -87,6 +91,15 @@ class Basis:
         columns = take_batch(self.columns, rows, own_axes=2)
         return self if columns is self.columns else replace(self, columns=columns)
 
+    def parts(self, dtype: np.dtype) -> list[tuple[slice, Self]]:
+        """Runs of patients whose arrays stay in the processor's cache, and the basis of each."""
+        if (dtype, "parts") not in self._memo:
+            self._memo[dtype, "parts"] = [
+                (run, replace(self, columns=self.cast(dtype)[..., run], part_of=self.patients))
+                for run in chunks(self.patients, PART_PATIENTS)
+            ]
+        return self._memo[dtype, "parts"]
+
     def predict(self, coefficients: Array) -> Array:
         """Linear predictors: (..., p) -> (..., n)."""
         columns = self.cast(coefficients.dtype)
@@ -132,16 +145,14 @@ class Basis:
         return self.columns.ndim == 2 and batch >= max(3, self.size // 8)
 
     def _blocks(self, dtype: np.dtype, cells_per_patient: int) -> Iterator[tuple[slice, Array]]:
-        width = max(256, _BLOCK_CELLS // cells_per_patient)
-        for start in range(0, self.patients, width):
-            part = slice(start, start + width)
+        for part in chunks(self.patients, max(256, _BLOCK_CELLS // cells_per_patient)):
             yield part, self.cast(dtype)[..., part]
 
     def _products(self, dtype: np.dtype) -> Iterator[tuple[slice, Array]]:
         """The product of each pair of columns, in blocks of patients."""
         pairs = self.size * (self.size + 1) // 2
         blocks = ((part, _pair_products(columns)) for part, columns in self._blocks(dtype, pairs))
-        if pairs * self.patients > _KEPT_CELLS:
+        if pairs * max(self.patients, self.part_of) > _KEPT_CELLS:
             return blocks
         if (dtype, "products") not in self._memo:
             self._memo[dtype, "products"] = list(blocks)

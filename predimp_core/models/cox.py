@@ -1,6 +1,7 @@
 """Cox's partial likelihood with Efron's ties. See `risk_sets` for the patients' order."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.special import chdtrc
@@ -32,25 +33,25 @@ class Cox(Family):
     def evaluate(self, theta: Array) -> Likelihood:
         basis = self.basis
         sets, log_hazard, hazard, share = self._hazards(theta)
-        means = self._means(sets, hazard, share)
+        means = cache(lambda: self._means(sets, hazard, share))
         expected = hazard * sets.spread(share)
         observed = self.weight * self.event
 
         def log_det_gradient(inverse: Array) -> Array:
             # The sum over risk sets of E[(x - m) (x - m)'V(x - m)], m being the set's mean.
             length = basis.quadratic(np.pad(inverse, ((0, 0), (1, 0), (1, 0))))
-            pulled = inverse @ means
+            pulled = inverse @ means()
             cross = np.zeros_like(hazard)
             for j, column in enumerate(basis.cast(hazard.dtype)[1:]):
                 cross += column * sets.spread(share * pulled[:, j])
-            per_set = 2 * (means * pulled).sum(axis=1) - share * sets.sum(hazard * length)
+            per_set = 2 * (means() * pulled).sum(axis=1) - share * sets.sum(hazard * length)
             per_patient = expected * length - 2 * hazard * cross
-            return basis.project(per_patient)[:, 1:] + np.matvec(means, per_set)
+            return basis.project(per_patient)[:, 1:] + np.matvec(means(), per_set)
 
         return Likelihood(
             value=np.vecdot(observed, log_hazard) + np.log(np.where(sets.used, share, 1)).sum(1),
             score=basis.project(observed - expected)[:, 1:],
-            information=basis.gram(expected)[:, 1:, 1:] - means @ means.mT,
+            information=lambda: basis.gram(expected)[:, 1:, 1:] - means() @ means().mT,
             log_det_gradient=log_det_gradient,
         )
 

@@ -1,33 +1,36 @@
 """What the solver needs from a likelihood, and Firth's penalty on top of any of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from predimp_core.arrays import Array, take_batch
-from predimp_core.models.basis import Basis
+from predimp_core.models.basis import PART_PATIENTS, Basis
 from predimp_core.models.solver import Point
 
 
 class Likelihood(NamedTuple):
     """A batch of log-likelihoods at given parameters.
 
-    `log_det_gradient` takes the inverse information V and returns tr(V dI/dtheta) for each
-    parameter, which is the gradient of log det I.
+    `information` is computed only if it is called. `log_det_gradient` takes its inverse V and
+    returns tr(V dI/dtheta) for each parameter, which is the gradient of log det I.
     """
 
     value: Array
     score: Array
-    information: Array
+    information: Callable[[], Array]
     log_det_gradient: Callable[[Array], Array]
 
 
 @dataclass(frozen=True)
 class Family(ABC):
     """A likelihood over one basis. Each row of `weight` (batch, n) is one data set's counts."""
+
+    outcomes: ClassVar[tuple[str, ...]] = ()
+    """The fields that hold the patients' outcomes, if the likelihood is a sum over patients."""
 
     basis: Basis
     weight: Array
@@ -39,6 +42,15 @@ class Family(ABC):
     @abstractmethod
     def contrasts(self, matrix: Array) -> Array:
         """Rows A for a design (n, p) such that the data are separated iff some A b >= 0, != 0."""
+
+    def parts(self) -> Iterator[Self]:
+        """Likelihoods that add up to this one, each of few enough patients for the cache."""
+        if not self.outcomes or self.basis.patients < 2 * PART_PATIENTS:
+            yield self
+            return
+        for run, basis in self.basis.parts(self.weight.dtype):
+            outcomes = {name: getattr(self, name)[..., run] for name in self.outcomes}
+            yield replace(self, basis=basis, weight=self.weight[:, run], **outcomes)
 
     def lift(self, matrix: Array) -> Array:
         """Turn a linear map between bases into the same map between this family's parameters."""
@@ -94,11 +106,16 @@ class Penalised:
 
     def evaluate(self, theta: Array) -> Point:
         precision = self.family.weight.dtype
-        likelihood = self.family.evaluate(theta.astype(precision))
-        value, gradient = likelihood.value.astype(float), likelihood.score.astype(float)
         # A diagonal at the level of rounding error keeps a singular member from failing its batch.
         floor = 4 * float(np.finfo(precision).eps) * self.family.basis.patients
-        information = likelihood.information + floor * np.eye(theta.shape[-1])
+        information = floor * np.eye(theta.shape[-1])
+        value, gradient, log_det_gradients = np.zeros(1), np.zeros(1), []
+        for part in self.family.parts():
+            likelihood = part.evaluate(theta.astype(precision))
+            value, gradient = value + likelihood.value, gradient + likelihood.score
+            information = information + likelihood.information()
+            if self.tau:
+                log_det_gradients.append(likelihood.log_det_gradient)
         if self.pinned is not None:
             information = information + self.pinned
         curvature = information if self.ridge is None else information + self.ridge
@@ -107,11 +124,38 @@ class Penalised:
             sign, log_det = np.linalg.slogdet(information)
             covariance = inverse if self.ridge is None else np.linalg.inv(information)
             value = np.where(sign > 0, value + self.tau * log_det, -np.inf)
-            gradient += self.tau * likelihood.log_det_gradient(covariance.astype(precision))
+            for log_det_gradient in log_det_gradients:
+                gradient += self.tau * log_det_gradient(covariance.astype(precision))
         for penalty in (self.pinned, self.ridge):
             if penalty is not None:
                 pull = np.matvec(penalty, theta)
                 value, gradient = value - np.vecdot(theta, pull) / 2, gradient - pull
+        return Point(value, gradient, inverse, 16 * np.finfo(precision).eps)
+
+
+@dataclass(frozen=True)
+class Linearised:
+    """A resample's objective, with the curvature and the penalty's gradient of the full data.
+
+    It needs no information matrix, and has nearly the same maximum where the data fix every
+    patient's log-odds closely.
+    """
+
+    family: Family
+    inverse: Array
+    penalty_gradient: Array
+    exact_curvature: bool = False
+
+    def take(self, rows: Array) -> Self:
+        return replace(self, family=self.family.take(rows))
+
+    def evaluate(self, theta: Array) -> Point:
+        precision = self.family.weight.dtype
+        value, gradient = theta @ self.penalty_gradient, self.penalty_gradient
+        for part in self.family.parts():
+            likelihood = part.evaluate(theta.astype(precision))
+            value, gradient = value + likelihood.value, gradient + likelihood.score
+        inverse = np.broadcast_to(self.inverse, (len(value), *self.inverse.shape))
         return Point(value, gradient, inverse, 16 * np.finfo(precision).eps)
 
 
@@ -125,7 +169,7 @@ def pin_unidentified(family: Family) -> tuple[Array, Array]:
 
 def unidentified(family: Family) -> Array:
     """Mark each parameter (batch, k) that the ones before it determine, by Gaussian elimination."""
-    information = family.evaluate(np.zeros((1, family.size))).information
+    information = family.evaluate(np.zeros((1, family.size))).information()
     dropped = np.zeros(information.shape[:2], bool)
     for j in range(family.size):
         pivot = information[:, j, j]

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, chunks
 from predimp_core.models.family import Family
 from predimp_core.models.logistic import Logistic, intercept_shift
 from predimp_core.models.model import Inference
 from predimp_core.models.regression import Regression
+
+_CELLS = 2**19  # the arrays of this many patients and resamples stay in the processor's cache
 
 
 class Flic(Regression):
@@ -14,9 +16,10 @@ class Flic(Regression):
 
     def _finish(self, family: Family, theta: Array) -> Array:
         assert isinstance(family, Logistic)
-        log_odds = family.basis.predict(theta.astype(family.weight.dtype))
         corrected = theta.copy()
-        corrected[:, 0] += intercept_shift(log_odds, family.event, family.weight)
+        for rows in chunks(len(theta), _CELLS // family.basis.patients):
+            log_odds = family.basis.predict(theta[rows].astype(family.weight.dtype))
+            corrected[rows, 0] += intercept_shift(log_odds, family.event, family.weight[rows])
         return corrected
 
     def infer(self, positions: Array) -> Inference:

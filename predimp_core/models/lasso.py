@@ -100,10 +100,10 @@ class _Proximal:
         return replace(self, family=self.family.take(rows), threshold=self.threshold[rows])
 
     def evaluate(self, theta: Array) -> Point:
-        value, score, information, _ = self.family.evaluate(theta)
+        value, score, curvature_of, _ = self.family.evaluate(theta)
         identity = np.eye(theta.shape[1])
         # The damping keeps collinear terms solvable. It shortens steps but does not move the peak.
-        information = information + 1e-11 * self.family.basis.patients * identity
+        information = curvature_of() + 1e-11 * self.family.basis.patients * identity
         step = _quadratic_lasso(information, score, theta, self.threshold) - theta
         length = np.vecdot(step, step)
         curvature = np.where(length > 0, np.vecdot(step, np.matvec(information, step)) / length, 1)

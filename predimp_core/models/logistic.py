@@ -13,6 +13,8 @@ from predimp_core.models.family import Family, Likelihood, Penalised, pin_uniden
 class Logistic(Family):
     """`event` is 0 or 1, or a share between them; shape (n,) or (batch, n)."""
 
+    outcomes = ("event",)
+
     event: Array
 
     def take(self, rows: Array) -> Self:
@@ -42,7 +44,7 @@ class Logistic(Family):
         return Likelihood(
             value=np.vecdot(self.weight, log_odds),
             score=self.basis.project(self.weight * (side - above_half)),
-            information=self.basis.gram(variance),
+            information=lambda: self.basis.gram(variance),
             log_det_gradient=log_det_gradient,
         )
 

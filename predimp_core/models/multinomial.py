@@ -20,6 +20,8 @@ def log_probabilities(log_odds: Array) -> Array:
 class Multinomial(Family):
     """`member` (M, n) marks each patient's class. Parameters run class by class after the first."""
 
+    outcomes = ("member",)
+
     member: Array
 
     def lift(self, matrix: Array) -> Array:
@@ -36,15 +38,19 @@ class Multinomial(Family):
         weighted_risk = self.weight[:, None] * risk
         batch = len(weighted_risk)
         pairs = list(combinations_with_replacement(range(rivals), 2))
-        information = np.empty((batch, rivals, basis.size, rivals, basis.size), theta.dtype)
-        for a, b in pairs:
-            block = basis.gram(weighted_risk[:, a] * ((a == b) - risk[:, b]))
-            information[:, a, :, b] = information[:, b, :, a] = block
+        shape = batch, rivals, basis.size, rivals, basis.size
+
+        def information() -> Array:
+            blocks = np.empty(shape, theta.dtype)
+            for a, b in pairs:
+                block = basis.gram(weighted_risk[:, a] * ((a == b) - risk[:, b]))
+                blocks[:, a, :, b] = blocks[:, b, :, a] = block
+            return blocks.reshape(batch, theta.shape[-1], theta.shape[-1])
 
         def log_det_gradient(inverse: Array) -> Array:
             # With H the covariance of a patient's log-odds, the derivative of tr(H cov(y)) in
             # class c is p_c (d_c - p'd), where d = diag(H) - 2 H p.
-            blocks = inverse.reshape(information.shape)
+            blocks = inverse.reshape(shape)
             d = np.zeros_like(weighted_risk)
             for a, b in pairs:
                 covariance = basis.quadratic(blocks[:, a, :, b] + blocks[:, b, :, a])
@@ -57,7 +63,7 @@ class Multinomial(Family):
         return Likelihood(
             value=np.vecdot(self.weight, (member * log_risk).sum(axis=1)),
             score=basis.project(self.weight[:, None] * (member[1:] - risk)).reshape(batch, -1),
-            information=information.reshape(batch, theta.shape[-1], theta.shape[-1]),
+            information=information,
             log_det_gradient=log_det_gradient,
         )
 

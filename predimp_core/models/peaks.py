@@ -10,7 +10,7 @@ import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.errors import PredimpError
-from predimp_core.models.family import Penalised
+from predimp_core.models.family import Family, Penalised
 from predimp_core.models.solver import Peak, maximise
 
 _TOLERANCE = 1e-17
@@ -37,6 +37,13 @@ def highest_peak(objective: Penalised, ml: Array) -> tuple[Peak, Array | None]:
     return best, peaks.theta[1 : 1 + _MOST_RIVALS]
 
 
+def largest_variance(family: Family, peak: Peak) -> float:
+    """An upper bound on the variance of any patient's fitted log-odds."""
+    columns = family.basis.columns
+    farthest = np.einsum("jn,jn->n", columns, columns)
+    return float(farthest.max() * np.linalg.eigvalsh(peak.inverse[0]).max(initial=0))
+
+
 def _climb(objective: Penalised, starts: Array) -> Peak:
     """The distinct maxima that these starts lead to, highest first."""
     peaks = maximise(objective, starts, _TOLERANCE, iterations=500)
@@ -52,9 +59,7 @@ def _climb(objective: Penalised, starts: Array) -> Peak:
 
 def _has_outlier(objective: Penalised, peak: Peak) -> bool:
     """Whether one patient could hold a third of the information in some direction."""
-    columns = objective.family.basis.columns
-    farthest = np.einsum("jn,jn->n", columns, columns)
-    return bool(farthest.max() / 4 * np.linalg.eigvalsh(peak.inverse[0]).max(initial=0) > 0.5)
+    return largest_variance(objective.family, peak) / 4 > 0.5
 
 
 def _switched(objective: Penalised, theta: Array, ml: Array) -> Array:

@@ -8,9 +8,9 @@ from scipy.special import chdtrc
 
 from predimp_core.arrays import Array
 from predimp_core.models.basis import Basis
-from predimp_core.models.family import Family, Penalised, pin_unidentified
+from predimp_core.models.family import Family, Linearised, Penalised, pin_unidentified
 from predimp_core.models.model import Inference, RatioTest, Refits
-from predimp_core.models.peaks import highest_peak
+from predimp_core.models.peaks import highest_peak, largest_variance
 from predimp_core.models.profile import profile_inference, restricted_ratio
 from predimp_core.models.separation import separating_terms
 from predimp_core.models.solver import Peak, maximise
@@ -21,6 +21,7 @@ FIRTH = 0.5
 _CAREFUL = 1e-10
 _QUICK_FIRTH = 1e-3
 _QUICK_ML = 1e-5  # tighter, so that a separated resample has time to show its growing variance
+_CLOSELY_FIXED = 0.1  # below it, `Linearised` errs by less than the quick tolerance
 
 
 class Regression:
@@ -41,6 +42,10 @@ class Regression:
         if tau or not self.separation:
             self.peak, self.rivals = highest_peak(self.objective, self.peak.theta)
         self.coefficients = self._finish(family, self.peak.theta)
+        self._penalty_gradient: Array | None = None
+        if not self.separation and largest_variance(family, self.peak) < _CLOSELY_FIXED:
+            # At the peak, the penalty's gradient cancels the score.
+            self._penalty_gradient = -family.evaluate(self.peak.theta).score[0]
 
     @property
     def basis(self) -> Basis:
@@ -61,7 +66,8 @@ class Regression:
         theta, awkward = np.empty((len(counts), family.size)), np.arange(len(counts))
         if counts.dtype == np.float32:
             tolerance = _QUICK_FIRTH if self.tau else _QUICK_ML
-            quick = maximise(Penalised(family, self.tau), self.peak.theta, tolerance, iterations=15)
+            objective = self._quick_objective(family)
+            quick = maximise(objective, self.peak.theta, tolerance, iterations=15)
             # Variances far above the full data's betray separation or a term that does not vary.
             inflation = np.tensordot(quick.inverse, np.linalg.inv(self.peak.inverse[0]))
             sound = (quick.decrement < tolerance) & (np.abs(inflation) < 50 + 10 * family.size)
@@ -100,6 +106,11 @@ class Regression:
         held = np.broadcast_to(added, (len(starts), *added.shape))
         chisq = restricted_ratio(self.objective, self.peak, starts, held).min()
         return RatioTest(float(chisq), len(added), float(chdtrc(len(added), chisq)))
+
+    def _quick_objective(self, family: Family) -> Penalised | Linearised:
+        if self._penalty_gradient is None:
+            return Penalised(family, self.tau)
+        return Linearised(family, self.peak.inverse[0], self._penalty_gradient)
 
     def _finish(self, family: Family, theta: Array) -> Array:
         """From the maximum to the coefficients that predict. Variants of Firth adjust them here."""

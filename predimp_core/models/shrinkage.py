@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, chunks
 from predimp_core.data.collinearity import first_dependency
 from predimp_core.data.limits import MAX_TERMS
 from predimp_core.errors import PredimpError
@@ -160,8 +160,8 @@ class Shrinkage(WithoutInference, ABC):
         terms, patients = self.basis.columns.shape
         size = members
         if terms > FEW_TERMS:
-            size = max(1, _PRIVATE_CELLS // (patients * min(terms, patients)))
-        return [np.arange(members)[start : start + size] for start in range(0, members, size)]
+            size = _PRIVATE_CELLS // (patients * min(terms, patients))
+        return [np.arange(members)[part] for part in chunks(members, size)]
 
 
 class Ridge(Shrinkage):

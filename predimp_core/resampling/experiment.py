@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, chunks
 from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import ClassForecast, Forecast, RiskForecast
 from predimp_core.models.model import Model, Refits
@@ -121,9 +121,7 @@ def _run_batch(
     if models:
         refits = experiment.refits[batch] if experiment.refits else _refit(models, counts)
     scored = []
-    step = max(1, _SCORED_CELLS // counts.shape[1])
-    for start in range(0, len(counts), step):
-        part = slice(start, start + step)
+    for part in chunks(len(counts), _SCORED_CELLS // counts.shape[1]):
         weight, log_odds = plan.scorings(counts[part]), list(experiment.log_odds)
         if models:
             log_odds = [

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, chunks
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.resampling.intervals import (
     Estimate,
@@ -56,9 +56,8 @@ class Plan(ABC):
         patients, rng = len(self.outcome.observed), self._generator(batch)
         size = min(self.batch_size, self.planned - batch * self.batch_size)
         counts = np.empty((size, patients), np.float32)
-        step = max(1, 2**16 // patients)
-        for start in range(0, size, step):
-            part = counts[start : start + step]
+        for rows in chunks(size, 2**16 // patients):
+            part = counts[rows]
             drawn = rng.integers(patients, size=part.shape)
             drawn += np.arange(0, part.size, patients)[:, None]
             part.ravel()[:] = np.bincount(drawn.ravel(), minlength=part.size)
