@@ -32,4 +32,7 @@ def streamlit_arguments(
 def serve(host: str, port: int | None, browser: bool, other_names: Sequence[str]) -> None:
     from streamlit.web.cli import main
 
+    from predimp_core.ui.memory import use_one_heap
+
+    use_one_heap()
     main(streamlit_arguments(host, port, browser, other_names), prog_name="predimp")

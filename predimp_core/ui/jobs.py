@@ -11,8 +11,9 @@ import streamlit as st
 from predimp_core.errors import Cancelled, PredimpError
 from predimp_core.resampling.tasks import Progress, watcher
 from predimp_core.ui.faults import explained
+from predimp_core.ui.memory import release_memory
 from predimp_core.ui.text import notice
-from predimp_core.ui.visit import release_memory, visit
+from predimp_core.ui.visit import visit
 
 Value = TypeVar("Value")
 

@@ -6,6 +6,7 @@ import streamlit as st
 
 from predimp_core.ui.faults import keep_values_out_of_logs, plain_message_on_fault
 from predimp_core.ui.lessons.catalogue import LESSONS
+from predimp_core.ui.memory import use_one_heap
 from predimp_core.ui.text import load_styles
 
 SETUP = "pages/setup.py"
@@ -26,6 +27,7 @@ _inside_app = ContextVar("inside_app", default=False)
 
 def run_current_page() -> None:
     keep_values_out_of_logs()
+    use_one_heap()
     st.set_page_config(page_icon="📈", layout="wide")
     study = [st.Page(path, title=title, default=path == SETUP) for path, title in _TITLES.items()]
     lessons = [st.Page(each.path, title=each.title, url_path=each.url_path) for each in LESSONS]

@@ -1,16 +1,14 @@
 """Notice that a visitor has gone, and then let go of everything that was theirs."""
 
-import ctypes
-import gc
-import platform
 import threading
 import time
 from collections.abc import Callable
 
-import pyarrow
 import streamlit as st
 from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from predimp_core.ui.memory import release_memory
 
 # A sleeping laptop can come back to its session, unless that would hold much memory meanwhile.
 _KEPT_SECONDS = 3540  # just inside the disconnectedSessionTTL of config.toml
@@ -52,14 +50,6 @@ class Visit:
             empty()
         time.sleep(_LOOK_EVERY_SECONDS)
         release_memory()
-
-
-def release_memory() -> None:
-    """Hand freed memory back to the system; allocators otherwise keep it for later."""
-    gc.collect()
-    pyarrow.default_memory_pool().release_unused()
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def visit() -> Visit:
