@@ -59,7 +59,7 @@ def timed_on_page(visitor: Visitor, step: str, action: Callable[[], object]) -> 
             window.begun = window.ended = performance.now();
             window.watcher?.disconnect();
             window.watcher = new MutationObserver(() => { window.ended = performance.now(); });
-            window.watcher.observe(document.body, {childList: true, subtree: true});
+            window.watcher.observe(document.getElementById("root"), {childList: true, subtree: true});
             for (const kind of ["pointerup", "keydown"])
                 document.addEventListener(kind, () => { window.begun = performance.now(); }, true);
         }"""
@@ -96,7 +96,8 @@ def time_study(visitor: Visitor, path: Path, settings: dict[str, Any]) -> None:
     verdict(visitor, "Verdict", page.get_by_role("button", name="Compare the models"))
     for tab in TABS:
         step(f"Tab: {tab}", partial(visitor.click, tab, "tab"))
-    step("A new threshold", partial(visitor.choose, "thresholds", "20%"))
+    for risk in ("10%", "20%", "30%"):
+        step(f"A new threshold, {risk}", partial(visitor.choose, "thresholds", risk))
     step("Tab: Calculator, again", partial(visitor.click, "Calculator", "tab"))
     step("A new value in the calculator", page.get_by_test_id("stNumberInputStepUp").first.click)
     step("Page: Fake marker", partial(visitor.click, "Fake marker", "link"))

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.special import logit
 
 from predimp_core.arrays import Array
 from predimp_core.curves.forecasts import tally
 from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.net_benefit import benefit_of_treating
+from predimp_core.indices.nri import risk_category
 
 _POINTS = 50
 
@@ -28,11 +28,10 @@ def default_thresholds(forecasts: Iterable[RiskForecast]) -> Array:
 
 
 def decision_curve(forecast: RiskForecast, thresholds: Array) -> Array:
-    """The net benefit (..., thresholds) at increasing thresholds, in one pass over the patients."""
+    """The net benefit (..., thresholds) at increasing thresholds."""
     cohort = forecast.cohort
-    edges = (logit(thresholds) - forecast.resolution).astype(forecast.log_odds.dtype)
-    reached = np.searchsorted(edges, forecast.log_odds, side="right")
-    (between,) = tally(cohort.event, reached, len(edges) + 1, cohort.weight)
+    reached = risk_category(forecast, thresholds)
+    (between,) = tally(cohort.event, reached, len(thresholds) + 1, cohort.weight)
     treated = between[..., :0:-1].cumsum(axis=-1)[..., ::-1].mT
     return benefit_of_treating(treated / cohort.class_total.sum(-1)[..., None, None], thresholds)
 

@@ -5,7 +5,7 @@ import numpy as np
 from predimp_core.arrays import Array
 
 _PATH_STEPS = 1000
-_CELLS_ACROSS = 140
+CELLS_ACROSS = 100
 _UNTHINNED = 3000
 
 
@@ -25,8 +25,8 @@ def cloud_points(x: Array, y: Array, top: float) -> tuple[Array, Array]:
     """One point from each occupied cell of a fine grid up to `top`, and how many it stands for."""
     if len(x) <= _UNTHINNED:
         return np.arange(len(x)), np.ones(len(x), int)
-    column, row = (np.minimum(v * (_CELLS_ACROSS / top), _CELLS_ACROSS).astype(int) for v in (x, y))
-    cell = column * (_CELLS_ACROSS + 1) + row
+    column, row = (np.minimum(v * (CELLS_ACROSS / top), CELLS_ACROSS).astype(int) for v in (x, y))
+    cell = column * (CELLS_ACROSS + 1) + row
     counts = np.bincount(cell)
     chosen = np.zeros(len(counts), int)
     chosen[cell] = np.arange(len(cell))

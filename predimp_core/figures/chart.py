@@ -62,12 +62,16 @@ class Line(Series):
 
 @dataclass(frozen=True)
 class Points(Series):
-    """Their intervals run along x. Each x is drawn as x / `scale`, for rows of unlike scales."""
+    """Their intervals run along x. Each x is drawn as x / `scale`, for rows of unlike scales.
+
+    With `cell`, each stands for all the points in a square of that side, on a grid from zero.
+    """
 
     hollow: bool = False
     square: bool = False
     size: float = 8
     opacity: Array | None = None
+    cell: float | None = None
     scale: Array | float = 1.0
 
 
@@ -101,6 +105,7 @@ class Chart:
     panels: Sequence[Panel]
     columns: int = 2
     panel_height: int = 340
+    _images: dict[Any, bytes] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def grid(self) -> tuple[int, int]:
@@ -129,19 +134,23 @@ class Chart:
         return plotly_figure(self)
 
     def svg(self) -> bytes:
-        from predimp_core.figures.static import image
-
-        return image(self, "svg")
+        return self._image("svg", 200)
 
     def png(self, dpi: int = 300) -> bytes:
-        from predimp_core.figures.static import image
-
-        return image(self, "png", dpi)
+        return self._image("png", dpi)
 
     def to_frame(self) -> pd.DataFrame:
         """The coordinates of everything that is drawn, at full precision."""
         frames = [_coordinates(panel, each) for panel in self.panels for each in panel.series]
         return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+
+    def _image(self, kind: Literal["svg", "png"], dpi: int) -> bytes:
+        """Drawn once, though an archive holds it both by itself and in a report."""
+        from predimp_core.figures.static import image
+
+        if (kind, dpi) not in self._images:
+            self._images[kind, dpi] = image(self, kind, dpi)
+        return self._images[kind, dpi]
 
 
 def log_ticks(low: float, high: float) -> dict[float, str]:

@@ -13,7 +13,7 @@ from predimp_core.arrays import Array
 from predimp_core.curves.calibration import calibration_curve, calibration_groups
 from predimp_core.curves.decision import risk_ceiling, treat_all
 from predimp_core.curves.roc import roc_curve
-from predimp_core.curves.thinning import cloud_points
+from predimp_core.curves.thinning import CELLS_ACROSS, cloud_points
 from predimp_core.figures.chart import Axis, Chart, Line, Panel, Points, Series
 from predimp_core.figures.theme import NEUTRAL, NEW, series_colour
 from predimp_core.indices.auc import auc
@@ -98,8 +98,17 @@ def cloud(x: Array, y: Array, top: float, colour: str = NEUTRAL, label: str = ""
     kept, count = cloud_points(x, y, top)
     ink = float(np.clip(25 / len(x) ** 0.65, 0.012, 0.7))
     opacity = np.maximum(1 - (1 - ink) ** count, _FAINTEST)
-    details = {"points": count}
-    return Points(x[kept], y[kept], label, colour, size=5, opacity=opacity, details=details)
+    cell = top / CELLS_ACROSS if len(kept) < len(x) else None
+    return Points(
+        x[kept],
+        y[kept],
+        label,
+        colour,
+        size=5,
+        opacity=opacity,
+        cell=cell,
+        details={"points": count},
+    )
 
 
 def distribution_chart(forecasts: Labelled, colours: Colours = None) -> Chart:

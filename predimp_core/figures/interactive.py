@@ -110,6 +110,8 @@ def _traces(series: Series, panel: Panel) -> Iterator[Spec]:
     """The one that stands for the series in a legend comes last."""
     if isinstance(series, Line):
         yield from _line(series)
+    elif isinstance(series, Points) and series.cell:
+        yield _shaded_cells(series, series.cell)
     elif isinstance(series, Points):
         yield from _points(series, panel)
     elif isinstance(series, Bars):
@@ -147,6 +149,20 @@ def _points(points: Points, panel: Panel) -> Iterator[Spec]:
         marker["opacity"] = points.opacity
     place = {"x": points.x / points.scale, "y": points.y}
     yield place | {"mode": "markers", "marker": marker} | _hover(points, panel)
+
+
+def _shaded_cells(points: Points, cell: float) -> Spec:
+    """A browser takes a second to draw thousands of markers, and no time to draw one picture."""
+    column, row = ((values / cell).astype(int) for values in (points.x, points.y))
+    shade = np.zeros((row.max() + 1, column.max() + 1), np.uint8)
+    # A marker would cover about two cells.
+    shade[row, column] = 255 * (1 - (1 - np.asarray(points.opacity)) ** 2)
+    return {
+        **{"type": "heatmap", "z": shade, "zmin": 0, "zmax": 255},
+        **{"x0": cell / 2, "dx": cell, "y0": cell / 2, "dy": cell},
+        "colorscale": [[ink, _translucent(points.colour, ink)] for ink in (0, 1)],
+        **{"showscale": False, "hoverinfo": "skip"},
+    }
 
 
 def _hover(series: Series, panel: Panel) -> Spec:

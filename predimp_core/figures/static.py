@@ -32,7 +32,7 @@ _CJK_FONTS = (
 )
 
 
-def image(chart: Chart, kind: Literal["svg", "png"], dpi: int = 200) -> bytes:
+def image(chart: Chart, kind: Literal["svg", "png"], dpi: int) -> bytes:
     figure = Figure((WIDTH, chart.height / _PIXELS_PER_INCH), layout="constrained")
     rows, columns = chart.grid
     grid = figure.add_gridspec(rows, columns)

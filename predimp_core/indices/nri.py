@@ -4,9 +4,9 @@ The event part is P(up) - P(down) among events; the non-event part is P(down) - 
 non-events. A risk equal to a cut-off belongs to the category above it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -18,9 +18,9 @@ from predimp_core.indices.index import Index
 Moves = Callable[[RiskForecast, RiskForecast], Array]
 
 
-def risk_category(forecast: RiskForecast, cutoffs: Sequence[float | Array]) -> Array:
-    """0 below the first cut-off, 1 from there to the second, and so on."""
-    return np.array([forecast.at_least(cutoff) for cutoff in cutoffs]).sum(axis=0, dtype=np.int8)
+def risk_category(forecast: RiskForecast, cutoffs: Iterable[float | Array]) -> Array:
+    """0 below the first cut-off, 1 from there to the second, and so on, up to 127."""
+    return reduce(np.add, (forecast.at_least(cutoff).view(np.int8) for cutoff in cutoffs))
 
 
 def _any_moves(old: RiskForecast, new: RiskForecast) -> Array:

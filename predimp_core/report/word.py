@@ -105,7 +105,7 @@ def _add_figure(document: Any, chart: Chart) -> None:
     paragraph = document.add_paragraph()
     paragraph.paragraph_format.keep_with_next = True
     paragraph.paragraph_format.space_after = 0
-    picture = paragraph.add_run().add_picture(BytesIO(chart.png(220)), width=Mm(_TEXT_WIDTH - 4))
+    picture = paragraph.add_run().add_picture(BytesIO(chart.png()), width=Mm(_TEXT_WIDTH - 4))
     shrink = min(1, Mm(_TALLEST_FIGURE) / picture.height)
     picture.width, picture.height = int(picture.width * shrink), int(picture.height * shrink)
     picture._inline.docPr.set("descr", _storable(chart.title))
