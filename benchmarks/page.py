@@ -59,7 +59,9 @@ def timed_on_page(visitor: Visitor, step: str, action: Callable[[], object]) -> 
             window.begun = window.ended = performance.now();
             window.watcher?.disconnect();
             window.watcher = new MutationObserver(() => { window.ended = performance.now(); });
-            window.watcher.observe(document.getElementById("root"), {childList: true, subtree: true});
+            // The rest of the body holds only hidden messages for screen readers.
+            const app = document.getElementById("root");
+            window.watcher.observe(app, {childList: true, subtree: true});
             for (const kind of ["pointerup", "keydown"])
                 document.addEventListener(kind, () => { window.begun = performance.now(); }, true);
         }"""

@@ -200,6 +200,13 @@ def test_japanese_text_with_other_separators(separator):
     )
 
 
+@pytest.mark.parametrize("word", ["Age ≥65", "TNF-α", "Décès", "µg/L", "β2", "Größe", "男", "věk"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_one_unusual_word_in_a_unicode_file_is_read_as_typed(word, encoding):
+    text = "".join([f"id,died,{word}\r\n", *(f"{i},{i % 2},0.{i}\r\n" for i in range(200))])
+    assert read_table(Upload("a.csv", text.encode(encoding))).names == ("id", "died", word)
+
+
 def test_an_unknown_encoding_is_named():
     with pytest.raises(PredimpError, match="klingon"):
         read_table(MESSY / "base.csv", ReadOptions(encoding="klingon"))

@@ -93,7 +93,9 @@ def _decode(name: str, content: bytes, encoding: str | None) -> tuple[str, str]:
                 "Name another, such as utf-8, cp1250, cp1251 or gbk."
             ) from None
     # Tables are not prose: by its default threshold, the library rejects some as too messy.
-    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0, chunk_size=128).best()
+    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0, chunk_size=128)
+    # They come best first, but a letter that is valid UTF-8 is almost never so by chance.
+    match = max(matches, key=lambda m: m.encoding == "utf_8" and m.multi_byte_usage, default=None)
     if match is None:
         raise PredimpError(
             f"The file {name} cannot be read as text or as an Excel, SPSS, Stata or SAS file. "
