@@ -10,6 +10,7 @@ from scipy.special import expit, softmax
 
 from predimp_core import Result, compare
 from predimp_core.data.design import plain_columns
+from predimp_core.indices.forecast import Forecast
 from predimp_core.indices.index import evaluate
 from predimp_core.outcomes.outcome import Binary, Multicategory
 from predimp_core.resampling.experiment import forecasts
@@ -78,15 +79,17 @@ class Scenario:
             frame, "y", None, old, new, method=self.method, multicategory=several, **options
         )
 
-    def true_gains(self, result: Result, keys: list[str]) -> dict[str, float]:
-        """The fitted models' indices on fresh, uncensored patients."""
+    def in_new_patients(self, result: Result) -> tuple[Forecast, ...]:
+        """The fitted models' forecasts for fresh, uncensored patients."""
         columns, outcome = _fresh(self)
         log_odds = [
             result.outcome.log_odds(model.linear_predictor(model.design.encode(columns)))
             for model in result.models.values()
         ]
-        pair = forecasts(outcome, outcome.all_patients, *log_odds)
-        found = evaluate([result.indices[key].index for key in keys], *pair)
+        return forecasts(outcome, outcome.all_patients, *log_odds)
+
+    def true_gains(self, result: Result, keys: list[str]) -> dict[str, float]:
+        found = evaluate([result.indices[key].index for key in keys], *self.in_new_patients(result))
         return {key: found[key].item() for key in keys}
 
     def _covariates(self, rng: np.random.Generator, patients: int) -> tuple[np.ndarray, np.ndarray]:
