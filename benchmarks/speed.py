@@ -4,7 +4,8 @@
 
 predimp runs 1,000 resamples with every index and every profile interval; its time is the median
 of three runs. The peers compute less, run fewer resamples, and are scaled to 1,000. They need the
-benchmark extra, and R with logistf, rms, riskRegression and nnet; without R its peers are left out.
+benchmark extra, and R with survival, logistf, rms, riskRegression and nnet; without R, its peers
+and its data are left out.
 """
 
 import argparse
@@ -38,6 +39,12 @@ def binary_cohorts() -> dict[str, pd.DataFrame]:
     }
 
 
+def untuned_cohorts(rscript: str) -> dict[str, pd.DataFrame]:
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.check_call([rscript, PEERS / "untuned_cohorts.R", folder])
+        return {path.stem: pd.read_csv(path) for path in sorted(Path(folder).iterdir())}
+
+
 def print_table(cohorts: dict[str, pd.DataFrame], peers: dict[str, list], **options) -> None:
     print(f"\n| Data | Rows × covariates | predimp | {' | '.join(peers)} |")
     print("|---|" + "---:|" * (2 + len(peers)))
@@ -65,6 +72,7 @@ def main() -> None:
         peers |= {name: [rscript, PEERS / "time_r.R", 4e5] for name in ("logistf", "rms")}
     print_table(binary_cohorts(), peers)
     if rscript:
+        print_table(untuned_cohorts(rscript), peers)
         command = [rscript, PEERS / "time_r_kinds.R", 3e5]
         frames = {"Simulated": cohort(300, 6, 1), "Simulated ": cohort(3000, 12, 1)}
         timed = {name: with_follow_up(frame) for name, frame in frames.items()}
