@@ -89,6 +89,10 @@ def test_a_lasso_that_keeps_nothing_feigns_no_interval():
     groups = table(result, "subgroups")
     assert set(groups.to_frame()["ΔAUC"]) == {"0"} and "the same risk" in groups.caption
     assert "coefficient of zero: b." in table(result, "coefficients").caption
+    calibration = table(result, "calibration_numbers").rows
+    assert calibration[1:4] == calibration[5:]
+    classification = table(result.rescored(thresholds=[0.3]), "classification").rows[1:]
+    assert all(old == new and gain == "0" for _, old, new, gain in classification)
 
 
 @pytest.mark.parametrize(

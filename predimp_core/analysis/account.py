@@ -7,7 +7,7 @@ import numpy as np
 from predimp_core.data.phrases import counted
 from predimp_core.errors import Caution
 from predimp_core.resampling.experiment import Experiment
-from predimp_core.resampling.intervals import WINSORISED_SHARE
+from predimp_core.resampling.intervals import WIDEST, WINSORISED_SHARE
 from predimp_core.resampling.plans import CrossValidation
 
 _WORTH_A_CAUTION = 0.05
@@ -56,8 +56,8 @@ class Resampling:
         return (
             f"Estimates are corrected for optimism with {self.used:,} bootstrap resamples, in each "
             "of which both models were refitted. Intervals are percentile intervals, moved onto "
-            "the estimate and widened by up to 29% for the variability of the fitted models. "
-            "For odds-IDI, the most extreme "
+            f"the estimate and widened by up to {WIDEST - 1:.0%} for the variability of the fitted "
+            "models. For odds-IDI, the most extreme "
             f"{WINSORISED_SHARE:.0%} of resamples on each side were winsorised."
         )
 

@@ -33,6 +33,10 @@ class Attack:
         return self.fake[key]
 
     @property
+    def title(self) -> str:
+        return f"A fake marker (ε = {self.epsilon:g}) beside the real new model"
+
+    @property
     def caption(self) -> str:
         """What was computed: a small push can truly help an under-confident model."""
         whole = [value.index for value in self.real.values() if value.index.part_of is None]

@@ -107,9 +107,9 @@ def _binned_measures(smoother: Smoother, bins: list[Array]) -> Array:
 
 
 def _estimate(plan: Plan, smoother: Smoother, apparent: Array, bins: list[Array]) -> Estimate:
-    unknown = np.full(len(apparent), np.nan)
+    bare = Estimate.without_resamples(apparent, plan.refits)
     if not bins:
-        return Estimate(apparent, unknown if plan.refits else apparent, unknown, unknown)
+        return bare
     if isinstance(plan, CrossValidation):
         # One fold has too few patients for a slope, so the folds of each repeat are pooled.
         by_repeat = (each.reshape(-1, plan.folds, *each.shape[2:]).swapaxes(1, 2) for each in bins)
@@ -120,7 +120,7 @@ def _estimate(plan: Plan, smoother: Smoother, apparent: Array, bins: list[Array]
     values = np.vstack(fitted).reshape(*bins[0].shape[:2], -1)
     with np.errstate(invalid="ignore", divide="ignore"):
         if isinstance(plan, CrossValidation):
-            return Estimate(apparent, values[0].mean(axis=0), unknown, unknown)
+            return bare._replace(estimate=values[0].mean(axis=0))
         estimate = plan.summarise(apparent, values, False)
         if not plan.refits:
             return estimate

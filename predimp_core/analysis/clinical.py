@@ -13,7 +13,7 @@ from predimp_core.analysis.estimates import IndexValue, index_measure, index_val
 from predimp_core.analysis.memo import once_per_fit
 from predimp_core.analysis.result import Result
 from predimp_core.analysis.rounding import fixed
-from predimp_core.analysis.wording import best, risk_forecasts
+from predimp_core.analysis.wording import best, is_nil, risk_forecasts
 from predimp_core.arrays import Array
 from predimp_core.curves.decision import decision_curve, default_thresholds
 from predimp_core.curves.forecasts import tally
@@ -199,10 +199,11 @@ def _sentence(result: Result, threshold: float, measures: Mapping[str, IndexValu
         fixed(1000 * value, 1, signed=True)
         for value in (best(gain, result), gain.lower, gain.upper)
     )
+    uncertain = isfinite(gain.lower + gain.upper) and not is_nil(gain)
     return (
         f"Among 1,000 patients, {fixed(events, places)} have the event. Acting on risks of "
         f"{100 * threshold:g}% or more, the new model finds {change('true_positives', 'event')} "
         f"and raises {change('false_positives', 'false alarm')}, compared with the old. "
         f"Weighing one against the other, the net benefit changes by {net} events"
-        + (f" (95% interval {lower} to {upper})." if isfinite(gain.lower + gain.upper) else ".")
+        + (f" (95% interval {lower} to {upper})." if uncertain else ".")
     )

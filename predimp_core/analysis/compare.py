@@ -5,6 +5,8 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from predimp_core.analysis.account import Resampling
 from predimp_core.analysis.estimates import index_measure, index_values
 from predimp_core.analysis.fitting import FittedModel, describe_models, fit_models, model_cautions
@@ -91,7 +93,7 @@ def _analyse(
     experiment, resampled = experiment.run(measure, executor, stage(progress, 0.15, 1))
     indices = index_values(experiment, settings.indices, resampled)
     resampling = Resampling.of(experiment, resampled["brier"].shape[1] if resampled else 0)
-    if unstable := instability(study.scored, models, experiment, indices):
+    if unstable := instability(study, models, experiment, indices):
         indices["odds_idi"] = indices["odds_idi"].as_unstable()
         cautions.append(unstable)
     cautions += resampling.cautions()
@@ -121,8 +123,8 @@ def _fitted(study: Study, settings: Settings, models: Mapping[str, FittedModel])
     outcome = study.scored.outcome
     kind: type[Plan] = Bootstrap
     if study.validated:
-        kind, columns = FixedRisks, study.scored.patients.columns
-        linear = [each.linear_predictor(each.design.encode(columns)) for each in (old, new)]
+        kind = FixedRisks
+        linear = [*map(FittedModel.linear_predictor, (old, new), study.scored_matrices)]
     else:
         linear = [each.model.basis.predict(each.model.coefficients) for each in (old, new)]
         # A model that can fit its data almost perfectly defeats the bootstrap's correction.
@@ -131,7 +133,10 @@ def _fitted(study: Study, settings: Settings, models: Mapping[str, FittedModel])
     parameters = max(each.model.coefficients.size for each in (old, new))
     plan = kind(outcome, settings.resamples, settings.seed, parameters if kind.refits else 1)
     log_odds = outcome.log_odds(linear[0]), outcome.log_odds(linear[1])
-    return Experiment(plan, log_odds, (old.model, new.model))
+    # Resamples may bring in terms that the fit to all the data left out, but those gain nothing.
+    if alike := plan.planned > 0 and np.allclose(*log_odds, rtol=0, atol=1e-7):
+        log_odds = log_odds[0], log_odds[0]
+    return Experiment(plan, log_odds, (old.model, new.model), alike)
 
 
 def _ready_made(study: Study, settings: Settings) -> tuple[Experiment, Study, list[Caution]]:

@@ -43,11 +43,6 @@ class IndexValue(Value):
     new: Value | None = None
     unstable: bool = False
 
-    def as_zero(self) -> Self:
-        """For two fits that give the same risks: the gain is known exactly."""
-        zero = vars(Value(0.0, 0.0, 0.0, 0.0))
-        return replace(self, **zero, new=self.old, unstable=False)
-
     def as_unstable(self) -> Self:
         old, new = (value and Value(value.apparent) for value in (self.old, self.new))
         return replace(self, estimate=nan, lower=nan, upper=nan, old=old, new=new, unstable=True)
@@ -80,5 +75,4 @@ def index_values(
         old, new = (own(index, index.key + side) if index.measure else None for side in _SIDES)
         value = IndexValue(**vars(Value.of(found[index.key])), index=index, old=old, new=new)
         values[index.key] = value.as_unstable() if ruled(index, index.key) else value
-    # Resamples may bring in terms that the fits to all the data left out, but those gain nothing.
-    return {key: value.as_zero() for key, value in values.items()} if experiment.alike else values
+    return values

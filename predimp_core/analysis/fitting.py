@@ -10,8 +10,9 @@ import pandas as pd
 from predimp_core.analysis.settings import Settings
 from predimp_core.analysis.study import Study
 from predimp_core.arrays import Array, chunks
-from predimp_core.data.design import Design, Term
+from predimp_core.data.design import Design
 from predimp_core.data.phrases import listed, named, quoted
+from predimp_core.data.terms import Term
 from predimp_core.errors import Caution, PredimpError, Remedy, SeparationError
 from predimp_core.models.cox import Cox
 from predimp_core.models.methods import Request

@@ -12,7 +12,7 @@ import numpy as np
 
 from predimp_core.analysis.estimates import IndexValue
 from predimp_core.analysis.fitting import FittedModel
-from predimp_core.analysis.study import Sample
+from predimp_core.analysis.study import Sample, Study
 from predimp_core.analysis.verdict import deciding_index
 from predimp_core.arrays import Array
 from predimp_core.data.column import Column
@@ -32,7 +32,7 @@ _TOLERATED_OPTIMISM = 0.5  # beyond that of the log-loss gain, in widths of odds
 
 
 def instability(
-    sample: Sample,
+    study: Study,
     models: Mapping[str, FittedModel],
     experiment: Experiment,
     indices: Mapping[str, IndexValue],
@@ -41,7 +41,7 @@ def instability(
 
     It is wherever a steadier index has been found to be.
     """
-    odds, gain = indices["odds_idi"], deciding_index(indices)
+    sample, odds, gain = study.scored, indices["odds_idi"], deciding_index(indices)
     others = [value.index.label for value in indices.values() if value.unstable]
     if not (models and gain.upper > gain.lower):
         return None
@@ -66,7 +66,7 @@ def instability(
     elif not others and abs(excess_optimism) <= _TOLERATED_OPTIMISM * (odds.upper - odds.lower):
         return None
     else:
-        rows = _most_surprising(sample, models, resampled)
+        rows = _most_surprising(study, models, resampled)
         cause = f"outcomes that the models find nearly impossible, above all {in_rows(rows)}"
     opening = "Odds-IDI is unstable here, so only its apparent value is shown. It hangs"
     if others:
@@ -79,18 +79,19 @@ def instability(
 
 
 def _most_surprising(
-    sample: Sample, models: Mapping[str, FittedModel], resampled: Sequence[Array]
+    study: Study, models: Mapping[str, FittedModel], resampled: Sequence[Array]
 ) -> Array:
     """The rows whose outcome some resampled fits find least likely."""
-    outcome, surprise = sample.outcome, []
-    for model, coefficients in zip(models.values(), resampled, strict=True):
-        matrix = model.design.encode(sample.patients.columns)
+    outcome, surprise = study.scored.outcome, []
+    for model, matrix, coefficients in zip(
+        models.values(), study.scored_matrices, resampled, strict=True
+    ):
         linear = model.linear_predictor(matrix, coefficients[: 1 + _CELLS // len(matrix)])
         (forecast,) = forecasts(outcome, outcome.all_patients, outcome.log_odds(linear))
         surprise.append(-np.quantile(forecast.log_chances()[0], 0.1, axis=0, method="lower"))
     scored = outcome.weights(outcome.all_patients)[0] > 0
     worst = np.argsort(-np.where(scored, np.max(surprise, axis=0), 0))[:3]
-    return np.sort(sample.patients.row_numbers[worst])
+    return np.sort(study.scored.patients.row_numbers[worst])
 
 
 def _extremes(column: Column, coding: Coding) -> tuple[Array, Array]:

@@ -116,6 +116,14 @@ class Settings(TermOptions, ColumnOptions, ReadOptions):
         return self.old_risk is not None or self.new_risk is not None
 
     @property
+    def required_columns(self) -> list[str]:
+        """Those beside the outcome in which a patient must have a value, in the order checked."""
+        names = (self.time, self.old_risk, self.new_risk, *(self.validation_rows or ())[:1])
+        return [
+            name for name in (*names, *self.old, *self.new, *self.also_complete) if name is not None
+        ]
+
+    @property
     def fitting_method(self) -> Method:
         return METHODS[self.method] if self.method else methods_for(self.outcome_type.kind)[0]
 

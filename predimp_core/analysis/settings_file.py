@@ -6,6 +6,7 @@ from typing import Any
 
 from predimp_core.analysis.result import Result
 from predimp_core.analysis.settings import Settings
+from predimp_core.data.frames import FRAME_NAME
 from predimp_core.data.phrases import named
 from predimp_core.data.table import Table
 from predimp_core.errors import PredimpError
@@ -13,8 +14,6 @@ from predimp_core.errors import PredimpError
 FORMAT = "predimp settings"
 FORMAT_VERSION = 1
 MAX_SETTINGS_BYTES = 5_000_000
-_SINGLE_COLUMNS = ("outcome", "time", "old_risk", "new_risk", "subgroup")
-_FRAME_NAME = "the data"
 _DAMAGED = "Save the settings again from the analysis."
 
 
@@ -77,7 +76,7 @@ def python_lines(result: Result) -> str:
 
 def _source(table: Table, variable: str) -> str:
     """A file's name; for a DataFrame, which has none, the variable that is to hold it."""
-    return variable if table.name == _FRAME_NAME else repr(table.name)
+    return variable if table.name == FRAME_NAME else repr(table.name)
 
 
 def _spelled_out(settings: Settings) -> dict[str, Any]:
@@ -119,7 +118,5 @@ def _parsed(content: str | bytes) -> dict[str, Any]:
 
 
 def _columns(settings: Settings) -> list[str]:
-    names = [getattr(settings, setting) for setting in _SINGLE_COLUMNS]
-    names += [*settings.old, *settings.new, *settings.also_complete]
-    names += (settings.validation_rows or ())[:1]
+    names = (settings.outcome, *settings.required_columns, settings.subgroup)
     return [name for name in dict.fromkeys(names) if name is not None]

@@ -37,12 +37,14 @@ class Study:
     """The models are fitted on `fitted` and scored on `scored`, which is usually the same sample.
 
     `designs` holds the old and the new model's design, and nothing for ready-made risks.
+    `scored_matrices` are the same designs for the scored patients.
     `second_file` is the validation table, if one was given apart from the data.
     """
 
     fitted: Sample
     scored: Sample
     designs: tuple[Design, ...]
+    scored_matrices: tuple[np.ndarray, ...]
     cautions: tuple[Caution, ...]
     notes: tuple[str, ...]
     second_file: Table | None
@@ -74,6 +76,7 @@ def prepare_study(data: Source, settings: Settings, validation: Source | None) -
 
     fitted = scored = _sample(table, patients, settings)
     designs = () if settings.ready_made else _designs(fitted.patients, settings)
+    matrices = tuple(design.matrix for design in designs)
     cautions = _cautions(fitted, settings, designs)
     notes = [*patients.notes, *(note for design in designs for note in design.notes)]
     shaped = dict.fromkeys([*settings.log, *settings.splines, *settings.units])
@@ -82,9 +85,8 @@ def prepare_study(data: Source, settings: Settings, validation: Source | None) -
     if held_out:
         with _about_validation():
             scored = _sample(*held_out, settings, fitted.outcome.labels)
-            for design in designs:
-                design.encode(scored.patients.columns)
-        cautions += _overlap(fitted, scored, designs[1])
+            matrices = tuple(design.encode(scored.patients.columns) for design in designs)
+        cautions += _overlap((designs[1].matrix, fitted.outcome), (matrices[1], scored.outcome))
         known = {caution.text for caution in cautions}
         cautions += [
             replace(caution, text=_IN_VALIDATION + caution.text)
@@ -92,15 +94,13 @@ def prepare_study(data: Source, settings: Settings, validation: Source | None) -
             if caution.text not in known
         ]
         notes += [_IN_VALIDATION + note for note in scored.patients.notes if note not in notes]
-    return Study(fitted, scored, designs, tuple(cautions), tuple(dict.fromkeys(notes)), second)
+    return Study(
+        fitted, scored, designs, matrices, tuple(cautions), tuple(dict.fromkeys(notes)), second
+    )
 
 
 def _complete_patients(table: Table, settings: Settings) -> Patients:
-    marker = settings.validation_rows[0] if settings.validation_rows else None
-    named_once = (settings.time, settings.old_risk, settings.new_risk, marker)
-    needed = [name for name in named_once if name is not None]
-    needed += [*settings.old, *settings.new, *settings.also_complete]
-    return select_patients(table, settings, settings.outcome, needed)
+    return select_patients(table, settings, settings.outcome, settings.required_columns)
 
 
 def _marked(patients: Patients, name: str, value: str) -> np.ndarray:
@@ -194,14 +194,11 @@ def _cautions(sample: Sample, settings: Settings, designs: tuple[Design, ...]) -
     )
 
 
-def _overlap(fitted: Sample, scored: Sample, design: Design) -> list[Caution]:
+def _overlap(*samples: tuple[np.ndarray, Outcome]) -> list[Caution]:
     """Patients in both samples would make an apparent gain pass for a validated one."""
     ours, theirs = (
-        pd.util.hash_pandas_object(
-            pd.DataFrame(design.encode(each.patients.columns)).assign(y=each.outcome.observed),
-            index=False,
-        )
-        for each in (fitted, scored)
+        pd.util.hash_pandas_object(pd.DataFrame(matrix).assign(y=outcome.observed), index=False)
+        for matrix, outcome in samples
     )
     shared = int(theirs.isin(ours).sum())
     # Coarse values match by chance about as often as they repeat within the development data.

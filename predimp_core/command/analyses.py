@@ -46,10 +46,7 @@ def compare(arguments: Namespace) -> Iterator[str]:
         extras = dict(_extras(result, arguments, how))
     # Files come first: a reader such as `head` may close the output early.
     for name, path in outputs.items():
-        try:
-            path.write_bytes(_FILES[name](result, path))
-        except OSError as error:
-            raise PredimpError(f"{path} cannot be written: {error.strerror}.") from None
+        downloads.write_file(path, _FILES[name](result, path))
     if arguments.json:
         yield _json(result.to_dict() | {key: value for key, (value, _) in extras.items()})
     else:

@@ -14,8 +14,6 @@ from predimp_core.data.phrases import counted, named, number_text, quoted
 from predimp_core.data.terms import INTERCEPT, Coding, Term, code_covariate, product
 from predimp_core.errors import PredimpError, Remedy
 
-__all__ = ["Design", "Term", "build_design", "plain_columns"]
-
 Pairs = tuple[tuple[str, str], ...]
 _PENALISED = [Remedy(f"Use {method}", {"method": method}) for method in ("ridge", "lasso")]
 _ROUNDING = 4 * np.finfo(float).eps

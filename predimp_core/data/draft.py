@@ -55,7 +55,7 @@ class Draft:
             f"{quoted(self.words[word])} ({in_rows(self.row_numbers[self.word_of_row == word])})"
             for word in words[:most]
         ]
-        return listed(parts + [""] * (len(words) - most), most)
+        return listed(parts, most, total=len(words))
 
     def note(self, finding: str) -> None:
         self.notes.append(f"In {quoted(self.name)}, {finding}.")

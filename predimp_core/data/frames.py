@@ -17,12 +17,13 @@ from predimp_core.data.table import Table
 from predimp_core.errors import PredimpError
 
 ValueLabels = Mapping[str, Mapping[Any, str]]
+FRAME_NAME = "the data"
 
 
 def read_frame(
     frame: pd.DataFrame,
     options: ReadOptions,
-    name: str = "the data",
+    name: str = FRAME_NAME,
     value_labels: ValueLabels | None = None,
 ) -> Table:
     check_shape("The table", *frame.shape, max_cells=frame.size)

@@ -13,11 +13,11 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def listed(items: Sequence[str], most: int = 6, last: str = "and") -> str:
-    """'a, b and c', or 'a, b and 12 more'."""
+def listed(items: Sequence[str], most: int = 6, last: str = "and", total: int = 0) -> str:
+    """'a, b and c', or 'a, b and 12 more'. With a `total`, `items` need hold only the first."""
     parts = list(items[:most])
-    if len(items) > most:
-        parts.append(f"{len(items) - most:,} more")
+    if more := (total or len(items)) - len(parts):
+        parts.append(f"{more:,} more")
     return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if len(parts) > 1 else "".join(parts)
 
 
@@ -25,12 +25,10 @@ def named(names: Sequence[str], most: int = 6, last: str = "and") -> str:
     return listed([quoted(name) for name in names], most, last)
 
 
-def in_rows(row_numbers: Sequence[int] | np.ndarray, most: int = 5) -> str:
+def in_rows(row_numbers: Sequence[int] | np.ndarray) -> str:
     """'row 7', or 'rows 7, 9 and 12'."""
-    parts = [str(row) for row in row_numbers[:most]]
-    if len(row_numbers) > most:
-        parts.append(f"{len(row_numbers) - most:,} more")
-    return f"{'row' if len(row_numbers) == 1 else 'rows'} {listed(parts, most + 1)}"
+    parts = [str(row) for row in row_numbers[:5]]
+    return f"{'row' if len(row_numbers) == 1 else 'rows'} {listed(parts, total=len(row_numbers))}"
 
 
 def number_text(value: float) -> str:

@@ -55,7 +55,7 @@ def _located(column: Column, values: list[float]) -> str:
         f"{_text(column, value)} ({in_rows(column.row_numbers[column.values == value])})"
         for value in values[:4]
     ]
-    return listed(parts + [""] * (len(values) - 4), 4)
+    return listed(parts, total=len(values))
 
 
 def _text(column: Column, value: float) -> str:

@@ -95,8 +95,7 @@ def attack_chart(attack: Attack) -> Chart:
         * any(attack[index.key] > 1e-9 for index in indices if not index.gameable),
         CLIP_NOTE,
     )
-    title = f"A fake marker (ε = {attack.epsilon:g}) beside the real new model"
-    return Chart(title, caption, [panel], 1, rows_height(len(indices), 34))
+    return Chart(attack.title, caption, [panel], 1, rows_height(len(indices), 34))
 
 
 def ratio_rows(result: Result) -> dict[str, dict[str, Coefficient]]:

@@ -44,6 +44,7 @@ from predimp_core.indices.cohort import EVENTS
 from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.resampling.intervals import Estimate
 
+_OWN_CLASS = "Each panel holds one class's patients, and the risk that they were given of it."
 _RISK_GROUPS = {
     1: {"All patients": NEUTRAL},
     2: {"Lower risk": OTHERS[0], "Higher risk": OTHERS[1]},
@@ -130,8 +131,7 @@ def distribution_figure(result: Result) -> Chart:
     if not result.settings.multicategory:
         return replace(distribution_chart(pairs[""]), caption=censoring_note(result))
     panels = [distribution_panel(pair, EVENTS, label) for label, pair in pairs.items()]
-    caption = "Each panel holds one class's patients, and the risk that they were given of it."
-    return Chart("Predicted risks by outcome", caption, panels, panel_height=290)
+    return Chart("Predicted risks by outcome", _OWN_CLASS, panels, panel_height=290)
 
 
 def risk_change_figure(result: Result) -> Chart:
@@ -139,8 +139,7 @@ def risk_change_figure(result: Result) -> Chart:
     if settings.multicategory:
         charts = {label: risk_change_chart(pair) for label, pair in pairs.items()}
         panels = [replace(chart.panels[0], title=label) for label, chart in charts.items()]
-        caption = "Each panel holds one class's patients, and the risk that they were given of it."
-        return replace(charts[result.outcome.labels[0]], panels=panels, caption=caption)
+        return replace(charts[result.outcome.labels[0]], panels=panels, caption=_OWN_CLASS)
     cutoffs = settings.cutoffs or settings.thresholds
     chart = risk_change_chart(pairs[""], cutoffs=cutoffs)
     caption = sentences(

@@ -15,6 +15,7 @@ from predimp_core.analysis.wording import (
     estimate_note,
     horizon_text,
     is_corrected,
+    is_nil,
     percent,
     sentences,
 )
@@ -36,6 +37,8 @@ def scaled_text(
     value: Value, result: Result, times: float, places: int, signed: bool = False
 ) -> str:
     """Such as "82.5 (78.1 to 86.9)", for a measure whose scale is known."""
+    if is_nil(value):
+        return "0"
     numbers = (best(value, result), value.lower, value.upper)
     middle, lower, upper = (fixed(times * number, places, signed) for number in numbers)
     return middle if UNDEFINED in (middle, lower, upper) else f"{middle} ({lower} to {upper})"

@@ -74,11 +74,14 @@ def report_file(report: Report, suffix: str) -> bytes:
 def write_report(result: Result, path: str | PathLike[str]) -> None:
     """As HTML or Word, by the path's suffix."""
     suffix = report_suffix(path)
-    content = report_file(build_report(result), suffix)
+    write_file(path, report_file(build_report(result), suffix))
+
+
+def write_file(path: str | PathLike[str], content: bytes) -> None:
     try:
         Path(path).write_bytes(content)
     except OSError as error:
-        raise PredimpError(f"The report cannot be written to {path}: {error.strerror}.") from None
+        raise PredimpError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 def archive(result: Result, progress: Progress | None = None) -> bytes:

@@ -150,9 +150,8 @@ def attack_table(attack: Attack) -> TextTable:
         for key, real in attack.real.items()
         if real.index.part_of is None
     ]
-    title = f"A fake marker (ε = {attack.epsilon:g}) beside the real new model"
     header = ["Index", "Fake marker", "Real new model", GAMING]
-    return TextTable(title, f"Values are apparent. {CLIP_NOTE}", header, rows, (0, 3))
+    return TextTable(attack.title, f"Values are apparent. {CLIP_NOTE}", header, rows, (0, 3))
 
 
 def flow_table(result: Result) -> TextTable:

@@ -41,6 +41,8 @@ class Experiment:
     ----------
     log_odds
         The full-data predictions for the scored patients, as a batch of one.
+    alike
+        The two fits give every patient the same risk, so the old one is scored for both.
     refits
         For each batch, the old and the new model's fits. A later measure reuses them.
     """
@@ -48,17 +50,12 @@ class Experiment:
     plan: Plan
     log_odds: tuple[Array, Array]
     models: tuple[Model, Model] | None
+    alike: bool = False
     refits: tuple[tuple[Refits, ...], ...] = ()
 
     @property
     def outcome(self) -> Outcome:
         return self.plan.outcome
-
-    @property
-    def alike(self) -> bool:
-        """Whether two fits that are being resampled give every patient the same risk."""
-        old, new = self.log_odds
-        return bool(self.models and self.plan.planned) and np.allclose(old, new, rtol=0, atol=1e-7)
 
     def apparent(self) -> tuple[Forecast, ...]:
         """The old and the new forecast on the scored patients as they are."""
@@ -84,15 +81,12 @@ class Experiment:
         estimates: dict[str, Estimate] = {}
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
             apparent = {key: value for key, (value,) in measure(*self.apparent()).items()}
-            alike = defaultdict(list)
+            stacked = defaultdict(list)
             for key, value in apparent.items():
-                unknown = np.full(np.shape(value), np.nan)
-                estimates[key] = Estimate(
-                    value, unknown if self.plan.refits else value, unknown, unknown
-                )
+                estimates[key] = Estimate.without_resamples(value, self.plan.refits)
                 if key in values and values[key].shape[1] > 1:
-                    alike[key in unbounded, np.shape(value)].append(key)
-            for (winsorised, _), keys in alike.items():
+                    stacked[key in unbounded, np.shape(value)].append(key)
+            for (winsorised, _), keys in stacked.items():
                 resampled = np.stack([values[key] for key in keys], axis=2)
                 found = self.plan.summarise(
                     np.array([apparent[k] for k in keys]), resampled, winsorised
@@ -128,6 +122,8 @@ def _run_batch(
                 outcome.log_odds(model.basis.predict(fit.coefficients[part].astype(counts.dtype)))
                 for model, fit in zip(models, refits, strict=True)
             ]
+        if experiment.alike:
+            log_odds[1] = log_odds[0]
         scored.append(measure(*forecasts(outcome, weight, *log_odds)))
     return refits, scored
 

@@ -14,7 +14,7 @@ WINSORISED_SHARE = 0.05
 _TAILS = (0.025, 0.975)
 _SKEW_STRETCH = 0.15
 _UNBOUNDED_STRETCH = 0.2
-_WIDEST = 1.29  # times the width of the percentile interval
+WIDEST = 1.29  # times the width of the percentile interval
 
 
 class Estimate(NamedTuple):
@@ -24,6 +24,12 @@ class Estimate(NamedTuple):
     estimate: Array
     lower: Array
     upper: Array
+
+    @classmethod
+    def without_resamples(cls, apparent: Array, refits: bool) -> "Estimate":
+        """An apparent value is itself the estimate only if nothing was fitted to the patients."""
+        unknown = np.full(np.shape(apparent), np.nan)
+        return cls(apparent, unknown if refits else apparent, unknown, unknown)
 
 
 def optimism_corrected(apparent: Array, own: Array, original: Array, unbounded: bool) -> Estimate:
@@ -42,7 +48,7 @@ def optimism_corrected(apparent: Array, own: Array, original: Array, unbounded: 
     stretch = _UNBOUNDED_STRETCH if unbounded else np.minimum(skew, _SKEW_STRETCH)
     widened = np.hypot((1 + stretch) * arms, _arms(original, unbounded))
     extra = np.nan_to_num(widened - arms, posinf=1e300)
-    arms += extra * np.fmin(1, (_WIDEST - 1) * width / extra.sum(axis=0))
+    arms += extra * np.fmin(1, (WIDEST - 1) * width / extra.sum(axis=0))
     return Estimate(apparent, estimate, estimate - arms[0], estimate + arms[1])
 
 
