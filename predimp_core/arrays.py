@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+_RUN = 512
+
 
 def chunks(length: int, size: int) -> list[slice]:
     """Consecutive slices that cover `length`, each of `size` or of at least one."""
@@ -21,6 +23,22 @@ def chunks(length: int, size: int) -> list[slice]:
 def take_batch(array: Array, rows: Array, own_axes: int = 1) -> Array:
     """Some members of a batch. An array that the whole batch shares is returned as it is."""
     return array if array.ndim == own_axes or len(array) == 1 else array[rows]
+
+
+def weighted_sum(values: Array, weight: Array) -> Array:
+    """`np.vecdot` over the patients, in runs.
+
+    NumPy lets other threads work only if a call has over 500 results. Short runs also lose less
+    to rounding.
+    """
+    runs, rest = divmod(values.shape[-1], _RUN)
+    if runs < 2:
+        return np.vecdot(values, weight)
+    whole = (
+        each[..., : runs * _RUN].reshape(*each.shape[:-1], runs, _RUN) for each in (values, weight)
+    )
+    total = np.vecdot(*whole).sum(axis=-1)
+    return total + np.vecdot(values[..., -rest:], weight[..., -rest:]) if rest else total
 
 
 def log_one_plus_exp(negative: Array) -> Array:

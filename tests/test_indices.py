@@ -82,6 +82,23 @@ def test_a_cohort_scored_in_parts_equals_the_whole(seed, monkeypatch):
     assert class_gains(*several) == same(whole[1])
 
 
+@pytest.mark.parametrize("spread", [0.02, 1, 8, 100])
+def test_power_idi_from_bins_errs_far_less_than_monte_carlo(spread):
+    rng, n = np.random.default_rng(3), 1500
+    old = rng.normal(-1, spread, n)
+    new = old + rng.normal(0, spread / 2, n)
+    event, weight = rng.random(n) < expit(new), rng.poisson(1, (60, n))
+    new[:4] = np.inf, -np.inf, 0, -900
+    member, indices = Cohort.of_events(event).member, catalogue(betas=[0.01, 0.3, 0.99])
+    exact, binned = (
+        evaluate(indices, RiskForecast(cohort, old), RiskForecast(cohort, new))
+        for cohort in (Cohort(member, weight * 1.0), Cohort(member, weight.astype("f4"), True))
+    )
+    for key in ("power_idi_0.01", "power_idi_0.3", "power_idi_0.99", "didi"):
+        error, monte_carlo_error_of_1000 = binned[key] - exact[key], exact[key].std() / 1000**0.5
+        assert 0 < np.abs(error).mean() < 0.2 * monte_carlo_error_of_1000, key
+
+
 @pytest.mark.parametrize("precision", [np.float32, np.float64])
 def test_the_stand_ins_equal_numpys_log1p_and_expm1(precision):
     x = -np.r_[0, np.geomspace(1e-12, 1e4, 200), np.inf].astype(precision)

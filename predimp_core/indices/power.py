@@ -6,12 +6,17 @@ from functools import partial
 import numpy as np
 from scipy.special import logit
 
-from predimp_core.arrays import Array, log_one_plus_exp, one_minus_exp
-from predimp_core.indices.forecast import RiskForecast, remembered
+from predimp_core.arrays import Array, log_one_plus_exp, one_minus_exp, weighted_sum
+from predimp_core.indices.cohort import tally
+from predimp_core.indices.forecast import RiskForecast, over_classes, remembered
 from predimp_core.indices.index import Index
 
 BETAS = (0.2, 0.3, 0.4)
 DIDI_GRID = (0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99)
+
+_WORTH_BINNING = 1200
+_BINNED_SIZES = np.array([2**-8, 2**11], np.float32)  # the outermost bins take all beyond
+_DROPPED_BITS = 19
 
 
 @remembered
@@ -20,20 +25,42 @@ def power_score(forecast: RiskForecast, beta: float) -> Array:
 
     r is q after the log-odds are turned into (log-odds - logit of the event rate) / (1 - beta).
     """
-    wrong_by, minus_size = _centred_margins(forecast)
+    wrong_by, minus_size, share = _centred_margins(forecast)
     # log r = min(z, 0) - log(1 + exp(-|z|)), in place: this is the costliest loop of a bootstrap.
     power = log_one_plus_exp(minus_size * (1 / (1 - beta)))
     power *= beta - 1
     power += wrong_by
     power *= beta / (1 - beta)
-    return -forecast.cohort.class_means(one_minus_exp(power)).sum(axis=-1) / beta
+    return -weighted_sum(one_minus_exp(power), share).astype(float) / beta
 
 
 @remembered
-def _centred_margins(forecast: RiskForecast) -> tuple[Array, Array]:
-    prior = logit(forecast.cohort.event_rate).astype(forecast.log_odds.dtype)
+def _centred_margins(forecast: RiskForecast) -> tuple[Array, Array, Array]:
+    """min(z, 0) and -|z| before the division by 1 - beta, and each patient's share of a class."""
+    cohort = forecast.cohort
+    prior = logit(cohort.event_rate).astype(forecast.log_odds.dtype)
     margin = (forecast.log_odds - prior[..., None]) * forecast.sign()
-    return np.minimum(margin, 0), -np.abs(margin)
+    share = over_classes(
+        cohort.class_weight / cohort.class_total[..., None].astype(cohort.weight.dtype)
+    )
+    if cohort.resampled and margin.shape[-1] >= _WORTH_BINNING:
+        margin, share = _binned(margin, share)
+    return np.minimum(margin, 0), -np.abs(margin), share
+
+
+def _binned(margin: Array, share: Array) -> tuple[Array, Array]:
+    """The mean margin and the total share in bins that narrow towards zero, where r turns sharply.
+
+    A bin is named by the leading bits of the margin's size, so each doubling has 16 of them.
+    """
+    margin = margin.clip(-1e30, 1e30).astype(np.float32, copy=False)
+    first, last = _BINNED_SIZES.view(np.int32) >> _DROPPED_BITS
+    place = (np.abs(margin).clip(*_BINNED_SIZES).view(np.int32) >> _DROPPED_BITS) - first
+    shares, sums = (
+        each.reshape(*each.shape[:-2], -1).astype(np.float32)
+        for each in tally(margin < 0, place, last - first + 1, share, share * margin)
+    )
+    return sums / np.maximum(shares, 1e-30), shares
 
 
 def mean_power_score(forecast: RiskForecast, grid: Sequence[float]) -> Array:

@@ -108,7 +108,10 @@ class Basis:
     def project(self, values: Array) -> Array:
         """X'v for each member: (..., n) -> (..., p)."""
         columns = self.cast(values.dtype)
-        return values @ columns.T if columns.ndim == 2 else np.matvec(columns, values)
+        if columns.ndim > 2:
+            return np.matvec(columns, values)
+        # Unlike `@`, `dot` lets other threads work however small its result.
+        return np.dot(values.reshape(-1, self.patients), columns.T).reshape(*values.shape[:-1], -1)
 
     def gram(self, weight: Array) -> Array:
         """X'WX for each member: (batch, n) -> (batch, p, p)."""

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from predimp_core.arrays import Array, take_batch
+from predimp_core.arrays import Array, take_batch, weighted_sum
 from predimp_core.models.family import Family, Likelihood, Penalised, pin_unidentified
 
 
@@ -42,7 +42,7 @@ class Logistic(Family):
             return -2 * self.basis.project(leverage)
 
         return Likelihood(
-            value=np.vecdot(self.weight, log_odds),
+            value=weighted_sum(log_odds, self.weight),
             score=self.basis.project(self.weight * (side - above_half)),
             information=lambda: self.basis.gram(variance),
             log_det_gradient=log_det_gradient,

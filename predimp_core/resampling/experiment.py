@@ -25,10 +25,14 @@ _SCORED_CELLS = 2**18
 
 
 def forecasts(
-    outcome: Outcome, weight: Array, *log_odds: Array, member: Array | None = None
+    outcome: Outcome,
+    weight: Array,
+    *log_odds: Array,
+    member: Array | None = None,
+    resampled: bool = False,
 ) -> tuple[Forecast, ...]:
     """Forecasts of this kind of outcome, for its own patients unless `member` gives others."""
-    cohort = Cohort(outcome.member if member is None else member, weight)
+    cohort = Cohort(outcome.member if member is None else member, weight, resampled)
     kind = ClassForecast if isinstance(outcome, Multicategory) else RiskForecast
     return tuple(kind(cohort, values) for values in log_odds)
 
@@ -66,7 +70,7 @@ class Experiment:
         self, measure: Measure, executor: Executor | None = None, progress: Progress | None = None
     ) -> tuple[Self, dict[str, Array]]:
         """This experiment with its fits kept, and each value as (scorings, resamples, ...)."""
-        cells = self.plan.batch_size * len(self.outcome.observed)
+        cells = self.plan.batch_size * max(len(self.outcome.observed), self.plan.parameters**2)
         batches = run_tasks(
             _run_batch, (self, measure), range(self.plan.batches), executor, progress, cells
         )
@@ -124,7 +128,7 @@ def _run_batch(
             ]
         if experiment.alike:
             log_odds[1] = log_odds[0]
-        scored.append(measure(*forecasts(outcome, weight, *log_odds)))
+        scored.append(measure(*forecasts(outcome, weight, *log_odds, resampled=True)))
     return refits, scored
 
 

@@ -24,6 +24,7 @@ watcher: ContextVar[Progress | None] = ContextVar("watcher", default=None)
 
 _MOST_THREADS = 8  # more would only queue for the interpreter
 _CELLS_AT_ONCE = 2**25
+_WORTH_SHARING = 2**16  # over smaller arrays, threads mostly wait for each other
 
 
 def run_tasks(
@@ -32,19 +33,18 @@ def run_tasks(
     items: Sequence[Item],
     executor: Executor | None = None,
     progress: Progress | None = None,
-    cells: int = 1,
+    cells: int = _WORTH_SHARING,
 ) -> list[Value]:
     """``[task(shared, item) for item in items]``, on threads unless an executor is given.
 
-    `cells` is the size of one task's largest array. Fewer threads run tasks that need much memory.
+    `cells` is the size of one task's largest array. Fewer threads run very large or small tasks.
     """
     progress = progress or watcher.get()
     with ExitStack() as stack:
         stack.enter_context(single_threaded_blas())
         if executor is None:
-            executor = ThreadPoolExecutor(
-                min(_cores(), _MOST_THREADS, max(2, _CELLS_AT_ONCE // cells))
-            )
+            wanted = max(2, _CELLS_AT_ONCE // cells) if cells >= _WORTH_SHARING else 1
+            executor = ThreadPoolExecutor(min(_cores(), _MOST_THREADS, wanted))
             stack.callback(executor.shutdown, wait=False)
         # A cluster can send what the tasks share to each worker once.
         handle = executor.share(shared) if hasattr(executor, "share") else shared
