@@ -1,5 +1,6 @@
 """Maximise a batch of smooth objectives at once, dropping each member as it converges."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, Self
 
@@ -84,7 +85,7 @@ def maximise(
                 peak.theta[rows] = np.where(converged[:, None], theta + step, theta)[done]
                 peak.value[rows] = np.where(converged, value + decrement / 2, value)[done]
                 peak.gradient[rows], peak.inverse[rows] = remaining[done], inverse[done]
-                peak.decrement[rows] = np.nan_to_num(decrement[done], nan=np.inf)
+                peak.decrement[rows] = np.fmin(decrement[done], np.inf)
                 if done.all():
                     break
                 keep = np.flatnonzero(~done)
@@ -96,8 +97,9 @@ def maximise(
                         *(guide, step, reach, decrement),
                     )
                 )
-            step *= (reach / np.maximum(1, np.linalg.norm(step, axis=-1) / _LONGEST_STEP))[:, None]
-            trial = objective.evaluate(theta + step)
+            step *= (reach / np.maximum(1, np.sqrt(np.vecdot(step, step)) / _LONGEST_STEP))[:, None]
+            moved = theta + step
+            trial = objective.evaluate(moved)
             trial_guide = trial.inverse
             if not objective.exact_curvature:
                 # Near the peak the curvature hardly changes, so what earlier steps taught is kept.
@@ -109,13 +111,10 @@ def maximise(
             # So small a gain is lost in the rounding of a sum over many patients.
             better |= (decrement < 1e-7) & np.isfinite(trial.value)
             reach = np.where(better, np.minimum(1, 4 * reach), reach / 4)
-            theta, value, gradient, inverse, guide = (
-                _choose(better, new, old)
-                for new, old in zip(
-                    (theta + step, trial.value, trial.gradient, trial.inverse, trial_guide),
-                    (theta, value, gradient, inverse, guide),
-                    strict=True,
-                )
+            theta, value, gradient, inverse, guide = _choose(
+                better,
+                (moved, trial.value, trial.gradient, trial.inverse, trial_guide),
+                (theta, value, gradient, inverse, guide),
             )
     return peak
 
@@ -140,7 +139,10 @@ def _bfgs(inverse: Array, step: Array, change: Array, wanted: Array) -> Array:
     return inverse + outer + outer.mT
 
 
-def _choose(accepted: Array, new: Array, old: Array) -> Array:
+def _choose(accepted: Array, new: Sequence[Array], old: Sequence[Array]) -> Sequence[Array]:
     if accepted.all():
         return new
-    return np.where(accepted.reshape(-1, *[1] * (new.ndim - 1)), new, old)
+    return [
+        np.where(accepted.reshape(-1, *[1] * (after.ndim - 1)), after, before)
+        for after, before in zip(new, old, strict=True)
+    ]
