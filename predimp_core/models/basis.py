@@ -11,7 +11,7 @@ from predimp_core.arrays import Array, chunks, take_batch
 
 _BLOCK_CELLS = 2**18  # a block of column products stays in the processor's cache
 _KEPT_CELLS = 2**24  # beyond this the products are rebuilt block by block instead of kept
-PART_PATIENTS = 2**12
+PART_PATIENTS = 2**14
 
 
 @dataclass(frozen=True)
@@ -95,8 +95,9 @@ class Basis:
         """Runs of patients whose arrays stay in the processor's cache, and the basis of each."""
         if (dtype, "parts") not in self._memo:
             self._memo[dtype, "parts"] = [
-                (run, replace(self, columns=self.cast(dtype)[..., run], part_of=self.patients))
+                (run, replace(self, columns=columns, part_of=self.patients))
                 for run in chunks(self.patients, PART_PATIENTS)
+                for columns in [self.columns[..., run].astype(dtype, copy=False)]
             ]
         return self._memo[dtype, "parts"]
 

@@ -16,10 +16,9 @@ class Flic(Regression):
 
     def _finish(self, family: Family, theta: Array) -> Array:
         assert isinstance(family, Logistic)
-        corrected = theta.copy()
+        log_odds, corrected = family.basis.predict(theta.astype(family.weight.dtype)), theta.copy()
         for rows in chunks(len(theta), _CELLS // family.basis.patients):
-            log_odds = family.basis.predict(theta[rows].astype(family.weight.dtype))
-            corrected[rows, 0] += intercept_shift(log_odds, family.event, family.weight[rows])
+            corrected[rows, 0] += intercept_shift(log_odds[rows], family.event, family.weight[rows])
         return corrected
 
     def infer(self, positions: Array) -> Inference:

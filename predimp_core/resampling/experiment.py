@@ -116,16 +116,17 @@ def _run_batch(
     counts = plan.draw(batch)
     models = experiment.models if plan.refits and len(counts) else None
     refits: tuple[Refits, ...] = ()
+    linear = []
     if models:
         refits = experiment.refits[batch] if experiment.refits else _refit(models, counts)
+        linear = [
+            model.basis.predict(fit.coefficients.astype(counts.dtype))
+            for model, fit in zip(models, refits, strict=True)
+        ]
     scored = []
     for part in chunks(len(counts), _SCORED_CELLS // counts.shape[1]):
-        weight, log_odds = plan.scorings(counts[part]), list(experiment.log_odds)
-        if models:
-            log_odds = [
-                outcome.log_odds(model.basis.predict(fit.coefficients[part].astype(counts.dtype)))
-                for model, fit in zip(models, refits, strict=True)
-            ]
+        weight = plan.scorings(counts[part])
+        log_odds = [outcome.log_odds(each[part]) for each in linear] or list(experiment.log_odds)
         if experiment.alike:
             log_odds[1] = log_odds[0]
         scored.append(measure(*forecasts(outcome, weight, *log_odds, resampled=True)))
