@@ -110,7 +110,8 @@ class Visitor:
             box.fill(option)
             self.page.get_by_role("option", name=option, exact=True).click()
             box.blur()
-        self.settle()
+            # Or the next click may land on the list while it is still closing.
+            self.settle()
 
     def set_up(self, settings):
         """Enter those of the outcome, the models and the resamples that `settings` give."""
