@@ -10,11 +10,13 @@ from predimp_core.indices.cohort import EVENTS, NONEVENTS
 from predimp_core.indices.forecast import Forecast, RiskForecast
 from predimp_core.indices.index import Index
 
+_FEW_SCORES = 20
+
 
 class Ranking:
     """Each row of scores (..., n) sorted once, to be used with any number of weightings.
 
-    Positions run through all rows laid end to end. Scores within `resolution` are tied.
+    Positions run through all rows laid end to end. Scores that only rounding tells apart are tied.
     """
 
     def __init__(self, score: Array, resolution: float) -> None:
@@ -23,10 +25,13 @@ class Ranking:
         self.row_start = np.arange(0, rows.size, self.patients)
         ranked, order = _sorted(rows)
         order += self.row_start[:, None]
+        # Ties spread from neighbour to neighbour, so many close scores need a finer resolution.
+        distinct = np.count_nonzero(ranked[:, 1:] > ranked[:, :-1], axis=1, keepdims=True)
+        tolerance = (resolution / np.maximum(distinct / _FEW_SCORES, 1)).astype(ranked.dtype)
         opens_tie = np.ones(rows.size + 1, bool)
         np.greater(
             ranked[:, 1:],
-            ranked[:, :-1] + resolution,
+            ranked[:, :-1] + tolerance,
             out=opens_tie[:-1].reshape(rows.shape)[:, 1:],
         )
         self.order, self.tie_start = order.ravel(), np.flatnonzero(opens_tie)
