@@ -10,8 +10,10 @@ from scipy.stats import chi2
 
 from predimp_core import SeparationError, compare
 from predimp_core.analysis.estimates import index_measure
-from predimp_core.models.family import Penalised
+from predimp_core.models.basis import PART_PATIENTS
+from predimp_core.models.family import Linearised, Penalised
 from predimp_core.models.methods import METHODS, Request
+from predimp_core.models.peaks import largest_variance
 from predimp_core.outcomes.follow_up import FollowUp, latest_first
 from predimp_core.outcomes.outcome import Binary, Multicategory
 
@@ -102,20 +104,22 @@ def test_stopping_early_in_single_precision_errs_far_less_than_monte_carlo(name)
         assert abs(np.mean(optimism[0] - optimism[1])) < 0.2 * monte_carlo_error_of_1000, key
 
 
+MANY = 2 * PART_PATIENTS + 100
+
+
 def large_cohort(kind):
-    """Of several parts, with a category so rare that its log-odds are only just closely fixed."""
-    rng, n = np.random.default_rng(8), 9000
-    x = np.column_stack(
-        [rng.normal(size=(n, 2)), np.arange(n) < (250 if kind != "binary" else 110)]
-    )
-    y = np.digitize(x @ [0.4, 0.2, 0.3] + rng.logistic(size=n), [0.5, 1.5])
-    return rng, request_for(kind, x, y, rng.integers(1, 9, n) * 1.0)
+    """With a category so rare that its log-odds are only just closely fixed."""
+    rng, rare = np.random.default_rng(8), {"binary": 110, "multicategory": 260, "follow_up": 60}
+    x = np.column_stack([rng.normal(size=(MANY, 2)), np.arange(MANY) < rare[kind]])
+    y = np.digitize(x @ [0.4, 0.2, 0.3] + rng.logistic(size=MANY), [0.5, 1.5])
+    return rng, request_for(kind, x, y, rng.integers(1, 9, MANY) * 1.0)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ["binary", "multicategory"])
 def test_a_likelihood_in_parts_equals_the_whole(kind):
     rng, request = large_cohort(kind)
-    family = request.family().weighted(rng.poisson(1, (4, 9000)) * 1.0)
+    family = request.family().weighted(rng.poisson(1, (4, MANY)) * 1.0)
+    assert len(list(family.parts())) == 3
     theta = rng.normal(0, 0.2, (4, family.size))
     whole, found = family.evaluate(theta), Penalised(family, 0.5).evaluate(theta)
     inverse = np.linalg.inv(whole.information())
@@ -126,11 +130,10 @@ def test_a_likelihood_in_parts_equals_the_whole(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("method", ["ml", "firth"])
-def test_borrowing_the_full_datas_curvature_errs_far_less_than_monte_carlo(
-    kind, method, monkeypatch
-):
+def test_borrowed_curvature_errs_far_less_than_monte_carlo(kind, method, monkeypatch):
     rng, request = large_cohort(kind)
-    model, counts = METHODS[method].fit(request), rng.poisson(1, (12, 9000))
+    model, counts = METHODS[method].fit(request), rng.poisson(1, (12, MANY))
+    assert largest_variance(model.family, model.peak) > 0.04
     exact = model.refit(counts * 1.0).coefficients
     monkeypatch.delattr(Penalised, "evaluate")
     error = (model.refit(counts.astype(np.float32)).coefficients - exact).reshape(12, -1)
@@ -138,6 +141,17 @@ def test_borrowing_the_full_datas_curvature_errs_far_less_than_monte_carlo(
     in_standard_errors = np.vecdot(error @ np.linalg.inv(model.peak.inverse[0]), error) ** 0.5
     assert in_standard_errors.max() < 0.03
     assert in_standard_errors.mean() < 0.01
+
+
+@pytest.mark.parametrize(
+    ("cells", "tau"), [((130, 70, 85, 115), 0.5), ((13_000, 3000, 10_000, 6000), 10)]
+)
+def test_no_curvature_is_borrowed_where_the_penalty_matters(cells, tau, monkeypatch):
+    monkeypatch.delattr(Linearised, "evaluate")
+    rows = np.repeat([[0, 0], [0, 1], [1, 0], [1, 1]], cells, axis=0)
+    table = pd.DataFrame(rows, columns=["x", "y"])
+    result = compare(table, "y", old=[], new=["x"], method="firth", tau=tau, resamples=20)
+    assert result.resampling.used == 20
 
 
 def efron_firth(beta, x, time, event):

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit, softmax
 
-from predimp_core.arrays import log_one_plus_exp, one_minus_exp
+from predimp_core.arrays import log_one_plus_exp, one_minus_exp, weighted_sum
 from predimp_core.indices.attack import pushed
+from predimp_core.indices.auc import auc
 from predimp_core.indices.catalogue import catalogue
 from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import ClassForecast, RiskForecast
@@ -82,21 +83,17 @@ def test_a_cohort_scored_in_parts_equals_the_whole(seed, monkeypatch):
     assert class_gains(*several) == same(whole[1])
 
 
-@pytest.mark.parametrize("spread", [0.02, 1, 8, 100])
-def test_power_idi_from_bins_errs_far_less_than_monte_carlo(spread):
-    rng, n = np.random.default_rng(3), 1500
-    old = rng.normal(-1, spread, n)
-    new = old + rng.normal(0, spread / 2, n)
-    event, weight = rng.random(n) < expit(new), rng.poisson(1, (60, n))
-    new[:4] = np.inf, -np.inf, 0, -900
-    member, indices = Cohort.of_events(event).member, catalogue(betas=[0.01, 0.3, 0.99])
-    exact, binned = (
-        evaluate(indices, RiskForecast(cohort, old), RiskForecast(cohort, new))
-        for cohort in (Cohort(member, weight * 1.0), Cohort(member, weight.astype("f4"), True))
-    )
-    for key in ("power_idi_0.01", "power_idi_0.3", "power_idi_0.99", "didi"):
-        error, monte_carlo_error_of_1000 = binned[key] - exact[key], exact[key].std() / 1000**0.5
-        assert 0 < np.abs(error).mean() < 0.2 * monte_carlo_error_of_1000, key
+def test_rounding_makes_ties_but_closely_packed_risks_do_not():
+    cohort = Cohort.of_events(np.arange(4000) >= 2000)
+    packed = np.linspace(0, 0.004, 4000, dtype=np.float32)
+    rounded = np.where(cohort.event, np.nextafter(np.float32(2), 3), 2).astype(np.float32)
+    assert [auc(RiskForecast(cohort, each)) for each in (packed, rounded)] == [1, 0.5]
+
+
+@pytest.mark.parametrize("runs", [0.5, 2, 3.3])
+def test_a_weighted_sum_in_runs_equals_the_dot_product(runs):
+    values, weight = np.random.default_rng(0).random((2, 3, int(512 * runs)))
+    assert weighted_sum(values[0], weight) == pytest.approx(weight @ values[0])
 
 
 @pytest.mark.parametrize("precision", [np.float32, np.float64])

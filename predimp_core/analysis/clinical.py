@@ -16,8 +16,9 @@ from predimp_core.analysis.rounding import fixed
 from predimp_core.analysis.wording import best, is_nil, risk_forecasts
 from predimp_core.arrays import Array
 from predimp_core.curves.decision import decision_curve, default_thresholds
+from predimp_core.curves.forecasts import tally
 from predimp_core.errors import PredimpError
-from predimp_core.indices.cohort import EVENTS, NONEVENTS, tally
+from predimp_core.indices.cohort import EVENTS, NONEVENTS
 from predimp_core.indices.forecast import RiskForecast, remembered
 from predimp_core.indices.index import Index
 from predimp_core.indices.net_benefit import benefit_of_treating

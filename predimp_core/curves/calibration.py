@@ -10,9 +10,9 @@ import numpy as np
 from scipy.special import expit, logit
 
 from predimp_core.arrays import Array
-from predimp_core.curves.forecasts import scored_patients
+from predimp_core.curves.forecasts import scored_patients, tally
 from predimp_core.data.splines import nonlinear_terms
-from predimp_core.indices.cohort import EVENTS, NONEVENTS, Cohort, tally
+from predimp_core.indices.cohort import EVENTS, NONEVENTS, Cohort
 from predimp_core.indices.forecast import RiskForecast
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import Penalised

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from predimp_core.arrays import Array
-from predimp_core.indices.cohort import Cohort, tally
+from predimp_core.curves.forecasts import tally
+from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.net_benefit import benefit_of_treating
 from predimp_core.indices.nri import risk_category

@@ -1,5 +1,8 @@
 """Forecasts in the forms that curves are drawn from."""
 
+import numpy as np
+
+from predimp_core.arrays import Array
 from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import Forecast, RiskForecast
 
@@ -21,3 +24,15 @@ def scored_patients(forecast: RiskForecast) -> RiskForecast:
     kept = weight > 0
     cohort = Cohort.of_events(forecast.cohort.event.ravel()[kept], weight[kept])
     return RiskForecast(cohort, forecast.log_odds.ravel()[kept])
+
+
+def tally(event: Array, category: Array, size: int, *weights: Array) -> list[Array]:
+    """Each weight (..., n) summed by class and by category (..., n): (..., 2, size)."""
+    shape = np.broadcast_shapes(category.shape, *(weight.shape for weight in weights))
+    cells = 2 * size * int(np.prod(shape[:-1]))
+    first = np.arange(0, cells, 2 * size).reshape(*shape[:-1], 1)
+    cell = (category + size * event.astype(np.intp) + first).ravel()
+    return [
+        np.bincount(cell, np.broadcast_to(weight, shape).ravel(), cells).reshape(*shape[:-1], 2, -1)
+        for weight in weights
+    ]

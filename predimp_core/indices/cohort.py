@@ -18,12 +18,10 @@ class Cohort:
         Marks each patient's class. With two classes, the non-events come first.
     weight : ndarray, shape (..., n)
         Counts, times inverse-probability-of-censoring weights where there is censoring.
-    resampled
-        The scores will be averaged over resamples, so a costly one may be taken from narrow bins.
     """
 
-    def __init__(self, member: Array, weight: Array, resampled: bool = False) -> None:
-        self.member, self.weight, self.resampled = member, weight, resampled
+    def __init__(self, member: Array, weight: Array) -> None:
+        self.member, self.weight = member, weight
         self.classes = member.shape[-2]
         self.class_weight = weight[..., None, :] * member.astype(weight.dtype)
         self.class_total = self.class_weight.sum(axis=-1).astype(float)
@@ -64,15 +62,3 @@ class Cohort:
             if np.isnan(sums).any():  # an infinite loss counts only where its weight is not zero
                 sums = weighted_sum(np.where(self.class_weight > 0, values, 0), self.class_weight)
         return sums.astype(float)
-
-
-def tally(event: Array, category: Array, size: int, *weights: Array) -> list[Array]:
-    """Each weight (..., n) summed by `event` and by category (..., n): (..., 2, size)."""
-    shape = np.broadcast_shapes(category.shape, *(weight.shape for weight in weights))
-    cells = 2 * size * int(np.prod(shape[:-1]))
-    first = np.arange(0, cells, 2 * size).reshape(*shape[:-1], 1)
-    cell = (category + size * event.astype(np.intp) + first).ravel()
-    return [
-        np.bincount(cell, np.broadcast_to(weight, shape).ravel(), cells).reshape(*shape[:-1], 2, -1)
-        for weight in weights
-    ]

@@ -7,16 +7,11 @@ import numpy as np
 from scipy.special import logit
 
 from predimp_core.arrays import Array, log_one_plus_exp, one_minus_exp, weighted_sum
-from predimp_core.indices.cohort import tally
 from predimp_core.indices.forecast import RiskForecast, over_classes, remembered
 from predimp_core.indices.index import Index
 
 BETAS = (0.2, 0.3, 0.4)
 DIDI_GRID = (0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99)
-
-_WORTH_BINNING = 1200
-_BINNED_SIZES = np.array([2**-8, 2**11], np.float32)  # the outermost bins take all beyond
-_DROPPED_BITS = 19
 
 
 @remembered
@@ -43,24 +38,7 @@ def _centred_margins(forecast: RiskForecast) -> tuple[Array, Array, Array]:
     share = over_classes(
         cohort.class_weight / cohort.class_total[..., None].astype(cohort.weight.dtype)
     )
-    if cohort.resampled and margin.shape[-1] >= _WORTH_BINNING:
-        margin, share = _binned(margin, share)
     return np.minimum(margin, 0), -np.abs(margin), share
-
-
-def _binned(margin: Array, share: Array) -> tuple[Array, Array]:
-    """The mean margin and the total share in bins that narrow towards zero, where r turns sharply.
-
-    A bin is named by the leading bits of the margin's size, so each doubling has 16 of them.
-    """
-    margin = margin.clip(-1e30, 1e30).astype(np.float32, copy=False)
-    first, last = _BINNED_SIZES.view(np.int32) >> _DROPPED_BITS
-    place = (np.abs(margin).clip(*_BINNED_SIZES).view(np.int32) >> _DROPPED_BITS) - first
-    shares, sums = (
-        each.reshape(*each.shape[:-2], -1).astype(np.float32)
-        for each in tally(margin < 0, place, last - first + 1, share, share * margin)
-    )
-    return sums / np.maximum(shares, 1e-30), shares
 
 
 def mean_power_score(forecast: RiskForecast, grid: Sequence[float]) -> Array:

@@ -21,7 +21,8 @@ FIRTH = 0.5
 _CAREFUL = 1e-10
 _QUICK_FIRTH = 1e-3
 _QUICK_ML = 1e-5  # tighter, so that a separated resample has time to show its growing variance
-_CLOSELY_FIXED = 0.1  # below it, `Linearised` errs by less than the quick tolerance
+_QUICK_LINEARISED = 1e-5  # its steps shrink less quickly
+_MANY_PATIENTS = 20_000
 
 
 class Regression:
@@ -43,7 +44,7 @@ class Regression:
             self.peak, self.rivals = highest_peak(self.objective, self.peak.theta)
         self.coefficients = self._finish(family, self.peak.theta)
         self._penalty_gradient: Array | None = None
-        if not self.separation and largest_variance(family, self.peak) < _CLOSELY_FIXED:
+        if not self.separation and self._is_closely_fixed():
             # At the peak, the penalty's gradient cancels the score.
             self._penalty_gradient = -family.evaluate(self.peak.theta).score[0]
 
@@ -65,8 +66,7 @@ class Regression:
         dropped, separated, unconverged = np.zeros((3, len(counts)), bool)
         theta, awkward = np.empty((len(counts), family.size)), np.arange(len(counts))
         if counts.dtype == np.float32:
-            tolerance = _QUICK_FIRTH if self.tau else _QUICK_ML
-            objective = self._quick_objective(family)
+            objective, tolerance = self._quick_objective(family)
             quick = maximise(objective, self.peak.theta, tolerance, iterations=15)
             # Variances far above the full data's betray separation or a term that does not vary.
             inflation = np.tensordot(quick.inverse, np.linalg.inv(self.peak.inverse[0]))
@@ -107,10 +107,19 @@ class Regression:
         chisq = restricted_ratio(self.objective, self.peak, starts, held).min()
         return RatioTest(float(chisq), len(added), float(chdtrc(len(added), chisq)))
 
-    def _quick_objective(self, family: Family) -> Penalised | Linearised:
+    def _is_closely_fixed(self) -> bool:
+        """Whether `Linearised` errs by only a few thousandths of a standard error.
+
+        Not with an intercept alone, where the penalty decides if risks reach the event rate.
+        """
+        if self.basis.patients < _MANY_PATIENTS or self.basis.size == 1 or self.tau > FIRTH:
+            return False
+        return largest_variance(self.family, self.peak) < 0.05
+
+    def _quick_objective(self, family: Family) -> tuple[Penalised | Linearised, float]:
         if self._penalty_gradient is None:
-            return Penalised(family, self.tau)
-        return Linearised(family, self.peak.inverse[0], self._penalty_gradient)
+            return Penalised(family, self.tau), _QUICK_FIRTH if self.tau else _QUICK_ML
+        return Linearised(family, self.peak.inverse[0], self._penalty_gradient), _QUICK_LINEARISED
 
     def _finish(self, family: Family, theta: Array) -> Array:
         """From the maximum to the coefficients that predict. Variants of Firth adjust them here."""

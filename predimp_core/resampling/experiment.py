@@ -25,14 +25,10 @@ _SCORED_CELLS = 2**18
 
 
 def forecasts(
-    outcome: Outcome,
-    weight: Array,
-    *log_odds: Array,
-    member: Array | None = None,
-    resampled: bool = False,
+    outcome: Outcome, weight: Array, *log_odds: Array, member: Array | None = None
 ) -> tuple[Forecast, ...]:
     """Forecasts of this kind of outcome, for its own patients unless `member` gives others."""
-    cohort = Cohort(outcome.member if member is None else member, weight, resampled)
+    cohort = Cohort(outcome.member if member is None else member, weight)
     kind = ClassForecast if isinstance(outcome, Multicategory) else RiskForecast
     return tuple(kind(cohort, values) for values in log_odds)
 
@@ -129,7 +125,7 @@ def _run_batch(
         log_odds = [outcome.log_odds(each[part]) for each in linear] or list(experiment.log_odds)
         if experiment.alike:
             log_odds[1] = log_odds[0]
-        scored.append(measure(*forecasts(outcome, weight, *log_odds, resampled=True)))
+        scored.append(measure(*forecasts(outcome, weight, *log_odds)))
     return refits, scored
 
 
