@@ -88,6 +88,7 @@ def test_logarithm_with_zeros_is_free_of_units():
     np.testing.assert_allclose(plain.matrix[:, 1], np.log1p(counts))
     np.testing.assert_allclose(plain.matrix[:, 1] - scaled.matrix[:, 1], np.log(1000))
     assert "0.001" in scaled.notes[0]
+    assert plain.terms[1].label == "n + 1, per doubling"
 
 
 def test_a_standard_deviation_as_the_unit():

@@ -156,6 +156,7 @@ def test_thresholds_refit_nothing_and_give_what_compare_gives(user):
 def test_the_calculator_gives_both_risks_and_warns_of_extrapolation(user):
     user.unfold(result_tab="Calculator")
     assert [each.value for each in user.app.number_input] == [66.5, 71.3, 0.4255]
+    assert [each.step for each in user.app.number_input] == pytest.approx([1, 1, 0.01])
     patient = {"age": 170.0, "sex": "M", "stage": "III", "egfr": 50.0, "troponin": 0.4}
     for widget in [*user.app.number_input, *user.app.selectbox]:
         widget.set_value(patient[widget.label])

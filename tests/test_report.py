@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 from io import BytesIO
 
 import docx
+import pandas as pd
 import pytest
 from report_cases import AWKWARD, CASES, case, cohort
 
@@ -14,6 +15,8 @@ from predimp_core.analysis.equation import equation
 from predimp_core.figures.chart import Chart
 from predimp_core.report import build_report, write_report
 from predimp_core.report.document import Items, Numbered, Report, Text
+from predimp_core.report.prose import methods_paragraphs
+from predimp_core.report.references import Citations
 
 
 class Page(HTMLParser):
@@ -153,3 +156,11 @@ def test_a_wrong_path_gets_a_plain_message(tmp_path):
         write_report(case("separated"), tmp_path / "report.pdf")
     with pytest.raises(PredimpError, match="cannot be written"):
         write_report(case("separated"), tmp_path / "absent" / "report.html")
+
+
+def test_the_methods_say_what_was_added_before_a_logarithm():
+    data = pd.DataFrame({"y": [0, 1, 1, 0] * 9, "nodes": [0, 2, 7] * 12, "age": range(40, 76)})
+    result = compare(
+        data, "y", old=["age"], new=["age", "nodes"], log=["age", "nodes"], resamples=0
+    )
+    assert 'logarithm of "age" and "nodes" + 2.' in methods_paragraphs(result, Citations())[0]

@@ -70,7 +70,8 @@ def python_lines(result: Result) -> str:
     return (
         "from predimp_core import compare\n\n"
         f"result = compare(\n{call})\n"
-        "print(result.conclusion.headline)\nprint(result.to_frame())\n"
+        "print(result.conclusion.headline)\n"
+        'print(result.to_frame()[["apparent", "estimate", "lower", "upper"]])\n'
     )
 
 

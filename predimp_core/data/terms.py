@@ -113,7 +113,7 @@ def _code_number(column: Column, options: TermOptions) -> Coding:
         shift = float(positive.min()) if len(positive) and (values == 0).any() else 0.0
         values = _logarithm(column, shift)
         inside = f"{name} + {number_text(shift)}" if shift else name
-        term = Term(f"log({name})", (name,), "log", name, f"log({inside})")
+        term = Term(f"log({name})", (name,), "log", inside, f"log({inside})")
         note = (
             f"{quoted(name)} has zeros, so its smallest positive value, {number_text(shift)}, "
             "was added before taking the logarithm."
@@ -122,7 +122,7 @@ def _code_number(column: Column, options: TermOptions) -> Coding:
     step, per = _step(name, values, term.kind == "log", options.units.get(name))
     if name in options.splines:
         return _with_spline(coding, term, values, options.splines[name])
-    return replace(coding, terms=(replace(term, label=name + per, step=step),))
+    return replace(coding, terms=(replace(term, label=term.label + per, step=step),))
 
 
 def _logarithm(column: Column, shift: float) -> np.ndarray:

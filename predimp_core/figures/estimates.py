@@ -149,7 +149,9 @@ def forest_chart(result: Result) -> Chart:
         * (len(shown) < len(every)),
     )
     panel = Panel(axis, Axis(rows=shown, notes=notes), series, verticals=[1])
-    return Chart(f"{name}s", caption, [panel], 1, rows_height(len(shown), 28))
+    return Chart(
+        f"Forest plot of the {name.lower()}s", caption, [panel], 1, rows_height(len(shown), 28)
+    )
 
 
 def ratio_axis(title: str, values: Sequence[Array | None]) -> Axis:

@@ -216,7 +216,7 @@ def kaplan_meier_figure(result: Result) -> Chart:
             line = Line(curve.time, curve.risk, label, colour, curve.lower, curve.upper, steps=True)
             drawn.setdefault(model, []).append(line)
     top = min(1.0, 1.15 * max(line.y[-1] for lines in drawn.values() for line in lines))
-    x = Axis(f"Follow-up ({result.settings.time})", (0, float(outcome.time.max())))
+    x = Axis(f"Time ({result.settings.time})", (0, float(outcome.time.max())))
     y = risk_axis("Share who have had the event", top)
     panels = [Panel(x, y, lines, model, [outcome.horizon]) for model, lines in drawn.items()]
     caption = (

@@ -67,16 +67,17 @@ def subgroups_table(result: Result, column: str | None = None) -> TextTable:
         censoring_note(result),
     )
     header = ["Group", "Patients", *["Events"] * (not classes), *map(_LABELS.__getitem__, keys)]
-    return TextTable(f"Gain by {column or result.settings.subgroup}", caption, header, rows)
+    title = f"Gain by {column or result.settings.subgroup}, in numbers"
+    return TextTable(title, caption, header, rows)
 
 
 def methods_table(comparison: MethodComparison) -> TextTable:
-    title = "Gain under each fitting method"
+    title = "Fitting methods in numbers"
     return _variants_table(title, comparison.sentence, "Method", comparison.variants, False)
 
 
 def screening_table(screening: Screening) -> TextTable:
-    title = "Candidate markers, ranked"
+    title = "Candidate markers in numbers"
     return _variants_table(title, screening.sentence, "Candidate", screening.candidates, True)
 
 

@@ -23,7 +23,7 @@ from predimp_core.analysis.wording import (
     percent,
     sentences,
 )
-from predimp_core.data.phrases import counted, listed, named, quoted
+from predimp_core.data.phrases import counted, listed, named, number_text, quoted
 from predimp_core.errors import PredimpError
 from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.outcomes.outcome import Multicategory
@@ -134,8 +134,12 @@ def _covariates(result: Result, cite: Citations) -> Iterator[str]:
     else:
         yield f"The old model held {before}; the new model held {after}."
     codings = {**old.codings, **new.codings}
-    if logs := [name for name, coding in codings.items() if coding.shift is not None]:
-        yield f"We took the logarithm of {named(logs, _MOST_NAMES)}."
+    if logs := [
+        quoted(name) + f" + {number_text(coding.shift)}" * bool(coding.shift)
+        for name, coding in codings.items()
+        if coding.shift is not None
+    ]:
+        yield f"We took the logarithm of {listed(logs, _MOST_NAMES)}."
     if splines := [f"{quoted(n)} ({len(c.knots)} knots)" for n, c in codings.items() if c.knots]:
         yield f"We used restricted cubic splines{cite('splines')} for {listed(splines, 12)}."
     for role, design in (("old", old), ("new", new)):

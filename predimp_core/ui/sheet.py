@@ -1,5 +1,6 @@
 """Tables as HTML: text wraps, stays text, and can be selected and copied."""
 
+import re
 from collections.abc import Collection, Sequence
 from html import escape
 from typing import NamedTuple
@@ -36,7 +37,9 @@ def show_rows(
         if len(cells) == 1 < len(header):
             return f'<tr><th colspan="{len(header)}">{_content(cells[0])}</th></tr>'
         shown = (
-            f"<{tag}{' class=number' if at in numbers else ''}>{_content(cell)}</{tag}>"
+            f"<{tag} class=number>{_figures(cell)}</{tag}>"
+            if at in numbers
+            else f"<{tag}>{_content(cell)}</{tag}>"
             for at, cell in enumerate(cells)
         )
         return f"<tr>{''.join(shown)}</tr>"
@@ -44,6 +47,11 @@ def show_rows(
     body = "".join(line("td", row) for row in rows)
     table = f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>"
     st.html(f'<div class="sheet{"" if wrap else " unwrapped"}">{table}</div>')
+
+
+def _figures(cell: str | Bars) -> str:
+    """If the cell must wrap, it does so before its interval and not inside it."""
+    return re.sub(r"\(.*\)$", r'<span class="interval">\g<0></span>', _content(cell))
 
 
 def _content(cell: str | Bars) -> str:

@@ -1,5 +1,7 @@
 """One new patient's risk under the old and the new model."""
 
+from math import floor, log10
+
 import streamlit as st
 
 from predimp_core.analysis.prediction import Covariate, covariates, predict_patient
@@ -48,6 +50,14 @@ def calculator(result: Result) -> None:
     )
 
 
+def _step(covariate: Covariate) -> float:
+    """1 for whole numbers; otherwise a power of ten, fine enough for a skewed marker's low end."""
+    values = covariate.low, float(covariate.typical), covariate.high
+    if all(value.is_integer() for value in values):
+        return 1.0
+    return 10.0 ** floor(log10((values[1] - values[0] or values[2] - values[0]) / 5))
+
+
 def _ask(covariate: Covariate) -> float | str:
     # With the typical value in the key, another study's entry is not taken for this one's.
     label, key = literal(covariate.name), f"patient_{covariate.name}_{covariate.typical}"
@@ -56,5 +66,5 @@ def _ask(covariate: Covariate) -> float | str:
         return st.selectbox(label, covariate.levels, first, key=key, persist_state="session")
     typical = float(f"{covariate.typical:.12g}")  # or a median shows as 71.30000000000001
     return st.number_input(
-        label, value=typical, step=1.0, format="%g", key=key, persist_state="session"
+        label, value=typical, step=_step(covariate), format="%g", key=key, persist_state="session"
     )
