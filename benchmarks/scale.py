@@ -32,16 +32,17 @@ def measure(file: Path, arguments: dict) -> tuple[float, float, float, float]:
 
     def cancel(share: float) -> None:
         if share > 0.15:
+            moments.append(time.perf_counter())
             raise Cancelled("Cancelled.")
 
     try:
         compare(file, **arguments, progress=cancel)
     except Cancelled:
-        cancelled, busy = time.perf_counter(), -1.0
+        busy = -1.0
         while time.process_time() - busy > 0.01:
             busy = time.process_time()
             time.sleep(0.05)
-    return seconds, gigabytes, silence, time.perf_counter() - cancelled
+    return seconds, gigabytes, silence, time.perf_counter() - moments[-1]
 
 
 def main() -> None:

@@ -45,7 +45,8 @@ def run_tasks(
         if executor is None:
             wanted = max(2, _CELLS_AT_ONCE // cells) if cells >= _WORTH_SHARING else 1
             executor = ThreadPoolExecutor(min(_cores(), _MOST_THREADS, wanted))
-            stack.callback(executor.shutdown, wait=False)
+            # A stop waits for batches, so that their memory is free; a lone task may be a long fit.
+            stack.callback(executor.shutdown, wait=len(items) > 1)
         # A cluster can send what the tasks share to each worker once.
         handle = executor.share(shared) if hasattr(executor, "share") else shared
         futures = [executor.submit(_run, task, handle, item) for item in items]

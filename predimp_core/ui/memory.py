@@ -8,7 +8,7 @@ from functools import cache
 import pyarrow
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 @cache
@@ -20,6 +20,9 @@ def use_one_heap() -> None:
     pyarrow.set_memory_pool(pyarrow.system_memory_pool())
     if _GLIBC:
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
+        # Between releases, the heap keeps room for all the threads' batches and reuses it.
+        _GLIBC.mallopt(_M_MMAP_THRESHOLD, 2**25)
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 2**28)
 
 
 def release_memory() -> None:
