@@ -1,8 +1,8 @@
 """How often do the page's other 95% intervals cover the truth in new patients?
 
-    python benchmarks/other_coverage.py --datasets 500 --resamples 300
+    python benchmarks/other_coverage.py --datasets 1000 --resamples 300
 
-Prints a table of docs/accuracy.md. It takes about 10 minutes on two cores.
+Prints a table of docs/accuracy.md. It takes about 6 minutes on two cores.
 """
 
 import argparse
@@ -73,7 +73,7 @@ def study(numbered: tuple[int, Scenario], datasets: int, resamples: int) -> pd.S
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--datasets", type=int, default=500)
+    parser.add_argument("--datasets", type=int, default=1000)
     parser.add_argument("--resamples", type=int, default=300)
     with ProcessPoolExecutor() as pool:
         found = pd.DataFrame(
