@@ -50,6 +50,22 @@ def test_the_exponent_and_the_link_that_restores_it(pupil):
     sentence_with(pupil, "least at 1.25 times")
 
 
+@pytest.mark.parametrize(
+    "view", ["lesson_noise?n=1%2C600&markers=2&seed=4", "lesson_rare_events?risk_B1=9&ridge=0.02"]
+)
+def test_a_link_restores_every_kind_of_control(pupil, view):
+    def sentence_at(address):
+        pupil.open(address)
+        return pupil.page.locator(".notice").inner_text()
+
+    chosen = sentence_at(view)
+    pupil.click("Link to this view", role=None)
+    link = pupil.page.get_by_test_id("stCode").inner_text().strip()
+    assert sentence_at(link.removeprefix(f"{pupil.url}/")) == chosen
+    assert sentence_at(view.partition("?")[0]) != chosen
+    assert "n=" not in view or "1,600 patients" in chosen
+
+
 def test_more_noise_gains_more(pupil):
     pupil.open("lesson_noise?view=Many+studies&markers=9")
     before = sentence_with(pupil, "studies of noise")

@@ -6,14 +6,25 @@ from typing import TypeVar
 import streamlit as st
 
 Number = TypeVar("Number", int, float)
+Value = TypeVar("Value")
 
 
-def choice(label: str, key: str, options: Sequence[str], horizontal: bool = False) -> str:
-    return st.radio(label, options, key=key, horizontal=horizontal, bind="query-params")
+def linked_values() -> dict[str, str]:
+    """What the controls hold, as an address spells it. The browser's own address can lag."""
+    return st.session_state.setdefault("linked_values", {})
+
+
+def _linked(key: str, value: Value, spelling: str = "{}") -> Value:
+    linked_values()[key] = spelling.format(value)
+    return value
+
+
+def choice(label: str, key: str, options: Sequence[str]) -> str:
+    return _linked(key, st.radio(label, options, key=key, bind="query-params"))
 
 
 def menu(label: str, key: str, options: Sequence[str]) -> str:
-    return st.selectbox(label, options, key=key, bind="query-params")
+    return _linked(key, st.selectbox(label, options, key=key, bind="query-params"))
 
 
 def slider(
@@ -24,7 +35,7 @@ def slider(
     step: Number,
     shown: str | None = None,
 ) -> Number:
-    return st.slider(label, *span, default, step, shown, key=key, bind="query-params")
+    return _linked(key, st.slider(label, *span, default, step, shown, key=key, bind="query-params"))
 
 
 def percent(label: str, key: str, default: float) -> float:
@@ -32,13 +43,15 @@ def percent(label: str, key: str, default: float) -> float:
 
 
 def steps(label: str, key: str, options: Sequence[int], default: int) -> int:
-    return st.select_slider(label, options, default, "{:,}".format, key=key, bind="query-params")
+    value = st.select_slider(label, options, default, "{:,}".format, key=key, bind="query-params")
+    return _linked(key, value, "{:,}")
 
 
 def number(
     label: str, key: str, span: tuple[float, float], default: float, step: float, shown: str
 ) -> float:
-    return st.number_input(label, *span, default, step, shown, key=key, bind="query-params")
+    value = st.number_input(label, *span, default, step, shown, key=key, bind="query-params")
+    return _linked(key, value)
 
 
 def count(label: str, key: str, most: int, default: int) -> int:

@@ -10,6 +10,7 @@ from predimp_core.figures.chart import Chart
 from predimp_core.figures.lessons.parts import for_projector
 from predimp_core.ui.display import show_figure
 from predimp_core.ui.lessons.catalogue import LESSONS, Lesson
+from predimp_core.ui.lessons.controls import linked_values
 from predimp_core.ui.text import caption, notice
 
 _FORMULAS = Path(__file__).with_name("formulas")
@@ -17,6 +18,7 @@ _FORMULAS = Path(__file__).with_name("formulas")
 
 def open_lesson(lesson: Lesson) -> tuple[DeltaGenerator, DeltaGenerator]:
     """The places for the controls and for the finding."""
+    linked_values().clear()
     st.title(lesson.question)
     st.space(1)
     controls, stage = st.container(key="lesson").columns([1, 3], gap="medium")
@@ -33,9 +35,8 @@ def close_lesson(lesson: Lesson) -> None:
     with st.expander("Formulas and background"):
         st.markdown((_FORMULAS / f"{lesson.url_path}.md").read_text("utf-8"))
     with st.expander("Link to this view"):
-        chosen = {key: value for key, value in st.query_params.items() if key in st.session_state}
-        address = f"{st.context.url or lesson.url_path}?{urlencode(chosen)}"
-        st.code(address.removesuffix("?"), language=None, wrap_lines=True)
+        address = f"{st.context.url or lesson.url_path}?{urlencode(linked_values())}"
+        st.code(address, language=None, wrap_lines=True)
         caption("It restores the controls, and holds nothing of any data.")
     for following in LESSONS[LESSONS.index(lesson) + 1 :][:1]:
         st.page_link(following.path, label=f"Next: {following.question}")
