@@ -1,54 +1,24 @@
-import io
-import zipfile
 from datetime import date
-from pathlib import Path
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
+from reading_cases import (
+    BASE,
+    FRAME,
+    MESSY,
+    NAMES,
+    assert_is_base,
+    base_rows,
+    read,
+    upload,
+    workbook,
+)
 
-from predimp_core.data import limits
 from predimp_core.data.options import ColumnOptions, ReadOptions
 from predimp_core.data.reading import Upload, read_table
 from predimp_core.errors import PredimpError
-
-MESSY = Path(__file__).parent / "messy"
-BASE = (MESSY / "base.csv").read_text().splitlines()
-NAMES = tuple(BASE[0].split(","))
-FRAME = pd.read_csv(MESSY / "base.csv")
-
-
-def read(lines, **options):
-    content = "".join(line + "\n" for line in lines).encode()
-    return read_table(Upload("study.csv", content), ReadOptions(**options))
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    return book
-
-
-def upload(book):
-    file = io.BytesIO()
-    book.save(file)
-    return Upload("study.xlsx", file.getvalue())
-
-
-def base_rows():
-    return [list(NAMES), *FRAME.to_numpy().tolist()]
-
-
-def assert_is_base(table, first_row=2):
-    assert table.row_numbers[0] == first_row
-    for name in ("age", "egfr", "troponin", "died"):
-        assert table.column(name).values.tolist() == FRAME[name].tolist()
 
 
 def test_assumptions_are_reported_and_read_the_same_when_given_back():
@@ -337,47 +307,6 @@ def test_corrections_never_change_the_data_frame():
     frame = pd.DataFrame({"x": [1.0, 999.0]})
     read_table(frame).column("x", ColumnOptions(missing={"x": [999]}))
     assert frame["x"].tolist() == [1, 999]
-
-
-def test_too_many_bytes(tmp_path):
-    with (tmp_path / "big.csv").open("wb") as file:
-        file.truncate(limits.MAX_FILE_BYTES + 1)
-    with pytest.raises(PredimpError, match="limit is 400 MB"):
-        read_table(tmp_path / "big.csv")
-
-
-def test_too_many_rows():
-    with pytest.raises(PredimpError, match="rows; the limit is 2,000,000"):
-        read_table(Upload("long.csv", b"a,b\n" + b"1,2\n" * 2_100_000))
-
-
-@pytest.mark.parametrize("columns", [limits.MAX_COLUMNS + 1, 1_000_000])
-def test_too_many_columns(columns):
-    with pytest.raises(PredimpError, match="columns; the limit is 20,000"):
-        read([",".join(f"x{i}" for i in range(columns)), ",".join("1" * columns)])
-
-
-def test_one_far_away_cell_is_refused_before_the_sheet_is_loaded():
-    book = workbook(data=base_rows(), scratch=[["x"]])
-    book["scratch"]["XFD1048576"] = 1
-    with pytest.raises(PredimpError, match=r"row 1,048,576 .* limit") as refusal:
-        read_table(upload(book))
-    assert_is_base(read_table(upload(book), ReadOptions(**refusal.value.remedies[0].changes)))
-
-
-def test_a_far_away_cell_that_is_only_formatted_costs_nothing():
-    book = workbook(data=base_rows())
-    book["data"]["XFD9000"].number_format = "0.0"
-    assert_is_base(read_table(upload(book)))
-
-
-def test_a_workbook_that_unpacks_too_large(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 2 * limits.MEGABYTE)
-    file = io.BytesIO(upload(workbook(data=base_rows())).content)
-    with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/padding.xml", bytes(3 * limits.MEGABYTE))
-    with pytest.raises(PredimpError, match=r"Unpacked.* limit is 2 MB"):
-        read_table(Upload("big.xlsx", file.getvalue()))
 
 
 def test_rows_left_in_one_cell_are_named_as_the_cause():
