@@ -168,11 +168,18 @@ def test_a_useful_normal_marker_is_usually_found_and_rarely_unstable():
     assert np.mean([result.indices["odds_idi"].unstable for result in results]) <= 0.05
 
 
-@pytest.mark.parametrize("name", ["asah", "endometrial"])
-def test_odds_idi_on_small_data_is_steady_across_seeds_or_always_unstable(name):
-    values = [run_case(name, resamples=1000, seed=seed).indices["odds_idi"] for seed in range(5)]
+def odds_idi_by_seed(name):
+    return [run_case(name, resamples=1000, seed=seed).indices["odds_idi"] for seed in range(5)]
+
+
+def test_odds_idi_under_separation_is_steady_across_seeds():
+    values = odds_idi_by_seed("endometrial")
     width = np.mean([value.upper - value.lower for value in values])
-    assert all(v.unstable for v in values) or np.ptp([v.estimate for v in values]) < 0.2 * width
+    assert np.ptp([value.estimate for value in values]) < 0.2 * width
+
+
+def test_odds_idi_of_raw_skewed_markers_is_unstable_with_every_seed():
+    assert all(value.unstable for value in odds_idi_by_seed("asah"))
 
 
 def test_stray_codes_make_odds_idi_unstable_and_withhold_the_verdict():

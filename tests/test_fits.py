@@ -98,8 +98,10 @@ def test_stopping_early_in_single_precision_errs_far_less_than_monte_carlo(name)
     cohort = type(quick.apparent()[0].cohort)(plan.outcome.member, plan.scorings(counts))
     precise = measure(*(type(quick.apparent()[0])(cohort, each) for each in exact))
     found = quick.run(measure)[1]
-    for key in result.indices.keys() - {"odds_idi"}:
+    for key, value in result.indices.items():
         optimism = [values[key][0] - values[key][1] for values in (found, precise)]
+        if value.index.unbounded:  # its estimate is a winsorised mean
+            optimism = [each.clip(*np.quantile(each, [0.05, 0.95])) for each in optimism]
         monte_carlo_error_of_1000 = optimism[1].std() / 1000**0.5
         assert abs(np.mean(optimism[0] - optimism[1])) < 0.2 * monte_carlo_error_of_1000, key
 

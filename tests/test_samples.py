@@ -12,19 +12,19 @@ from predimp_core.data.samples import APP_ROOT, SAMPLES
 
 BY_KEY = {sample.key: sample for sample in SAMPLES}
 VERDICTS = {
-    "rotterdam": {"improved"},
-    "trace": {"improved"},
-    "asah": {"improved", "informative"},
-    "endometrial": {"improved", "informative"},
-    "liver_enzymes": {"improved", "informative"},
-    "simulated_useless_marker": {"no_evidence"},
+    "rotterdam": "improved",
+    "trace": "improved",
+    "asah": "informative",
+    "endometrial": "informative",
+    "liver_enzymes": "improved",
+    "simulated_useless_marker": "no_evidence",
 }
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=list(BY_KEY))
 def test_a_sample_gives_its_verdict_on_all_of_its_patients(sample):
-    result = compare(sample.path, **sample.settings, resamples=200)
-    assert result.verdict in VERDICTS[sample.key]
+    result = compare(sample.path, **sample.settings)
+    assert result.verdict == VERDICTS[sample.key]
     assert sample.shows.startswith(f"{result.n:,} ")
     assert len(result.cautions) <= 1
 

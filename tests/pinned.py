@@ -1,0 +1,83 @@
+"""Seeded results for every kind of outcome, method and plan.
+
+They hold nothing that R could check: they are there so that no number moves unnoticed. After a
+change that is meant to move some, run `python tests/pinned.py` and explain the difference.
+"""
+
+import json
+
+import pandas as pd
+from references import FOLDER, run_case
+from report_cases import PIMA, cohort, read
+
+from predimp_core import compare
+
+FILE = FOLDER / "pinned.json"
+SEEDED = {"resamples": 200, "seed": 11}
+RISKS = {"thresholds": [0.3], "cutoffs": [0.2, 0.5]}
+FEW_INDICES = {"betas": [0.3], "didi_grid": [0.2, 0.8]}
+
+
+def _binary(**options):
+    return compare(read("pima")[:300], **PIMA, **SEEDED, **FEW_INDICES, **options)
+
+
+def _follow_up(rows=slice(0, None, 6), **options):
+    models = {"old": ["age", "size"], "new": ["age", "size", "log1p_nodes"]}
+    timed = {"time": "dtime", "horizon": 1826} | FEW_INDICES
+    return compare(read("rotterdam")[rows], "death", 1, **models, **timed, **SEEDED, **options)
+
+
+def _classes(**options):
+    return run_case("enzymes3", multicategory=True, **SEEDED, **options)
+
+
+def _classes_validated():
+    data = read("enzymes3")
+    models = {"old": [], "new": [data.columns.drop("diagnosis")[0]], "multicategory": True}
+    return compare(data[::2], "diagnosis", **models, validation=data[1::2], **SEEDED)
+
+
+def _wide(method):
+    data = pd.concat([cohort(60, seed)[["a", "b"]].add_suffix(seed) for seed in range(20)], axis=1)
+    names = list(data)
+    data["y"] = cohort(60, 0)["y"]
+    return compare(data, "y", old=names[:1], new=names, method=method, **SEEDED, **FEW_INDICES)
+
+
+def _supplied(**options):
+    data = cohort(300).assign(time=cohort(300, 1)["truth"])
+    return compare(data, "y", old_risk="rough", new_risk="truth", **SEEDED, **options)
+
+
+METHODS = ("flic", "firth", "ml", "flac", "firth_ridge", "ridge", "lasso")
+PINNED = {
+    **{f"binary/{method}": lambda method=method: _binary(method=method) for method in METHODS},
+    "binary/thresholds": lambda: _binary(**RISKS),
+    "binary/terms": lambda: _binary(log=["glu"], splines={"age": 4}, interactions=[("age", "bmi")]),
+    "binary/validated": lambda: _binary(validation=read("pima")[300:], **RISKS),
+    "binary/supplied": lambda: _supplied(**RISKS),
+    "binary/cross_validated/ridge": lambda: _wide("ridge"),
+    "binary/cross_validated/lasso": lambda: _wide("lasso"),
+    "follow_up/firth": lambda: _follow_up(**RISKS),
+    "follow_up/ml": lambda: _follow_up(method="ml"),
+    "follow_up/validated": lambda: _follow_up(validation=read("rotterdam")[1::6]),
+    "follow_up/supplied": lambda: _supplied(time="time", horizon=0.4),
+    "follow_up/cross_validated": lambda: _follow_up(
+        slice(0, None, 130), splines={"age": 7, "log1p_nodes": 3}
+    ),
+    "multicategory/firth": _classes,
+    "multicategory/ml": lambda: _classes(method="ml"),
+    "multicategory/validated": _classes_validated,
+}
+KEPT = ("n", "events", "kind", "method", "verdict", "nested_test", "delong_test", "resampling")
+
+
+def numbers(name):
+    found = PINNED[name]().to_dict()
+    return {key: found[key] for key in (*KEPT, "indices", "models")}
+
+
+if __name__ == "__main__":
+    lines = (f"{json.dumps(name)}: {json.dumps(numbers(name))}" for name in PINNED)
+    FILE.write_text("{\n" + ",\n".join(lines) + "\n}\n")
