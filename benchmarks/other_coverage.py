@@ -16,7 +16,7 @@ from scipy.special import logit
 
 from predimp_core.analysis.calibration import calibration
 from predimp_core.analysis.clinical import classification
-from predimp_core.analysis.estimates import Value
+from predimp_core.comparison.estimates import Value
 from predimp_core.curves import calibration as formulas
 from predimp_core.indices.index import evaluate
 from predimp_core.resampling.tasks import single_threaded_blas

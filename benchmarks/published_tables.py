@@ -5,10 +5,10 @@ python benchmarks/published_tables.py [--datasets 100000]
 
 import argparse
 
-from predimp_core.analysis.rounding import fixed
-from predimp_core.simulation.design import SCENARIOS
 from predimp_core.simulation.published import DATASETS, SIZES, beside_published, table_columns
+from predimp_core.simulation.scenarios import SCENARIOS
 from predimp_core.simulation.study import simulate
+from predimp_core.text.rounding import fixed
 
 
 def mean_text(cell):

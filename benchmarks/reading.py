@@ -18,12 +18,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from predimp_core.data.cautions import study_cautions
-from predimp_core.data.design import build_design
-from predimp_core.data.options import ColumnOptions, TermOptions
-from predimp_core.data.outcome_column import binary_outcome
-from predimp_core.data.patients import select_patients
-from predimp_core.data.reading import read_table
+from predimp_core.comparison.cautions import study_cautions
+from predimp_core.data.options import ColumnOptions
+from predimp_core.design.matrix import build_design
+from predimp_core.design.options import TermOptions
+from predimp_core.files.reading import read_table
+from predimp_core.outcomes.binary import Binary
+from predimp_core.outcomes.options import OutcomeOptions
+from predimp_core.patients.selection import select_patients
 
 
 def write_cohort(folder: Path, rows: int, columns: int) -> None:
@@ -45,9 +47,9 @@ def prepare_analysis(path: Path) -> object:
     table, options = read_table(path), ColumnOptions()
     covariates = [name for name in table.names if name != "died"]
     patients = select_patients(table, options, "died", covariates)
-    event = binary_outcome(patients, "died", None)[0]
+    outcome, _ = Binary.read(patients, OutcomeOptions(outcome="died"), None)
     designs = [build_design(patients, each, TermOptions()) for each in (covariates[1:], covariates)]
-    return study_cautions(table, patients, "died", event, covariates, designs, options)
+    return study_cautions(table, patients, outcome, covariates, designs, options)
 
 
 def peak_megabytes() -> float:

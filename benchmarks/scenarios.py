@@ -9,11 +9,11 @@ from scipy.optimize import brentq
 from scipy.special import expit, softmax
 
 from predimp_core import Result, compare
-from predimp_core.data.design import plain_columns
+from predimp_core.design.matrix import plain_columns
 from predimp_core.indices.forecast import Forecast
 from predimp_core.indices.index import evaluate
-from predimp_core.outcomes.outcome import Binary, Multicategory
-from predimp_core.resampling.experiment import forecasts
+from predimp_core.outcomes.binary import Binary
+from predimp_core.outcomes.multicategory import Multicategory
 
 OLD_SLOPES = (0.7, 0.5, -0.4)
 FRESH_PATIENTS = 100_000
@@ -86,7 +86,7 @@ class Scenario:
             result.outcome.log_odds(model.linear_predictor(model.design.encode(columns)))
             for model in result.models.values()
         ]
-        return forecasts(outcome, outcome.all_patients, *log_odds)
+        return outcome.forecasts(outcome.all_patients, *log_odds)
 
     def true_gains(self, result: Result, keys: list[str]) -> dict[str, float]:
         found = evaluate([result.indices[key].index for key in keys], *self.in_new_patients(result))

@@ -19,7 +19,7 @@ from scipy.special import expit, logit
 from scipy.stats import rankdata
 
 from predimp_core.indices.power import BETAS, DIDI_GRID
-from predimp_core.simulation.design import EVENT_RATE, SLOPES, VARIANCE, Design
+from predimp_core.simulation.scenarios import EVENT_RATE, SLOPES, VARIANCE, SimulationSettings
 from predimp_core.simulation.scoring import KEYS, score
 from predimp_core.simulation.study import simulate
 
@@ -80,7 +80,7 @@ def predimp_on_one_thread(n, datasets):
 
 
 def check_same_indices():
-    design = Design.of("A", 400, 5, 0, SLOPES, EVENT_RATE, VARIANCE)
+    design = SimulationSettings.of("A", 400, 5, 0, SLOPES, EVENT_RATE, VARIANCE)
     data = design.population().draw(5, 400, np.random.default_rng(0))
     ours = score(design, design.population(), data)[0].T
     for values, columns, event in zip(ours, data.precise().columns, data.event, strict=True):

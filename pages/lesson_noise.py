@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from predimp_core.figures.lessons.noise import delong_chart, one_study_chart, optimism_chart
-from predimp_core.simulation.noise import NullStudies, one_study, one_study_sentence
+from predimp_core.lessons.noise import NullStudies, one_study, one_study_sentence
+from predimp_core.lessons.noise_figures import delong_chart, one_study_chart, optimism_chart
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.lessons.catalogue import NOISE
 from predimp_core.ui.lessons.controls import choice, count, slider, steps

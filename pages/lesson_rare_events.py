@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from predimp_core.figures.lessons.small_samples import accuracy_chart
-from predimp_core.simulation.rare_events import EXAMPLES, Accuracy, Group
+from predimp_core.lessons.rare_events import EXAMPLES, Accuracy, Group
+from predimp_core.lessons.small_sample_figures import accuracy_chart
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.lessons.catalogue import RARE_EVENTS
 from predimp_core.ui.lessons.controls import menu, percent, slider
@@ -19,7 +19,7 @@ with controls:
     for letter, start in zip("AB", EXAMPLES[example], strict=False):
         # Each example has keys of its own, so that choosing it brings back its own values.
         key = f"{letter}{[*EXAMPLES].index(example) + 1}"
-        where = f" in group {letter}" * (len(EXAMPLES[example]) > 1)
+        where = f" in group {letter}" if len(EXAMPLES[example]) > 1 else ""
         risk = percent(f"True risk{where}", f"risk_{key}", start.risk)
         patients = slider(f"Patients{where}", f"n_{key}", (5, 200), start.patients, 5)
         groups.append(Group(risk, patients))

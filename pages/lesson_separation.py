@@ -3,8 +3,8 @@
 import streamlit as st
 
 from predimp_core.errors import PredimpError
-from predimp_core.figures.lessons.small_samples import likelihood_chart
-from predimp_core.simulation.separation import TableFit
+from predimp_core.lessons.separation import TableFit
+from predimp_core.lessons.small_sample_figures import likelihood_chart
 from predimp_core.ui.lessons.catalogue import SEPARATION
 from predimp_core.ui.lessons.controls import count
 from predimp_core.ui.lessons.frame import close_lesson, open_lesson, show_finding

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from predimp_core.figures.lessons.study import study_chart, study_table
-from predimp_core.simulation.design import EVENT_RATE, SCENARIOS, SLOPES
+from predimp_core.lessons.simulation_figures import study_chart, study_table
 from predimp_core.simulation.published import study_sentence
+from predimp_core.simulation.scenarios import EVENT_RATE, SCENARIOS, SLOPES
 from predimp_core.simulation.study import simulate
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.lessons.catalogue import SIMULATION

@@ -1,7 +1,7 @@
 """Distort the true risks, and see where each index peaks."""
 
-from predimp_core.figures.lessons import truth as figures
-from predimp_core.simulation.truth import Exponent, PatientLosses, Peaks, PowerLimits, Reference
+from predimp_core.lessons import truth_figures as figures
+from predimp_core.lessons.truth import Exponent, PatientLosses, Peaks, PowerLimits, Reference
 from predimp_core.ui.lessons.catalogue import TRUTH
 from predimp_core.ui.lessons.controls import choice, percent, slider
 from predimp_core.ui.lessons.frame import close_lesson, open_lesson, show_finding

@@ -39,7 +39,7 @@ with repeat:
 with report:
     st.subheader("The report")
     # A browser gives up on a slow download, so a large study's long work is done here first.
-    if is_large(result.study.scored.table, result.settings):
+    if is_large(result.scored.table, result.settings):
         computed("report", partial(build_report, result), result.settings)
     download("Word report", lambda: build_report(result).docx(), "report.docx", primary=True)
     download("HTML report", lambda: build_report(result).html(), "report.html")

@@ -1,14 +1,14 @@
 """Does a new marker really improve prediction?"""
 
 from predimp_core.analysis.adequacy import new_information, sample_size
-from predimp_core.analysis.compare import compare
 from predimp_core.analysis.equation import equation
+from predimp_core.analysis.method_comparison import compare_methods
 from predimp_core.analysis.prediction import predict_patient
-from predimp_core.analysis.result import Result
 from predimp_core.analysis.screening import screen
-from predimp_core.analysis.sensitivity import compare_methods
-from predimp_core.analysis.settings import Settings
 from predimp_core.analysis.shape import fitted_shape
+from predimp_core.comparison.compare import compare
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.settings import Settings
 from predimp_core.errors import Cancelled, PredimpError, SeparationError
 from predimp_core.simulation.study import simulate
 

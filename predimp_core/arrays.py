@@ -14,6 +14,11 @@ Array = NDArray[Any]
 _RUN = 512
 
 
+def precision(quick: bool) -> np.dtype:
+    """Single precision is twice as fast, and close enough for a resample."""
+    return np.dtype(np.float32 if quick else np.float64)
+
+
 def chunks(length: int, size: int) -> list[slice]:
     """Consecutive slices that cover `length`, each of `size` or of at least one."""
     size = max(size, 1)

@@ -21,7 +21,7 @@ def main(words: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(words)
     try:
         for number, block in enumerate(arguments.run(arguments)):
-            print("\n" * bool(number) + harmless(block), flush=True)
+            print(("\n" if number else "") + harmless(block), flush=True)
     except PredimpError as error:
         print(harmless("\n".join([str(error), *remedy_lines(error.remedies)])), file=sys.stderr)
         return 1

@@ -7,7 +7,7 @@ import openpyxl
 import pandas as pd
 
 from predimp_core.data.options import ReadOptions
-from predimp_core.data.reading import Upload, read_table
+from predimp_core.files.reading import Upload, read_table
 
 MESSY = Path(__file__).parent / "messy"
 BASE = (MESSY / "base.csv").read_text().splitlines()

@@ -5,13 +5,16 @@ import pandas as pd
 import pytest
 
 from predimp_core import compare
-from predimp_core.data.cautions import study_cautions
-from predimp_core.data.design import build_design
-from predimp_core.data.options import ColumnOptions, TermOptions
-from predimp_core.data.outcome_column import class_outcome
-from predimp_core.data.patients import select_patients
-from predimp_core.data.reading import read_table
+from predimp_core.comparison.cautions import study_cautions
+from predimp_core.data.options import ColumnOptions
+from predimp_core.design.matrix import build_design
+from predimp_core.design.options import TermOptions
 from predimp_core.errors import PredimpError
+from predimp_core.files.reading import read_table
+from predimp_core.outcomes.binary import Binary
+from predimp_core.outcomes.column import class_outcome
+from predimp_core.outcomes.multicategory import Multicategory
+from predimp_core.patients.selection import select_patients
 
 TESTS = Path(__file__).parent
 BASE = pd.read_csv(TESTS / "messy" / "base.csv")
@@ -20,9 +23,10 @@ BASE = pd.read_csv(TESTS / "messy" / "base.csv")
 def cautions(source, covariates, outcome="died", **choices):
     table, options = read_table(source), ColumnOptions(**choices)
     patients = select_patients(table, options, outcome, covariates)
-    classes, _ = class_outcome(patients, outcome)
+    classes, labels = class_outcome(patients, outcome)
+    read = (Binary if len(labels) == 2 else Multicategory)(labels, classes, name=outcome)
     designs = [build_design(patients, covariates, TermOptions(), allow_wide=True)]
-    return study_cautions(table, patients, outcome, classes, covariates, designs, options)
+    return study_cautions(table, patients, read, covariates, designs, options)
 
 
 def with_values(values, *first):

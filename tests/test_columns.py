@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 from predimp_core.data.options import ColumnOptions, ReadOptions
-from predimp_core.data.outcome_column import binary_outcome, class_outcome, plain_event
-from predimp_core.data.patients import select_patients
-from predimp_core.data.reading import Upload, read_table
 from predimp_core.data.review import looks_like_time, review
 from predimp_core.errors import PredimpError
+from predimp_core.files.reading import Upload, read_table
+from predimp_core.outcomes.column import binary_outcome, class_outcome, plain_event
+from predimp_core.patients.selection import select_patients
 
 NUMBERS = [str(value / 4) for value in range(1, 21)]
 

@@ -12,7 +12,7 @@ from references import CASES, FOLDER, run_case
 from scipy.special import expit
 
 from predimp_core import Cancelled, PredimpError, compare
-from predimp_core.analysis.settings import with_remedy
+from predimp_core.comparison.settings import with_remedy
 from predimp_core.resampling.tasks import watcher
 
 PIMA = pd.read_csv(FOLDER / "data/pima.csv")

@@ -5,12 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from predimp_core.data.design import build_design, plain_columns
-from predimp_core.data.options import ColumnOptions, TermOptions
-from predimp_core.data.patients import select_patients
-from predimp_core.data.reading import read_table
-from predimp_core.data.splines import default_knots, nonlinear_terms
+from predimp_core.data.options import ColumnOptions
+from predimp_core.design.matrix import build_design, plain_columns
+from predimp_core.design.options import TermOptions
+from predimp_core.design.splines import default_knots, nonlinear_terms
 from predimp_core.errors import PredimpError
+from predimp_core.files.reading import read_table
+from predimp_core.patients.selection import select_patients
 
 TESTS = Path(__file__).parent
 BASE = pd.read_csv(TESTS / "messy" / "base.csv")

@@ -11,7 +11,7 @@ from report_cases import AWKWARD, PIMA, case, read
 
 from predimp_core import PredimpError, compare
 from predimp_core.analysis.patient_risks import patient_risks
-from predimp_core.data.reading import Upload
+from predimp_core.files.reading import Upload
 from predimp_core.report import archive, csv_bytes, exhibits, table
 from predimp_core.report.downloads import exhibit_file
 

@@ -13,12 +13,13 @@ from references import plain_forecast, run_case
 from report_cases import AWKWARD, CASES, case, cohort, read
 
 from predimp_core import PredimpError
+from predimp_core.analysis.method_comparison import compare_methods
 from predimp_core.analysis.screening import screen
-from predimp_core.analysis.sensitivity import compare_methods
 from predimp_core.analysis.shape import fitted_shape
-from predimp_core.analysis.wording import horizon_text, value_text
+from predimp_core.comparison.wording import value_text
 from predimp_core.figures import forecasts, models
-from predimp_core.figures.chart import Axis, Chart, Line, Panel, log_ticks
+from predimp_core.figures.chart import Chart
+from predimp_core.figures.marks import Axis, Line, Panel, log_ticks
 from predimp_core.figures.theme import FAKE, NEW, OLD
 from predimp_core.report import exhibits, figure, table
 from predimp_core.report.catalogue import EXHIBITS
@@ -106,9 +107,7 @@ def test_a_lasso_that_keeps_nothing_feigns_no_interval():
     ],
 )
 def test_the_horizon_takes_a_unit_only_from_a_name_that_plainly_gives_it(column, words):
-    result = case("wild")
-    settings = result.settings.changed(time=column, horizon=5)
-    assert horizon_text(replace(result, settings=settings)) == words
+    assert replace(case("wild").outcome, time_name=column, horizon=5).horizon_text == words
 
 
 def test_the_forest_shows_ratios_and_keeps_to_the_largest_of_many():

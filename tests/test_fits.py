@@ -9,13 +9,14 @@ from scipy.special import expit
 from scipy.stats import chi2
 
 from predimp_core import SeparationError, compare
-from predimp_core.analysis.estimates import index_measure
+from predimp_core.comparison.estimates import index_measure
 from predimp_core.models.basis import PART_PATIENTS
 from predimp_core.models.family import Linearised, Penalised
 from predimp_core.models.methods import METHODS, Request
 from predimp_core.models.peaks import largest_variance
+from predimp_core.outcomes.binary import Binary
 from predimp_core.outcomes.follow_up import FollowUp, latest_first
-from predimp_core.outcomes.outcome import Binary, Multicategory
+from predimp_core.outcomes.multicategory import Multicategory
 
 KINDS = ["binary", "multicategory", "follow_up"]
 
@@ -42,7 +43,7 @@ def patients(kind, n=60):
 @pytest.mark.parametrize("kind", KINDS)
 def test_gradient_and_information_equal_numerical_derivatives(kind):
     rng, *data = patients(kind)
-    family = request_for(kind, *data).family().weighted(rng.poisson(1.2, (1, 60)) * 1.0)
+    family = request_for(kind, *data).family().resampled(rng.poisson(1.2, (1, 60)) * 1.0)
     theta, steps = rng.normal(0, 0.4, (1, family.size)), 1e-5 * np.eye(family.size)
     firth = Penalised(family, 0.5)
     slope = (firth.evaluate(theta + steps).value - firth.evaluate(theta - steps).value) / 2e-5
@@ -71,7 +72,7 @@ def test_a_category_that_a_resample_lacks_gets_a_coefficient_of_zero(absent):
     x = np.column_stack([x[:, 0], level == 1, level == 2])
     model = METHODS["firth"].fit(request_for("binary", x, y, time))
     kept = level != absent
-    refit = model.refit(kept[None].astype(np.float32))
+    refit = model.refit(kept[None], quick=True)
     alone = METHODS["firth"].fit(request_for("binary", x[kept, :2], y[kept], time[kept]))
     expected = [*alone.basis.in_terms(alone.coefficients)[0], 0]
     assert refit.dropped_term.tolist() == [True]
@@ -81,7 +82,7 @@ def test_a_category_that_a_resample_lacks_gets_a_coefficient_of_zero(absent):
 def test_a_separated_resample_is_fitted_by_firth_and_counted():
     y, group = np.array([0, 1, 0, 1]), np.array([[0], [0], [1], [1.0]])
     model = METHODS["ml"].fit(request_for("binary", group, y, None))
-    refits = model.refit(np.array([[8, 2, 0, 5], [8, 2, 1, 5]], np.float32))
+    refits = model.refit(np.array([[8, 2, 0, 5], [8, 2, 1, 5]]), quick=True)
     assert refits.separated.tolist() == [True, False]
     odds_ratios = np.exp(model.basis.in_terms(refits.coefficients)[:, 1])
     assert odds_ratios == pytest.approx([8.5 * 5.5 / (2.5 * 0.5), 8 * 5 / 2], rel=1e-3)
@@ -93,7 +94,7 @@ def test_stopping_early_in_single_precision_errs_far_less_than_monte_carlo(name)
     quick, plan = result.experiment, result.experiment.plan
     counts = plan.draw(0).astype(float)
     measure, exact = index_measure(result.settings.indices), []
-    for model in quick.models:
+    for model in (each.model for each in result.models.values()):
         exact.append(model.basis.predict(model.refit(counts).coefficients))
     cohort = type(quick.apparent()[0].cohort)(plan.outcome.member, plan.scorings(counts))
     precise = measure(*(type(quick.apparent()[0])(cohort, each) for each in exact))
@@ -120,7 +121,7 @@ def large_cohort(kind):
 @pytest.mark.parametrize("kind", ["binary", "multicategory"])
 def test_a_likelihood_in_parts_equals_the_whole(kind):
     rng, request = large_cohort(kind)
-    family = request.family().weighted(rng.poisson(1, (4, MANY)) * 1.0)
+    family = request.family().resampled(rng.poisson(1, (4, MANY)) * 1.0)
     assert len(list(family.parts())) == 3
     theta = rng.normal(0, 0.2, (4, family.size))
     whole, found = family.evaluate(theta), Penalised(family, 0.5).evaluate(theta)
@@ -138,7 +139,7 @@ def test_borrowed_curvature_errs_far_less_than_monte_carlo(kind, method, monkeyp
     assert largest_variance(model.family, model.peak) > 0.04
     exact = model.refit(counts * 1.0).coefficients
     monkeypatch.delattr(Penalised, "evaluate")
-    error = (model.refit(counts.astype(np.float32)).coefficients - exact).reshape(12, -1)
+    error = (model.refit(counts, quick=True).coefficients - exact).reshape(12, -1)
     error = error[:, -model.family.size :]
     in_standard_errors = np.vecdot(error @ np.linalg.inv(model.peak.inverse[0]), error) ** 0.5
     assert in_standard_errors.max() < 0.03

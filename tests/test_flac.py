@@ -60,9 +60,11 @@ def test_firth_adds_a_half_to_each_cell():
 def test_flac_gets_the_mean_risk_right_in_every_resample():
     case = STORED["cases"]["endometrial"]
     result = compare(FOLDER / case["data"], **case["settings"], method="flac", resamples=0)
-    counts = np.random.default_rng(0).multinomial(79, np.full(79, 1 / 79), 50).astype(np.float32)
+    counts = np.random.default_rng(0).multinomial(79, np.full(79, 1 / 79), 50)
     for fitted in result.models.values():
-        risk = expit(fitted.model.basis.predict(fitted.model.refit(counts).coefficients))
+        risk = expit(
+            fitted.model.basis.predict(fitted.model.refit(counts, quick=True).coefficients)
+        )
         assert np.vecdot(counts, risk) == pytest.approx(counts @ result.outcome.observed, abs=0.01)
 
 

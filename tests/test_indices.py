@@ -11,9 +11,10 @@ from predimp_core.indices.catalogue import catalogue
 from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import ClassForecast, RiskForecast
 from predimp_core.indices.index import evaluate
+from predimp_core.outcomes.multicategory import Multicategory
 
 INDICES = catalogue(thresholds=[0.2, 0.4], cutoffs=[0.2, 0.5])
-CLASS_INDICES = catalogue(multicategory=True)
+CLASS_INDICES = tuple(filter(Multicategory.has_index, catalogue()))
 SEEDS = range(8)
 
 

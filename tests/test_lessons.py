@@ -7,15 +7,19 @@ from scipy import integrate, stats
 from scipy.special import expit, logit
 
 from predimp_core import PredimpError
-from predimp_core.figures.lessons.attack import curves_chart, moving_risks_chart, strength_chart
-from predimp_core.figures.lessons.study import study_table
 from predimp_core.indices.attack import overconfident
-from predimp_core.simulation import faking, truth
-from predimp_core.simulation.noise import NullStudies, one_study
-from predimp_core.simulation.rare_events import EXAMPLES, FITS, Accuracy, Group
-from predimp_core.simulation.separation import TableFit
+from predimp_core.lessons import fake_marker, truth
+from predimp_core.lessons.fake_marker_figures import (
+    curves_chart,
+    moving_risks_chart,
+    strength_chart,
+)
+from predimp_core.lessons.noise import NullStudies, one_study
+from predimp_core.lessons.rare_events import EXAMPLES, FITS, Accuracy, Group
+from predimp_core.lessons.separation import TableFit
+from predimp_core.lessons.simulation_figures import study_table
 from predimp_core.simulation.study import simulate
-from predimp_core.simulation.sweep import percent_text
+from predimp_core.text.rounding import percent_text
 
 ML, FIRTH, WEAK, FLIC, FLAC, RIDGE = range(len(FITS))
 
@@ -27,25 +31,29 @@ def test_overconfidence_stretches_the_log_odds_about_the_mean_risk():
     assert overconfident(plain_forecast([0, 0, 1, 1], risk), 2).risk() == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("source", faking.SOURCES)
+@pytest.mark.parametrize("source", fake_marker.SOURCES)
 def test_every_trick_fools_idi_and_not_log_loss(source):
-    result = faking.fitted(source)
-    for trick in faking.TRICKS.values():
-        sweep = faking.strength_sweep(result, trick)
+    result = fake_marker.fitted(source)
+    for trick in fake_marker.TRICKS.values():
+        sweep = fake_marker.strength_sweep(result, trick)
         assert sweep.values["idi"][0] == pytest.approx(0, abs=1e-4)
         assert sweep.values["idi"][-1] > 0 > sweep.values["log_loss"][-1]
-    attack = faking.fake_marker(result, trick, 2)
+    attack = fake_marker.fake_marker(result, trick, 2)
     assert len(strength_chart(result, trick, attack, sweep).panels) in (5, 8)
     for draw in (curves_chart, moving_risks_chart):
         assert len(draw(result, trick, attack).panels) == 2
-    assert faking.fake_marker(result, faking.PUSH, 0.05)["idi"] == result.attack(0.05)["idi"]
+    assert (
+        fake_marker.fake_marker(result, fake_marker.PUSH, 0.05)["idi"] == result.attack(0.05)["idi"]
+    )
 
 
 def test_a_gain_that_comes_from_the_clip_alone_is_explained():
     result = run_case("enzymes3", multicategory=True)
-    assert faking.fake_marker(result, faking.OVERCONFIDENT, 1)["odds_idi"] == pytest.approx(0)
+    assert fake_marker.fake_marker(result, fake_marker.OVERCONFIDENT, 1)[
+        "odds_idi"
+    ] == pytest.approx(0)
     assert "beyond the limits" in result.attack(0).caption
-    assert "beyond the limits" not in faking.fitted(faking.SIMULATED).attack(0.01).caption
+    assert "beyond the limits" not in fake_marker.fitted(fake_marker.SIMULATED).attack(0.01).caption
 
 
 @pytest.mark.parametrize("along_slope", [True, False])

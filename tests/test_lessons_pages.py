@@ -4,7 +4,7 @@ import pytest
 from browsing import ROOT
 from streamlit.testing.v1 import AppTest
 
-from predimp_core.simulation.studies import simulated_study
+from predimp_core.lessons.simulated_study import simulated_study
 from predimp_core.ui.lessons.catalogue import ATTACK, LESSONS, SEPARATION
 from predimp_core.ui.workspace import Workspace
 

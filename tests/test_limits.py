@@ -12,10 +12,10 @@ from reading_cases import (
     workbook,
 )
 
-from predimp_core.data import limits
+from predimp_core import limits
 from predimp_core.data.options import ReadOptions
-from predimp_core.data.reading import Upload, read_table
 from predimp_core.errors import PredimpError
+from predimp_core.files.reading import Upload, read_table
 
 
 def test_too_many_bytes(tmp_path):

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from predimp_core import PredimpError, compare
-from predimp_core.data.reading import Upload
+from predimp_core.files.reading import Upload
 
 MESSY = Path(__file__).parent / "messy"
 CASES = json.loads((MESSY / "manifest.json").read_text(encoding="utf-8"))

@@ -12,9 +12,9 @@ from scipy.special import expit
 from predimp_core import Cancelled, PredimpError, compare
 from predimp_core.analysis.adequacy import new_information, sample_size
 from predimp_core.analysis.equation import equation
+from predimp_core.analysis.method_comparison import compare_methods
 from predimp_core.analysis.prediction import covariates, predict_patient
 from predimp_core.analysis.screening import holm, screen
-from predimp_core.analysis.sensitivity import compare_methods
 from predimp_core.analysis.shape import fitted_shape
 from predimp_core.models.sample_size import max_r_squared, riley_criteria
 
@@ -74,7 +74,7 @@ def test_risks_equations_and_new_information_match_r(results, kind):
 @pytest.mark.parametrize("method", ["flic", "flac", "firth_ridge", "ridge", "lasso"])
 def test_the_equation_and_the_calculator_give_the_fitted_risks(method):
     result = birthwt(method=method, log=["lwt"], splines={"lwt": 3}, interactions=[("lwt", "race")])
-    fitted = expit(result.experiment.log_odds[1][0])
+    fitted = expit(result.forecasts()[1].log_odds[0])
     for row, patient in list(pd.read_csv(DATA / "birthwt.csv").iterrows())[::40]:
         assert predict_patient(result, dict(patient)).new["1"] == pytest.approx(fitted[row])
         assert calculated(equation(result).text, dict(patient)) == pytest.approx(

@@ -10,8 +10,9 @@ from paging import BASE, FEW, MESSY, OLD, User
 from predimp_core import compare
 from predimp_core.analysis.prediction import predict_patient
 from predimp_core.analysis.settings_file import save_settings
-from predimp_core.analysis.wording import apparent_text, percent, value_text
+from predimp_core.comparison.wording import apparent_text, value_text
 from predimp_core.data.samples import SAMPLES
+from predimp_core.text.rounding import percent
 from predimp_core.ui.navigation import ATTACK, CHECKS, REPORT, RESULT
 from predimp_core.ui.text import literal
 

@@ -18,7 +18,7 @@ from predimp_core.models.methods import METHODS, Request
 from predimp_core.models.solver import maximise
 from predimp_core.models.standardised import Standardised
 from predimp_core.models.tuning import left_out_loss
-from predimp_core.outcomes.outcome import Binary
+from predimp_core.outcomes.binary import Binary
 
 STORED = json.loads((FOLDER / "penalised.json").read_text())
 SHAPES = [
@@ -90,7 +90,7 @@ def test_a_fold_is_fitted_as_if_the_held_out_patients_did_not_exist(
     x, y = simulated(patients, terms)
     model = pickle.loads(pickle.dumps(fit(method, x, y, penalty=penalty)))
     kept = np.arange(patients) % 5 != np.arange(5)[:, None]
-    exact, quick = (model.refit(kept.astype(kind)) for kind in (float, np.float32))
+    exact, quick = (model.refit(kept, quick=quick) for quick in (False, True))
     for rows, found in zip(kept, in_terms(model, exact.coefficients), strict=True):
         alone = fit(method, x[rows], y[rows], penalty=penalty)
         assert found == pytest.approx(in_terms(alone)[0], abs=1e-4)
@@ -138,7 +138,7 @@ def test_one_newton_step_is_close_to_leaving_out_each_patient(patients, terms, s
     family = Logistic(Standardised.of_design(x), counts, y == 1)
     ridge, zero = strength * np.diag(np.arange(terms + 1) > 0), np.zeros((1, terms + 1))
     objective = Penalised(family, ridge=ridge)
-    without = Penalised(family.weighted(counts * (1 - np.eye(patients))), ridge=ridge)
+    without = Penalised(family.resampled(counts * (1 - np.eye(patients))), ridge=ridge)
     log_odds = family.basis.predict(maximise(without, zero, 1e-12).theta).diagonal()
     exact = counts @ (np.logaddexp(0, log_odds) - y * log_odds)
     found = left_out_loss(family, objective, maximise(objective, zero, 1e-12).theta)
@@ -162,7 +162,7 @@ def test_a_term_that_does_not_vary_gets_zero(method, old):
     rare = [*np.flatnonzero(y)[:2], *np.flatnonzero(1 - y)[:2]]
     x[:, 3] = np.isin(np.arange(80), rare)
     model = fit(method, x, y, old=old)
-    found = model.refit(np.array([1 - x[:, 3], np.ones(80)], np.float32))
+    found = model.refit(np.array([1 - x[:, 3], np.ones(80)]), quick=True)
     assert found.dropped_term.tolist() == [True, False]
     assert in_terms(model, found.coefficients)[0, 3] == pytest.approx(0, abs=1e-3)
     assert not found.unconverged.any()

@@ -6,8 +6,8 @@ import pytest
 from pinned import FILE, PINNED, numbers
 
 from predimp_core.models.methods import METHODS
+from predimp_core.outcomes.kinds import KINDS
 
-KINDS = ("binary", "follow_up", "multicategory")
 STORED = json.loads(FILE.read_text())
 RESAMPLED = ("estimate", "lower", "upper")
 

@@ -17,8 +17,8 @@ from reading_cases import (
 )
 
 from predimp_core.data.options import ColumnOptions, ReadOptions
-from predimp_core.data.reading import Upload, read_table
 from predimp_core.errors import PredimpError
+from predimp_core.files.reading import Upload, read_table
 
 
 def test_assumptions_are_reported_and_read_the_same_when_given_back():
@@ -276,8 +276,8 @@ def test_other_statistical_formats(tmp_path, kind):
 
 
 def test_long_files_are_read_in_batches(monkeypatch):
-    monkeypatch.setattr("predimp_core.data.statistical._BATCH_CELLS", 350)
-    monkeypatch.setattr("predimp_core.data.workbooks._BATCH_CELLS", 70)
+    monkeypatch.setattr("predimp_core.files.statistical._BATCH_CELLS", 350)
+    monkeypatch.setattr("predimp_core.files.workbooks._BATCH_CELLS", 70)
     assert read_table(MESSY / "base.sav").column("egfr").values.tolist() == FRAME["egfr"].tolist()
     assert_is_base(read_table(MESSY / "cover_sheet.xlsx"), first_row=4)
 

@@ -14,7 +14,8 @@ from predimp_core import PredimpError, compare
 from predimp_core.analysis.equation import equation
 from predimp_core.figures.chart import Chart
 from predimp_core.report import build_report, write_report
-from predimp_core.report.document import Items, Numbered, Report, Text
+from predimp_core.report.blocks import Items, Numbered, Text
+from predimp_core.report.document import Report
 from predimp_core.report.prose import methods_paragraphs
 from predimp_core.report.references import Citations
 

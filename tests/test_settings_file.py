@@ -13,7 +13,7 @@ from predimp_core.analysis.settings_file import (
     python_lines,
     save_settings,
 )
-from predimp_core.data.reading import read_table
+from predimp_core.files.reading import read_table
 
 
 def edited(**changes):

@@ -12,16 +12,16 @@ from scipy.special import expit
 
 from predimp_core import Cancelled, PredimpError, compare
 from predimp_core.models.separation import separating_terms
-from predimp_core.simulation.design import Design
 from predimp_core.simulation.fits import fit_ml
 from predimp_core.simulation.population import DataSets, Population
 from predimp_core.simulation.published import Cell, beside_published
+from predimp_core.simulation.scenarios import SimulationSettings
 from predimp_core.simulation.scoring import FLIPPED_AUC, KEYS, score
 from predimp_core.simulation.study import simulate
 
 
 def scored(scenario, n, datasets, slopes=0.05, event_rate=0.5):
-    design = Design.of(scenario, n, datasets, 0, slopes, event_rate, 2)
+    design = SimulationSettings.of(scenario, n, datasets, 0, slopes, event_rate, 2)
     population = design.population()
     data = population.draw(datasets, n, np.random.default_rng(1))
     return data, dict(zip(KEYS, score(design, population, data)[0], strict=True))
@@ -71,7 +71,7 @@ def test_a_gain_too_small_for_single_precision_keeps_its_sign():
 
 def test_flipping_follows_the_medians():
     data, values = scored("B", 40, 200)
-    old = data.precise().log_odds(fit_ml(data, np.zeros(2)).coefficients)
+    old = data.precise().log_odds(fit_ml(data, np.zeros(2), quick=True).coefficients)
     new = np.where(data.columns[:, 1:].sum(axis=1) > 0, 0.9999, 0.0001)
 
     def area(risk, event):
@@ -100,7 +100,7 @@ def test_separation_is_found_where_a_linear_programme_finds_it():
         bool(separating_terms(np.where(event, 1, -1)[:, None] * columns.T, np.arange(3)))
         for columns, event in zip(data.precise().columns, data.event, strict=True)
     ]
-    fits = fit_ml(data, population.coefficients)
+    fits = fit_ml(data, population.coefficients, quick=True)
     assert 20 < sum(expected) < 100
     assert fits.separated.tolist() == expected
     assert np.abs(fits.coefficients[fits.separated]).max() < 50
@@ -109,7 +109,7 @@ def test_separation_is_found_where_a_linear_programme_finds_it():
 def test_a_separated_table_gets_half_added_to_each_cell():
     group = np.repeat([0.0, 1.0], 10)
     data = DataSets(np.stack([np.ones(20), group])[None], group[None] > 0)
-    assert fit_ml(data, np.zeros(2)).coefficients[0, 1] == pytest.approx(np.log(21**2))
+    assert fit_ml(data, np.zeros(2), quick=True).coefficients[0, 1] == pytest.approx(np.log(21**2))
 
 
 def test_awkward_data_sets_are_counted():

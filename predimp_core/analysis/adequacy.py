@@ -1,20 +1,22 @@
 """How much of the new model's information is new, and whether there are patients enough for it."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from math import ceil, expm1, nan
 from typing import Any, Literal
 
 import numpy as np
 
-from predimp_core.analysis.plain import plain
 from predimp_core.analysis.prediction import fitted_model
-from predimp_core.analysis.result import Result
-from predimp_core.data.phrases import counted
+from predimp_core.comparison.result import Result
+from predimp_core.data.options import Needs
 from predimp_core.errors import PredimpError
+from predimp_core.memo import remembered
 from predimp_core.models.methods import Request
 from predimp_core.models.sample_size import Criteria, max_r_squared, riley_criteria
-from predimp_core.outcomes.follow_up import FollowUp
-from predimp_core.outcomes.outcome import Multicategory
+from predimp_core.resampling.tasks import single_threaded_blas
+from predimp_core.text.json_values import json_values
+from predimp_core.text.phrases import counted
 
 _ASSUMED_SHARE = 0.15  # of the largest R-squared: Riley et al.'s (2020) advice when none is known
 _SOURCES = {
@@ -38,7 +40,7 @@ class NewInformation:
     sentence: str
 
     def to_dict(self) -> dict[str, Any]:
-        return plain(asdict(self))
+        return json_values(asdict(self))
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class SampleSize:
     def to_dict(self) -> dict[str, Any]:
         derived = ("needed", "needed_events", "enough", "sentence")
         values = asdict(self) | {name: getattr(self, name) for name in derived}
-        return plain(values | {"criteria": self.criteria._asdict()})
+        return json_values(values | {"criteria": self.criteria._asdict()})
 
 
 def new_information(result: Result) -> NewInformation:
@@ -114,14 +116,13 @@ def sample_size(result: Result, r_squared: float | None = None) -> SampleSize:
     Without it, the new model's own is used, times van Houwelingen's shrinkage 1 - terms / chi².
     Where that is not positive or there is no chi-square, 15% of the largest possible is assumed.
     """
-    tool, outcome = "The sample-size check", result.study.fitted.outcome
+    tool, outcome = "The sample-size check", result.development.outcome
     terms = len(fitted_model(result, "new", tool).design.terms) - 1
-    if isinstance(outcome, Multicategory):
+    if (events := outcome.events) is None:
         raise PredimpError(f"{tool} does not cover {outcome.description}.")
     if not terms:
         raise PredimpError(f"{tool} needs a new model with at least one covariate.")
-    n, events = len(outcome.observed), int(outcome.counts[1])
-    follow_up = isinstance(outcome, FollowUp)
+    n, follow_up = len(outcome), result.offers(Needs.FOLLOW_UP)
     largest = max_r_squared(events / n, follow_up)
     source: Literal["given", "estimated", "assumed"]
     if r_squared is not None:
@@ -145,6 +146,16 @@ def _chisq_of_new_model(result: Result) -> float | None:
     if len(new.design.terms) == 1:
         return 0.0
     intercept = new.design.matrix[:, :1]
-    request = Request(result.study.fitted.outcome, intercept, np.zeros(1, bool), settings.tau)
+    request = Request(result.development.outcome, intercept, np.zeros(1, bool), settings.tau)
     test = new.model.test_against(settings.fitting_method.fit(request))
     return None if test is None else test.chisq
+
+
+@remembered
+def adequacy_sentences(result: Result) -> dict[str, str]:
+    """Those of "new_information" and "sample_size" that apply."""
+    found = {}
+    for tool in (new_information, sample_size):
+        with suppress(PredimpError), single_threaded_blas():
+            found[tool.__name__] = tool(result).sentence
+    return found

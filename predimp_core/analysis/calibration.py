@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from predimp_core.analysis.estimates import Value
-from predimp_core.analysis.fitting import ROLES
-from predimp_core.analysis.memo import once_per_fit
-from predimp_core.analysis.result import Result
 from predimp_core.arrays import Array, chunks
+from predimp_core.comparison.estimates import Value
+from predimp_core.comparison.fitting import ROLES
+from predimp_core.comparison.result import Result
 from predimp_core.curves.calibration import (
     Smoother,
     binned,
@@ -21,6 +20,7 @@ from predimp_core.curves.calibration import (
 )
 from predimp_core.curves.forecasts import by_class
 from predimp_core.indices.forecast import Forecast, RiskForecast
+from predimp_core.memo import remembered
 from predimp_core.resampling.intervals import Estimate, percentile
 from predimp_core.resampling.plans import CrossValidation, Plan
 from predimp_core.resampling.tasks import run_tasks, single_threaded_blas
@@ -55,18 +55,18 @@ class Calibration:
     groups: tuple[Array, Array]
 
 
-@once_per_fit
+@remembered
 def calibration(result: Result) -> tuple[Calibration, ...]:
     """The old model's and then the new model's, class by class. Nothing is refitted."""
     plan = result.experiment.plan
     whole_batches = -(-MOST_RESAMPLES // plan.batch_size) * plan.batch_size
     plan = replace(plan, resamples=min(plan.resamples, whole_batches))
     _, bins = replace(result.experiment, plan=plan).run(_bins)
-    old, new = map(by_class, result.experiment.apparent())
+    old, new = map(by_class, result.forecasts())
     found = []
     with single_threaded_blas():
         for own in old:
-            label = result.outcome.labels[own] if result.settings.multicategory else None
+            label = result.outcome.curve_labels[own] or None
             for role, forecast in zip(ROLES, (old[own], new[own]), strict=True):
                 smoother = Smoother.of(forecast)
                 (apparent,) = _measures(smoother, forecast)

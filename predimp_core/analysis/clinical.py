@@ -9,21 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from predimp_core.analysis.estimates import IndexValue, index_measure, index_values
-from predimp_core.analysis.memo import once_per_fit
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.rounding import fixed
-from predimp_core.analysis.wording import best, is_nil, risk_forecasts
 from predimp_core.arrays import Array
+from predimp_core.comparison.estimates import IndexValue, index_measure, index_values
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.wording import best, is_nil, risk_forecasts
 from predimp_core.curves.decision import decision_curve, default_thresholds
 from predimp_core.curves.forecasts import tally
 from predimp_core.errors import PredimpError
 from predimp_core.indices.cohort import EVENTS, NONEVENTS
-from predimp_core.indices.forecast import RiskForecast, remembered
+from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.index import Index
 from predimp_core.indices.net_benefit import benefit_of_treating
 from predimp_core.indices.nri import risk_category
+from predimp_core.memo import remembered
 from predimp_core.resampling.intervals import Estimate
+from predimp_core.text.rounding import fixed
 
 MOST_CUTOFFS = 9
 RATES = {
@@ -82,7 +82,7 @@ class Reclassification:
         return [f"< {bounds[0]}", *between, f"≥ {bounds[-1]}"]
 
 
-@once_per_fit
+@remembered
 def decision_curves(result: Result) -> DecisionCurves:
     thresholds = default_thresholds(risk_forecasts(result, "A decision curve"))
     found = result.experiment.estimate(partial(_net_benefits, thresholds))
@@ -124,7 +124,7 @@ def power_curve(result: Result) -> dict[float, IndexValue]:
     return dict(sorted((_power_grid(result) | _by_beta(result)).items()))
 
 
-@once_per_fit
+@remembered
 def _power_grid(result: Result) -> dict[float, IndexValue]:
     return _by_beta(result.rescored(betas=_CURVE_BETAS))
 
@@ -139,7 +139,7 @@ def _net_benefits(thresholds: Array, old: RiskForecast, new: RiskForecast) -> di
     return {"old": before, "new": after, "gain": after - before}
 
 
-@once_per_fit
+@remembered
 def _classifications(result: Result, thresholds: tuple[float, ...]) -> tuple[Classification, ...]:
     indices = [
         Index(
@@ -184,7 +184,7 @@ def _measures(forecast: RiskForecast, threshold: float) -> dict[str, Any]:
 
 
 def _sentence(result: Result, threshold: float, measures: Mapping[str, IndexValue]) -> str:
-    events = 1000 * result.experiment.apparent()[0].cohort.event_rate.item()
+    events = 1000 * result.forecasts()[0].cohort.event_rate.item()
     places = int(events < 50)
 
     def change(key: str, noun: str) -> str:
@@ -192,7 +192,7 @@ def _sentence(result: Result, threshold: float, measures: Mapping[str, IndexValu
         if not count:
             return f"as many {noun}s"
         size = fixed(abs(count), places)
-        return f"{size} {'more' if count > 0 else 'fewer'} {noun}{'s' * (size != '1')}"
+        return f"{size} {'more' if count > 0 else 'fewer'} {noun}{'' if size == '1' else 's'}"
 
     gain = measures["net_benefit"]
     net, lower, upper = (

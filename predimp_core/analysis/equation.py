@@ -2,20 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from math import exp
 from typing import Any
 
 import numpy as np
 
-from predimp_core.analysis.plain import plain
 from predimp_core.analysis.prediction import fitted_model
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.wording import horizon_text
 from predimp_core.arrays import Array
-from predimp_core.data.design import Design
-from predimp_core.data.phrases import listed, quoted
-from predimp_core.outcomes.follow_up import FollowUp
-from predimp_core.outcomes.outcome import Multicategory
+from predimp_core.comparison.result import Result
+from predimp_core.design.matrix import Design
+from predimp_core.text.json_values import json_values
+from predimp_core.text.phrases import listed
 
 _SCORE_ERROR = 1e-4
 
@@ -41,38 +37,16 @@ class Equation:
         return "\n".join([self.text, *self.notes])
 
     def to_dict(self) -> dict[str, Any]:
-        return plain(asdict(self))
+        return json_values(asdict(self))
 
 
 def equation(result: Result, model: str = "new") -> Equation:
     """The "old" or the "new" model, with enough digits to give each score to within 0.0001."""
-    fitted, outcome = fitted_model(result, model, "An equation"), result.study.fitted.outcome
-    design, baseline = fitted.design, None
+    fitted, outcome = fitted_model(result, model, "An equation"), result.development.outcome
+    design = fitted.design
     rows = fitted.model.basis.in_terms(fitted.model.coefficients).reshape(-1, len(design.terms))
-    event = f"{result.settings.outcome} = {outcome.labels[1]}"
-    if isinstance(outcome, Multicategory):
-        names = [f"score({label})" for label in outcome.labels[1:]]
-        total = " + ".join(["1", *(f"exp({name})" for name in names)])
-        lines = [_sum(name, design, row) for name, row in zip(names, rows, strict=True)]
-        lines += [f"total = {total}", f"risk({outcome.labels[0]}) = 1 / total"]
-        lines += [f"risk({label}) = exp(score({label})) / total" for label in outcome.labels[1:]]
-        meaning = (
-            f"Each risk is the probability of that class of {quoted(result.settings.outcome)}."
-        )
-    elif isinstance(outcome, FollowUp):
-        # At covariates of zero, such as a calendar year of 0, survival could round to 0 or 1.
-        log_hazard = float(design.matrix.mean(axis=0) @ rows[0])
-        rows[0, 0] -= log_hazard
-        baseline = exp(-exp(log_hazard))
-        digits = 6 + max(0, int(-log_hazard / np.log(10)))
-        lines = [_sum("score", design, rows[0]), f"risk = 1 - {baseline:.{digits}g} ^ exp(score)"]
-        meaning = (
-            f"The risk is that of {event} {horizon_text(result)}. "
-            f"{baseline:.{digits}g} is the baseline survival to then, at the mean score of 0."
-        )
-    else:
-        lines = [_sum("score", design, rows[0]), "risk = 1 / (1 + exp(-score))"]
-        meaning = f"The risk is the probability of {event}."
+    scores, lines, meaning, baseline = outcome.risk_formula(rows, design.matrix.mean(axis=0))
+    lines = [*(_sum(name, design, row) for name, row in scores.items()), *lines]
     knots = {name: coding.knots for name, coding in design.codings.items() if coding.knots}
     return Equation("\n".join(lines), (meaning, *_notation(design, rows)), knots, baseline)
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import expit
 
 from predimp_core.analysis.prediction import fitted_model
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.wording import risk_forecasts
 from predimp_core.arrays import Array
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.wording import risk_forecasts
 from predimp_core.curves.calibration import risk_groups
 from predimp_core.errors import PredimpError
 

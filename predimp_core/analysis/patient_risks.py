@@ -5,10 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from predimp_core.analysis.fitting import ROLES
-from predimp_core.analysis.result import Result
-from predimp_core.indices.cohort import EVENTS
-from predimp_core.outcomes.follow_up import FollowUp
+from predimp_core.comparison.fitting import ROLES
+from predimp_core.comparison.result import Result
 
 
 def patient_risks(result: Result) -> pd.DataFrame:
@@ -17,16 +15,10 @@ def patient_risks(result: Result) -> pd.DataFrame:
     The columns are row, outcome, time (with follow-up), old_risk and new_risk. With several
     classes there is a risk of each, such as old_risk_hepatitis.
     """
-    outcome, patients = result.outcome, result.study.scored.patients
-    columns: dict[str, Any] = {"row": patients.row_numbers}
-    columns["outcome"] = np.array(outcome.labels, object)[outcome.observed]
-    if isinstance(outcome, FollowUp):
-        columns["time"] = outcome.time
-    for role, forecast in zip(ROLES, result.experiment.apparent(), strict=True):
-        (risks,) = forecast.probabilities()
-        if result.settings.multicategory:
-            names = (f"{role}_risk_{label}" for label in outcome.labels)
-            columns |= dict(zip(names, risks, strict=True))
-        else:
-            columns[f"{role}_risk"] = risks[EVENTS]
+    outcome, patients = result.outcome, result.scored.patients
+    columns: dict[str, Any] = {"row": patients.row_numbers} | outcome.patient_columns()
+    for role, forecast in zip(ROLES, result.forecasts(), strict=True):
+        risks = outcome.risks(forecast.log_odds[0])
+        for label, risk in risks.items():
+            columns[f"{role}_risk_{label}" if len(risks) > 1 else f"{role}_risk"] = risk
     return pd.DataFrame(columns).take(np.argsort(patients.positions)).reset_index(drop=True)

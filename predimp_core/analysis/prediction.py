@@ -7,18 +7,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
-from predimp_core.analysis.fitting import ROLES, FittedModel
-from predimp_core.analysis.plain import plain
-from predimp_core.analysis.result import Result
 from predimp_core.arrays import Array
+from predimp_core.comparison.fitting import ROLES, FittedModel
+from predimp_core.comparison.result import Result
 from predimp_core.data.column import Column
-from predimp_core.data.design import plain_columns
-from predimp_core.data.phrases import named, quoted
+from predimp_core.design.matrix import plain_columns
 from predimp_core.errors import PredimpError
-from predimp_core.models.multinomial import log_probabilities
-from predimp_core.outcomes.outcome import Multicategory, Outcome
+from predimp_core.outcomes.outcome import Outcome
+from predimp_core.text.json_values import json_values
+from predimp_core.text.phrases import named, quoted
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class Prediction:
         return pd.DataFrame({"old": self.old, "new": self.new}).rename_axis("outcome").reset_index()
 
     def to_dict(self) -> dict[str, Any]:
-        return plain(asdict(self))
+        return json_values(asdict(self))
 
 
 def fitted_model(result: Result, role: str, tool: str) -> FittedModel:
@@ -66,7 +64,7 @@ def fitted_model(result: Result, role: str, tool: str) -> FittedModel:
 def covariates(result: Result) -> dict[str, Covariate]:
     """Every covariate of either model."""
     designs = [fitted_model(result, role, "A prediction").design for role in ROLES]
-    columns = result.study.fitted.patients.columns
+    columns = result.development.patients.columns
     return {name: _describe(columns[name]) for design in designs for name in design.covariates}
 
 
@@ -76,7 +74,7 @@ def predict_patient(result: Result, values: Mapping[str, float | str]) -> Predic
     if absent := [name for name in known if pd.isna(values.get(name)) or values[name] == ""]:
         raise PredimpError(f"A prediction needs a value of {named(absent)}.")
     patient = {name: checked_value(result, name, values[name]) for name in known}
-    columns, outcome = plain_columns(patient), result.study.fitted.outcome
+    columns, outcome = plain_columns(patient), result.development.outcome
     old, new = (
         {
             label: float(risk[0])
@@ -97,7 +95,7 @@ def predict_patient(result: Result, values: Mapping[str, float | str]) -> Predic
 
 def checked_value(result: Result, name: str, value: float | str) -> float | str:
     """A covariate's value as a number, or as the level is spelt in the data."""
-    column = result.study.fitted.patients.columns[name]
+    column = result.development.patients.columns[name]
     if column.levels:
         if (level := column.find_level(str(value))) is None:
             raise PredimpError(
@@ -119,10 +117,7 @@ def checked_value(result: Result, name: str, value: float | str) -> float | str:
 
 def risks(outcome: Outcome, fitted: FittedModel, matrix: Array) -> dict[str, Array]:
     """For each row of a design, the probability of the event or of each class, by its label."""
-    log_odds = outcome.log_odds(fitted.linear_predictor(matrix))[0]
-    if isinstance(outcome, Multicategory):
-        return dict(zip(outcome.labels, np.exp(log_probabilities(log_odds)), strict=True))
-    return {outcome.labels[1]: expit(log_odds)}
+    return outcome.risks(outcome.log_odds(fitted.linear_predictor(matrix))[0])
 
 
 def _describe(column: Column) -> Covariate:

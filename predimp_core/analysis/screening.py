@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from predimp_core.analysis.compare import compare
-from predimp_core.analysis.plain import plain
-from predimp_core.analysis.settings import Settings
-from predimp_core.analysis.study import Study, prepare_study
 from predimp_core.analysis.variants import Variant
 from predimp_core.arrays import Array
-from predimp_core.data.phrases import counted, named, quoted
-from predimp_core.data.reading import Source, read_table
+from predimp_core.comparison.compare import compare
+from predimp_core.comparison.settings import Settings
+from predimp_core.comparison.study import Study, prepare_study
 from predimp_core.errors import PredimpError
+from predimp_core.files.reading import Source, read_table
 from predimp_core.resampling.tasks import Progress, stage
+from predimp_core.text.json_values import json_values
+from predimp_core.text.phrases import counted, named, quoted
 
 _CHECKING = 0.05
 
@@ -66,7 +66,7 @@ class Screening:
         return pd.DataFrame(self._rows(), index=[each.name for each in self.candidates])
 
     def to_dict(self) -> dict[str, Any]:
-        return plain(vars(self) | {"candidates": self._rows(), "sentence": self.sentence})
+        return json_values(vars(self) | {"candidates": self._rows(), "sentence": self.sentence})
 
     def _rows(self) -> list[dict[str, Any]]:
         return [each.row() | {"adjusted_p": each.adjusted_p} for each in self.candidates]

@@ -4,12 +4,13 @@ import json
 from importlib.metadata import version
 from typing import Any
 
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.settings import Settings
-from predimp_core.data.frames import FRAME_NAME
-from predimp_core.data.phrases import named
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.settings import Settings
+from predimp_core.data.options import Names
 from predimp_core.data.table import Table
 from predimp_core.errors import PredimpError
+from predimp_core.files.frames import FRAME_NAME
+from predimp_core.text.phrases import named
 
 FORMAT = "predimp settings"
 FORMAT_VERSION = 1
@@ -119,5 +120,4 @@ def _parsed(content: str | bytes) -> dict[str, Any]:
 
 
 def _columns(settings: Settings) -> list[str]:
-    names = (settings.outcome, *settings.required_columns, settings.subgroup)
-    return [name for name in dict.fromkeys(names) if name is not None]
+    return settings.columns(*(part for part in Names if part is not Names.DESCRIBED))

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from predimp_core.analysis.fitting import FittedModel
-from predimp_core.analysis.plain import plain
 from predimp_core.analysis.prediction import checked_value, covariates, fitted_model, risks
-from predimp_core.analysis.result import Result
 from predimp_core.arrays import Array
+from predimp_core.comparison.fitting import FittedModel
+from predimp_core.comparison.result import Result
 from predimp_core.data.column import Column
-from predimp_core.data.design import plain_columns
-from predimp_core.data.phrases import named, quoted
+from predimp_core.design.matrix import plain_columns
 from predimp_core.errors import PredimpError
 from predimp_core.models.profile import Z_95
-from predimp_core.outcomes.outcome import Multicategory, Outcome
+from predimp_core.outcomes.outcome import Outcome
+from predimp_core.text.json_values import json_values
+from predimp_core.text.phrases import named, quoted
 
 _POINTS = 101
 _MOST_CURVES = 6
@@ -58,7 +58,7 @@ class Shape:
         return pd.concat(frames, ignore_index=True)
 
     def to_dict(self) -> dict[str, Any]:
-        return plain(asdict(self))
+        return json_values(asdict(self))
 
 
 def fitted_shape(
@@ -74,7 +74,7 @@ def fitted_shape(
     Other covariates stay at their median or commonest level, unless `at` gives a value.
     """
     fitted, at = fitted_model(result, model, "A fitted shape"), at or {}
-    design, sample = fitted.design, result.study.fitted
+    design, sample = fitted.design, result.development
     if strangers := [name for name in (column, *at) if name not in design.codings]:
         raise PredimpError(f"The {model} model has no covariate {named(strangers, last='or')}.")
     coding, observed = design.codings[column], sample.patients.columns[column].values
@@ -129,13 +129,12 @@ def _curves(
     model, risk = fitted.model, risks(outcome, fitted, matrix)
     columns = model.basis.for_patients(matrix).columns
     contrasts, size = columns[:, :-1] - columns[:, -1:], len(columns)
-    for position, coefficients in enumerate(model.coefficients.reshape(-1, size)):
+    rows = zip(outcome.contrasts.items(), model.coefficients.reshape(-1, size), strict=True)
+    for position, ((label, versus), coefficients) in enumerate(rows):
         log_ratio, margin = coefficients @ contrasts, np.nan
         if model.covariance is not None:
             own = slice(position * size, (position + 1) * size)
             variance = (contrasts * (model.covariance[own, own] @ contrasts)).sum(axis=0)
             margin = Z_95 * np.sqrt(variance)
-        label = outcome.labels[position + 1]
-        versus = f"{label} vs {outcome.labels[0]}" if isinstance(outcome, Multicategory) else ""
-        name = ", ".join(filter(None, (versus, group)))
-        yield ShapeCurve(name, log_ratio, log_ratio - margin, log_ratio + margin, risk[label][:-1])
+        name, own_risk = ", ".join(filter(None, (versus, group))), risk[label or outcome.labels[1]]
+        yield ShapeCurve(name, log_ratio, log_ratio - margin, log_ratio + margin, own_risk[:-1])

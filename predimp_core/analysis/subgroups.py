@@ -7,18 +7,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from predimp_core.analysis.estimates import IndexValue, index_values
-from predimp_core.analysis.memo import once_per_fit
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.variants import HEADLINE_INDICES
-from predimp_core.analysis.verdict import deciding_index
 from predimp_core.arrays import Array
+from predimp_core.comparison.estimates import IndexValue, index_values
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.verdict import deciding_index
 from predimp_core.data.column import Column
-from predimp_core.data.phrases import number_text, quoted
 from predimp_core.errors import PredimpError
+from predimp_core.indices.catalogue import HEADLINE_INDICES
 from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import Forecast
 from predimp_core.indices.index import Index, evaluate
+from predimp_core.memo import remembered
+from predimp_core.text.phrases import number_text, quoted
 
 MOST_GROUPS = 30
 FEW = 10
@@ -54,7 +54,7 @@ def subgroups(result: Result, column: str | None = None) -> tuple[Subgroup, ...]
     return _subgroups(result, name)
 
 
-@once_per_fit
+@remembered
 def _subgroups(result: Result, name: str) -> tuple[Subgroup, ...]:
     experiment, groups = result.experiment, _groups(_scored_column(result, name))
     keys = dict.fromkeys([*HEADLINE_INDICES, deciding_index(result.indices).index.key])
@@ -77,7 +77,7 @@ def _subgroups(result: Result, name: str) -> tuple[Subgroup, ...]:
 
 
 def _scored_column(result: Result, name: str) -> Column:
-    sample, settings = result.study.scored, result.settings
+    sample, settings = result.scored, result.settings
     if name in sample.patients.columns:
         return sample.patients.columns[name]
     positions = sample.patients.positions
@@ -96,7 +96,7 @@ def _groups(column: Column) -> list[tuple[str, Array]]:
         labels = [f"{column.name} {x}" for x in (f"≤ {bounds[0]}", *between, f"> {bounds[-1]}")]
     else:
         categories = column.as_categories()
-        prefix = f"{column.name} = " * (column.kind == "number")
+        prefix = f"{column.name} = " if column.kind == "number" else ""
         codes, labels = categories.values, [prefix + level for level in categories.levels]
     if len(labels) > MOST_GROUPS:
         raise PredimpError(

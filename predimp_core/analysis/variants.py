@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 from math import nan
 from typing import Any, Self
 
-from predimp_core.analysis.estimates import IndexValue, Value
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.settings import Settings
-from predimp_core.analysis.verdict import Verdict
+from predimp_core.comparison.estimates import IndexValue, Value
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.settings import Settings
+from predimp_core.comparison.verdict import Verdict
 from predimp_core.errors import Cancelled, Caution, PredimpError
+from predimp_core.indices.catalogue import HEADLINE_INDICES
 from predimp_core.models.model import RatioTest
-
-HEADLINE_INDICES = ("log_loss", "odds_idi", "delta_auc")
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ import predimp_core as predimp
 from predimp_core import PredimpError, Result, Settings, report
 from predimp_core.analysis.patient_risks import patient_risks
 from predimp_core.analysis.settings_file import load_settings, save_settings
-from predimp_core.analysis.wording import percent
 from predimp_core.command import text
 from predimp_core.command.flags import as_mapping, given_settings
 from predimp_core.report import downloads, group_tables, prose, tables
 from predimp_core.resampling.cluster import Cluster
+from predimp_core.text.rounding import percent
 
 BRIEF_TABLES = (
     "flow",
@@ -140,7 +140,7 @@ def _running(arguments: Namespace) -> Iterator[dict[str, Any]]:
         with Cluster(arguments.scheduler) if arguments.scheduler else nullcontext() as executor:
             yield {"executor": executor, "progress": show if watched else None}
     finally:
-        print("\r    \r" * watched, end="", file=sys.stderr)
+        print("\r    \r" if watched else "", end="", file=sys.stderr)
 
 
 def _json(values: dict[str, Any]) -> str:

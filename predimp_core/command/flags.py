@@ -6,10 +6,11 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, get_args, get_origin
 
-from predimp_core.analysis.settings import Settings, with_remedy
-from predimp_core.data.options import ColumnOptions, Options, ReadOptions, TermOptions
-from predimp_core.data.phrases import quoted
+from predimp_core.comparison.settings import Settings, with_remedy
+from predimp_core.data.options import ColumnOptions, Options, ReadOptions
+from predimp_core.design.options import TermOptions
 from predimp_core.errors import PredimpError, Remedy
+from predimp_core.text.phrases import quoted
 
 _GROUPS: dict[str, type[Options]] = {
     "model terms": TermOptions,

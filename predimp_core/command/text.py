@@ -5,13 +5,13 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.rounding import significant
 from predimp_core.command.flags import remedy_lines
+from predimp_core.comparison.result import Result
 from predimp_core.errors import Caution
 from predimp_core.report.table import INDENT, TextTable
 from predimp_core.report.tables import GAMING, MEANING
 from predimp_core.simulation.study import Simulation
+from predimp_core.text.rounding import significant
 
 _WIDTH = 100
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")

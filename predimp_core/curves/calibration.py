@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 from predimp_core.arrays import Array
 from predimp_core.curves.forecasts import scored_patients, tally
-from predimp_core.data.splines import nonlinear_terms
+from predimp_core.design.splines import nonlinear_terms
 from predimp_core.indices.cohort import EVENTS, NONEVENTS, Cohort
 from predimp_core.indices.forecast import RiskForecast
 from predimp_core.models.basis import Basis

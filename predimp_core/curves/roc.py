@@ -7,8 +7,8 @@ import numpy as np
 from predimp_core.arrays import Array
 from predimp_core.curves.forecasts import scored_patients
 from predimp_core.curves.thinning import path_points
-from predimp_core.indices.auc import Ranking
 from predimp_core.indices.forecast import RiskForecast
+from predimp_core.indices.ranking import Ranking
 
 
 class RocCurve(NamedTuple):

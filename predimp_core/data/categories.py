@@ -7,8 +7,8 @@ import numpy as np
 from predimp_core.data.column import Column
 from predimp_core.data.draft import Draft
 from predimp_core.data.labels import case_may_matter, label_key, natural_order
-from predimp_core.data.phrases import named, quoted
 from predimp_core.errors import PredimpError, Remedy
+from predimp_core.text.phrases import named, quoted
 
 _MOST_MERGES_SHOWN = 10
 # More than this are identifiers or free text, whose order does not matter.

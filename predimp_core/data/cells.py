@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from predimp_core.data.phrases import number_text
+from predimp_core.text.phrases import number_text
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ import numpy as np
 
 from predimp_core.data.labels import label_key, tidy
 from predimp_core.data.numerals import parse_numeral
-from predimp_core.data.phrases import named, number_text, quoted
 from predimp_core.errors import Caution, PredimpError, Remedy
+from predimp_core.text.phrases import named, number_text, quoted
 
 Kind = Literal["number", "category", "date"]
 RARE_LEVEL = 5

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from predimp_core.data.cells import Cells, distinct_text
 from predimp_core.data.labels import label_key, tidy
 from predimp_core.data.numerals import EITHER_WAY, Mark, Notation, marks_shown, parse_numeral
-from predimp_core.data.phrases import in_rows, listed, number_text, quoted
+from predimp_core.text.phrases import in_rows, listed, number_text, quoted
 
 _WORTH_BULK_READING = 500
 _BLOCK = 50_000

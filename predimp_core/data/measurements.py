@@ -7,8 +7,8 @@ from predimp_core.data.draft import Draft
 from predimp_core.data.labels import INFINITE, MISSING_AMONG_NUMBERS
 from predimp_core.data.numerals import parse_numeral, split_limit, split_unit
 from predimp_core.data.options import ColumnOptions
-from predimp_core.data.phrases import counted, number_text, quoted
 from predimp_core.errors import PredimpError, Remedy
+from predimp_core.text.phrases import counted, number_text, quoted
 
 _MOST_CODES = 9
 _STRAY_SHARE = 0.1
@@ -128,7 +128,8 @@ def _unreadable(draft: Draft, words: list[int]) -> PredimpError:
         choices["missing"] = "Treat as missing"
         return PredimpError(
             f"{column} has {draft.describe(list(limits))}, beyond a limit of measurement. Choose "
-            f"what such a cell stands for: the limit, {'half of it, ' * ('half' in choices)}or "
+            "what such a cell stands for: the limit, "
+            f"{'half of it, ' if 'half' in choices else ''}or "
             "missing. Leaving out the most extreme values can bias the result.",
             [Remedy(label, {"detection_limit": {name: key}}) for key, label in choices.items()]
             + as_categories,

@@ -8,9 +8,9 @@ import numpy as np
 from predimp_core.data.column import Column
 from predimp_core.data.names import names_a_duration, names_follow_up
 from predimp_core.data.options import ColumnOptions
-from predimp_core.data.phrases import number_text
 from predimp_core.data.table import Table
 from predimp_core.errors import PredimpError
+from predimp_core.text.phrases import number_text
 
 _BARS = 12
 

@@ -11,12 +11,12 @@ import pandas as pd
 
 from predimp_core.data.cells import Cells
 from predimp_core.data.column import Column
+from predimp_core.data.interpretation import interpret
 from predimp_core.data.labels import label_key, tidy
-from predimp_core.data.meaning import interpret
 from predimp_core.data.numerals import Notation
 from predimp_core.data.options import ColumnOptions, ReadOptions
-from predimp_core.data.phrases import named, quoted
 from predimp_core.errors import Caution, PredimpError, Remedy
+from predimp_core.text.phrases import named, quoted
 
 _NO_CHOICES = ColumnOptions()
 

@@ -1,132 +1,23 @@
 """A figure described once, to be drawn by Plotly on a page and by matplotlib in a file.
 
-All text here is plain text. Each renderer sees to it that it stays so.
+Each library is imported when it is first needed, since importing it takes longer than most runs.
 """
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
 import pandas as pd
 
-from predimp_core.arrays import Array
-from predimp_core.figures.theme import NEUTRAL
+from predimp_core.figures.marks import Drawing, Panel, Series
+from predimp_core.memo import Memo, remembered
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-Dash = Literal["solid", "dash", "dot"]
-# Leading digits, and the decades from one tick to the next; from the finest to the coarsest.
-_RATIO_TICKS = (((1, 1.5, 2, 3, 5, 7), 1), ((1, 2, 5), 1), ((1,), 1), ((1,), 2), ((1,), 4))
-
 
 @dataclass(frozen=True)
-class Axis:
-    """With `rows`, the axis lists them from the top at 0, 1, 2, with `notes` opposite them."""
-
-    title: str = ""
-    limits: tuple[float, float] | None = None
-    percent: bool = False
-    log: bool = False
-    ticks: Mapping[float, str] | None = None
-    tick_count: int = 6
-    grid: bool = True
-    rows: Sequence[str] = ()
-    notes: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Series:
-    """`lower` and `upper` bound an interval. `details` are further columns for the download."""
-
-    x: Array
-    y: Array
-    label: str = ""
-    colour: str = NEUTRAL
-    lower: Array | None = None
-    upper: Array | None = None
-    in_legend: bool = True
-    details: Mapping[str, Array] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Line(Series):
-    """Its interval is a band. A `steps` line holds each y until the next x."""
-
-    dash: Dash = "solid"
-    width: float = 2.2
-    steps: bool = False
-    filled: bool = False
-
-
-@dataclass(frozen=True)
-class Points(Series):
-    """Their intervals run along x. Each x is drawn as x / `scale`, for rows of unlike scales.
-
-    With `cell`, each stands for all the points in a square of that side, on a grid from zero.
-    """
-
-    hollow: bool = False
-    square: bool = False
-    size: float = 8
-    opacity: Array | None = None
-    cell: float | None = None
-    scale: Array | float = 1.0
-
-
-@dataclass(frozen=True)
-class Bars(Series):
-    """Horizontal, from zero to x / `scale`."""
-
-    thickness: float = 0.34
-    scale: Array | float = 1.0
-
-
-@dataclass(frozen=True)
-class Panel:
-    """`verticals` and `horizontals` are reference lines; `diagonal` adds the line y = x."""
-
-    x: Axis
-    y: Axis
-    series: Sequence[Series]
-    title: str = ""
-    verticals: Sequence[float] = ()
-    horizontals: Sequence[float] = ()
-    diagonal: bool = False
-
-
-@dataclass(frozen=True)
-class Chart:
-    """`title` and `caption` go beside the drawing, not in it. Heights are in pixels."""
-
-    title: str
-    caption: str
-    panels: Sequence[Panel]
-    columns: int = 2
-    panel_height: int = 340
-    _images: dict[Any, bytes] = field(default_factory=dict, init=False, repr=False, compare=False)
-
-    @property
-    def grid(self) -> tuple[int, int]:
-        columns = min(self.columns, len(self.panels))
-        return -(-len(self.panels) // columns), columns
-
-    @property
-    def height(self) -> int:
-        return self.grid[0] * self.panel_height + 40
-
-    @property
-    def square(self) -> bool:
-        return len(self.panels) == 1 and self.panels[0].diagonal
-
-    def legend(self) -> list[Series]:
-        """The first series of each label."""
-        first: dict[str, Series] = {}
-        for series in (each for panel in self.panels for each in panel.series):
-            if series.label and series.in_legend:
-                first.setdefault(series.label, series)
-        return list(first.values())
+class Chart(Drawing):
+    memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
     def plotly(self) -> "Figure":
         from predimp_core.figures.interactive import plotly_figure
@@ -144,27 +35,12 @@ class Chart:
         frames = [_coordinates(panel, each) for panel in self.panels for each in panel.series]
         return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
 
+    @remembered
     def _image(self, kind: Literal["svg", "png"], dpi: int) -> bytes:
         """Drawn once, though an archive holds it both by itself and in a report."""
         from predimp_core.figures.static import image
 
-        if (kind, dpi) not in self._images:
-            self._images[kind, dpi] = image(self, kind, dpi)
-        return self._images[kind, dpi]
-
-
-def log_ticks(low: float, high: float) -> dict[float, str]:
-    """Round values for an axis of ratios, few enough to read."""
-    if high < 2 * low:
-        steps = np.multiply.outer(10.0 ** np.arange(-12, 13), (1, 2, 5)).ravel()
-        step = steps[np.searchsorted(steps, (high - low) / 7)]
-        values = np.arange(np.ceil(low / step), high / step) * step
-    else:
-        for leading, stride in _RATIO_TICKS:
-            values = np.multiply.outer(10.0 ** np.arange(-12, 13, stride), leading).ravel()
-            if len(values := values[(values >= low) & (values <= high)]) <= 8:
-                break
-    return {round(value, 14): f"{value:g}" for value in values.tolist()}
+        return image(self, kind, dpi)
 
 
 def _coordinates(panel: Panel, series: Series) -> pd.DataFrame:

@@ -5,24 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from predimp_core.analysis.attack import CLIP_NOTE, Attack
-from predimp_core.analysis.estimates import Value
-from predimp_core.analysis.fitting import Coefficient
 from predimp_core.analysis.prediction import fitted_model
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.wording import (
-    apparent_text,
-    estimate_label,
-    is_corrected,
-    ratio_text,
-    sentences,
-    value_text,
-)
 from predimp_core.arrays import Array
+from predimp_core.comparison.attack import CLIP_NOTE, Attack
+from predimp_core.comparison.estimates import Value
+from predimp_core.comparison.fitting import Coefficient
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.wording import apparent_text, estimate_label, is_corrected, value_text
 from predimp_core.errors import PredimpError
-from predimp_core.figures.chart import Axis, Bars, Chart, Panel, Points, log_ticks
+from predimp_core.figures.chart import Chart
+from predimp_core.figures.marks import Axis, Bars, Panel, Points, log_ticks
 from predimp_core.figures.theme import FAKE, MODEL_COLOURS, MODEL_LABELS, NEUTRAL, NEW
 from predimp_core.indices.index import Index
+from predimp_core.text.phrases import sentences
+from predimp_core.text.rounding import ratio_text
 
 _MOST_TERMS = 30
 _OWN_SCALES = Axis(
@@ -51,10 +47,10 @@ def indices_chart(result: Result) -> Chart:
     values = [value for value in result.indices.values() if value.index.part_of is None]
     scale = _row_scales([(v.apparent, v.estimate, v.lower, v.upper) for v in values])
     series = []
-    if result.experiment.plan.refits:
+    if result.resampling.refitted:
         series.append(apparent_points(values))
     if is_corrected(result) or not series:
-        label = estimate_label(result) + ", with 95% interval" * bool(result.resampling.used)
+        label = estimate_label(result) + (", with 95% interval" if result.resampling.used else "")
         series.append(interval_points(values, label))
     rows = Axis(
         rows=[_starred(value.index) for value in values],
@@ -92,7 +88,8 @@ def attack_chart(attack: Attack) -> Chart:
         _OWN_SCALES_NOTE,
         _GAMEABLE_NOTE,
         "The others favour a fake only by chance, or if the old risks were poorly calibrated."
-        * any(attack[index.key] > 1e-9 for index in indices if not index.gameable),
+        if any(attack[index.key] > 1e-9 for index in indices if not index.gameable)
+        else "",
         CLIP_NOTE,
     )
     return Chart(attack.title, caption, [panel], 1, rows_height(len(indices), 34))
@@ -144,9 +141,12 @@ def forest_chart(result: Result) -> Chart:
     caption = sentences(
         "Lines are 95% intervals." if with_intervals else "This method gives no valid intervals.",
         "The numbers are the new model's.",
-        f"Each class is set against {result.outcome.labels[0]}." * result.settings.multicategory,
+        f"Each class is set against {result.outcome.labels[0]}."
+        if None not in result.outcome.contrasts
+        else "",
         f"Of {len(every):,} terms, these have the largest effects per standard deviation."
-        * (len(shown) < len(every)),
+        if len(shown) < len(every)
+        else "",
     )
     panel = Panel(axis, Axis(rows=shown, notes=notes), series, verticals=[1])
     return Chart(
@@ -163,7 +163,7 @@ def ratio_axis(title: str, values: Sequence[Array | None]) -> Axis:
 
 
 def _starred(index: Index) -> str:
-    return index.label + " *" * index.gameable
+    return index.label + (" *" if index.gameable else "")
 
 
 def _row_scales(rows: Sequence[Sequence[float]] | Array) -> Array:

@@ -8,17 +8,18 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from predimp_core.analysis.rounding import fixed
 from predimp_core.arrays import Array
 from predimp_core.curves.calibration import calibration_curve, calibration_groups
 from predimp_core.curves.decision import risk_ceiling, treat_all
 from predimp_core.curves.roc import roc_curve
 from predimp_core.curves.thinning import CELLS_ACROSS, cloud_points
-from predimp_core.figures.chart import Axis, Chart, Line, Panel, Points, Series
+from predimp_core.figures.chart import Chart
+from predimp_core.figures.marks import Axis, Line, Panel, Points, Series
 from predimp_core.figures.theme import NEUTRAL, NEW, series_colour
 from predimp_core.indices.auc import auc
 from predimp_core.indices.cohort import EVENTS, NONEVENTS, Cohort
 from predimp_core.indices.forecast import RiskForecast
+from predimp_core.text.rounding import fixed
 
 Labelled = Mapping[str, RiskForecast]
 Colours = Mapping[str, str] | None

@@ -8,7 +8,7 @@ from plotly.colors import hex_to_rgb
 from plotly.graph_objects import Figure
 
 from predimp_core.arrays import Array
-from predimp_core.figures.chart import Axis, Bars, Chart, Line, Panel, Points, Series
+from predimp_core.figures.marks import Axis, Bars, Drawing, Line, Panel, Points, Series
 from predimp_core.figures.theme import NEUTRAL, plotly_axis, plotly_layout, plotly_text, shortened
 
 Spec = dict[str, Any]
@@ -16,7 +16,7 @@ _REFERENCE = {"color": NEUTRAL, "width": 1, "dash": "dot"}
 _BETWEEN_ROWS = 100  # pixels for an axis's title and the next panel's
 
 
-def plotly_figure(chart: Chart) -> Figure:
+def plotly_figure(chart: Drawing) -> Figure:
     layout: Spec = plotly_layout() | {"height": chart.height, "shapes": [], "annotations": []}
     layout["showlegend"] = bool(chart.legend())
     layout["margin"]["t"] = 30 * bool(chart.legend()) + 28 * bool(chart.panels[0].title) + 10
@@ -100,7 +100,7 @@ def _references(panel: Panel, x: str, y: str) -> list[Spec]:
         (at, at, x, 0, 1, f"{y} domain") for at in panel.verticals
     ]
     ends += [(0, 1, f"{x} domain", at, at, y) for at in panel.horizontals]
-    ends += [(0, 1, x, 0, 1, y)] * panel.diagonal
+    ends += [(0, 1, x, 0, 1, y)] if panel.diagonal else []
     names = ("x0", "x1", "xref", "y0", "y1", "yref")
     style = {"type": "line", "line": _REFERENCE}
     return [dict(zip(names, each, strict=True)) | style for each in ends]
@@ -142,7 +142,7 @@ def _points(points: Points, panel: Panel) -> Iterator[Spec]:
             "y": _segments(points.y, points.y),
             **{"mode": "lines", "hoverinfo": "skip", "line": {"color": points.colour, "width": 2}},
         }
-    symbol = ("square" if points.square else "circle") + "-open" * points.hollow
+    symbol = ("square" if points.square else "circle") + ("-open" if points.hollow else "")
     marker: Spec = {"color": points.colour, "size": points.size, "symbol": symbol}
     marker["line"] = {"width": 1.5 * points.hollow}
     if points.opacity is not None:

@@ -5,19 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from predimp_core.analysis.estimates import IndexValue, Value
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.rounding import p_text, significant
+from predimp_core.analysis.method_comparison import MethodComparison
 from predimp_core.analysis.screening import Screening
-from predimp_core.analysis.sensitivity import MethodComparison
 from predimp_core.analysis.shape import Shape, fitted_shape
 from predimp_core.analysis.subgroups import subgroups
-from predimp_core.analysis.wording import compared_keys, estimate_note, sentences
-from predimp_core.data.phrases import listed
+from predimp_core.comparison.estimates import IndexValue, Value
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.wording import compared_keys, estimate_note
 from predimp_core.errors import PredimpError
-from predimp_core.figures.chart import Axis, Chart, Line, Panel, Points
+from predimp_core.figures.chart import Chart
 from predimp_core.figures.estimates import apparent_points, interval_points, ratio_axis, rows_height
+from predimp_core.figures.marks import Axis, Line, Panel, Points
 from predimp_core.figures.theme import MODEL_COLOURS, MODEL_LABELS, NEW, OTHERS, shortened
+from predimp_core.text.phrases import listed, sentences
+from predimp_core.text.rounding import p_text, significant
 
 _MOST_CANDIDATES = 30
 _MOST_SHAPES = 12
@@ -33,7 +34,7 @@ def shape_chart(shape: Shape, colour: str = NEW) -> Chart:
         for name, value in shape.held.items()
     ]
     caption = sentences(
-        _shape_note([shape]), f"The other covariates are held at {listed(held)}." * bool(held)
+        _shape_note([shape]), f"The other covariates are held at {listed(held)}." if held else ""
     )
     return Chart(f"Fitted shape of {shape.column}", caption, [_shape_panel(shape, colour)])
 
@@ -56,8 +57,10 @@ def shapes_figure(result: Result) -> Chart:
     for name, role in list(splines.items())[:_MOST_SHAPES]:
         shapes.append(fitted_shape(result, name, role))
         panels.append(_shape_panel(shapes[-1], MODEL_COLOURS[role], MODEL_LABELS[role]))
-    left_out = f"These are the first {len(shapes)} of {len(splines)}." * (
-        len(shapes) < len(splines)
+    left_out = (
+        f"These are the first {len(shapes)} of {len(splines)}."
+        if len(shapes) < len(splines)
+        else ""
     )
     caption = sentences(_shape_note(shapes), left_out)
     return Chart("Fitted shapes of the splines", caption, panels, panel_height=310)
@@ -68,9 +71,10 @@ def subgroups_figure(result: Result, column: str | None = None) -> Chart:
     rows = [("All patients", result.indices), *((each.label, each.indices) for each in groups)]
     caption = sentences(
         estimate_note(result),
-        "Lines are 95% intervals." * bool(result.resampling.used),
+        "Lines are 95% intervals." if result.resampling.used else "",
         "A group in which an outcome does not occur is blank."
-        * any(not group.indices for group in groups),
+        if any(not group.indices for group in groups)
+        else "",
     )
     return _side_by_side(f"Gain by {column or result.settings.subgroup}", caption, rows)
 
@@ -91,10 +95,11 @@ def screening_chart(screening: Screening) -> Chart:
     points = _gains([each.indices["log_loss"] for each in shown])
     panel = Panel(Axis("Log-loss gain over the old model"), rows, points, verticals=[0])
     caption = sentences(
-        f"The best {len(shown)} are shown." * (len(shown) < len(tried)),
+        f"The best {len(shown)} are shown." if len(shown) < len(tried) else "",
         screening.sentence,
         f"{_UNSTABLE_NOTE} It is ranked by that value too."
-        * any(each.indices["log_loss"].unstable for each in shown),
+        if any(each.indices["log_loss"].unstable for each in shown)
+        else "",
     )
     return Chart("Candidate markers, ranked", caption, [panel], 1, rows_height(len(shown)) + 20)
 
@@ -117,7 +122,7 @@ def _side_by_side(
         points = _gains([indices.get(key, Value(np.nan)) for _, indices in rows])
         unstable |= any(indices[key].unstable for _, indices in rows if indices)
         panels.append(Panel(Axis(scored[key].index.label, tick_count=3), names, points, "", [0]))
-    caption = sentences(caption, _UNSTABLE_NOTE * unstable)
+    caption = sentences(caption, _UNSTABLE_NOTE if unstable else "")
     return Chart(title, caption, panels, len(panels), rows_height(len(rows)) + 10)
 
 
@@ -141,6 +146,6 @@ def _shape_note(shapes: Sequence[Shape]) -> str:
     banded = any(np.isfinite(curve.lower).any() for shape in shapes for curve in shape.curves)
     return sentences(
         f"Ratios are against the median ({references}).",
-        "Bands are pointwise 95% intervals." * banded,
-        "Dotted vertical lines are knots." * any(shape.knots for shape in shapes),
+        "Bands are pointwise 95% intervals." if banded else "",
+        "Dotted vertical lines are knots." if any(shape.knots for shape in shapes) else "",
     )

@@ -7,24 +7,19 @@ import numpy as np
 from predimp_core.analysis.calibration import Calibration, calibration
 from predimp_core.analysis.clinical import decision_curves, power_curve
 from predimp_core.analysis.instability import prediction_instability
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.rounding import fixed
-from predimp_core.analysis.wording import (
+from predimp_core.arrays import Array
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.wording import (
     best,
-    censoring_note,
     estimate_label,
     estimate_note,
     is_corrected,
     risk_forecasts,
-    sentences,
 )
-from predimp_core.arrays import Array
-from predimp_core.curves.calibration import FEWEST_RISKS, risk_groups
+from predimp_core.curves.calibration import FEWEST_RISKS
 from predimp_core.curves.decision import risk_ceiling
 from predimp_core.curves.forecasts import by_class
-from predimp_core.curves.survival import kaplan_meier
-from predimp_core.errors import PredimpError
-from predimp_core.figures.chart import Axis, Chart, Line, Panel, Points, Series
+from predimp_core.figures.chart import Chart
 from predimp_core.figures.forecasts import (
     SQUARE_HEIGHT,
     Labelled,
@@ -38,28 +33,23 @@ from predimp_core.figures.forecasts import (
     risk_change_chart,
     roc_panel,
 )
-from predimp_core.figures.theme import MODEL_COLOURS, MODEL_LABELS, NEUTRAL, NEW, OTHERS, shortened
+from predimp_core.figures.marks import Axis, Line, Panel, Points, Series
+from predimp_core.figures.theme import MODEL_COLOURS, MODEL_LABELS, NEW, OTHERS, shortened
 from predimp_core.indices.auc import auc
 from predimp_core.indices.cohort import EVENTS
-from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.resampling.intervals import Estimate
+from predimp_core.text.phrases import sentences
+from predimp_core.text.rounding import fixed
 
 _OWN_CLASS = "Each panel holds one class's patients, and the risk that they were given of it."
-_RISK_GROUPS = {
-    1: {"All patients": NEUTRAL},
-    2: {"Lower risk": OTHERS[0], "Higher risk": OTHERS[1]},
-    3: {"Lowest risk": OTHERS[0], "Middle risk": OTHERS[2], "Highest risk": OTHERS[1]},
-}
 
 
 def labelled_forecasts(result: Result) -> dict[str, Labelled]:
     """Both models' forecasts for each class; under "" for an outcome of events and non-events."""
-    old, new = map(by_class, result.experiment.apparent())
+    old, new = map(by_class, result.forecasts())
     return {
-        result.outcome.labels[own] if result.settings.multicategory else "": dict(
-            zip(MODEL_LABELS.values(), (old[own], new[own]), strict=True)
-        )
-        for own in old
+        label: dict(zip(MODEL_LABELS.values(), (old[own], new[own]), strict=True))
+        for own, label in result.outcome.curve_labels.items()
     }
 
 
@@ -69,9 +59,9 @@ def roc_figure(result: Result) -> Chart:
         areas = " → ".join(fixed(auc(forecast).item(), 3) for forecast in pair.values())
         panels.append(roc_panel(pair, title=label and f"{shortened(label, 20)}: AUC {areas}"))
     caption = sentences(
-        "Each class is set against all the others." * result.settings.multicategory,
-        "Curves and AUCs are apparent." * result.experiment.plan.refits,
-        censoring_note(result),
+        "Each class is set against all the others." if len(panels) > 1 else "",
+        "Curves and AUCs are apparent." if result.resampling.refitted else "",
+        result.outcome.censoring_note,
     )
     return Chart("ROC curves", caption, panels, 2, SQUARE_HEIGHT if len(panels) == 1 else 340)
 
@@ -79,7 +69,7 @@ def roc_figure(result: Result) -> Chart:
 def calibration_figure(result: Result) -> Chart:
     found = calibration(result)
     drawn = [_calibration_series(each, result) for each in found]
-    if result.settings.multicategory:
+    if by_class_panels := len(result.outcome.curve_labels) > 1:
         panels = [
             calibration_panel([*drawn[at], *drawn[at + 1]], str(found[at].outcome_class))
             for at in range(0, len(found), 2)
@@ -91,23 +81,24 @@ def calibration_figure(result: Result) -> Chart:
             for each, series in zip(found, drawn, strict=True)
         ]
     banded = any(np.isfinite(each.observed.lower).any() for each in found)
-    dashed = is_corrected(result) and not result.settings.multicategory
+    dashed = is_corrected(result) and not by_class_panels
     caption = sentences(
-        f"Solid lines are smooth curves{', with pointwise 95% bands' * banded}.",
+        f"Solid lines are smooth curves{', with pointwise 95% bands' if banded else ''}.",
         estimate_note(result),
-        "Dashed lines are apparent." * dashed,
+        "Dashed lines are apparent." if dashed else "",
         "Circles are groups of patients with similar risks, uncorrected."
         if is_corrected(result)
         else "Circles are groups of patients with similar risks.",
         f"A curve needs {FEWEST_RISKS} distinct risks, none of them exactly 0% or 100%."
-        * any(not len(each.predicted) for each in found),
-        censoring_note(result),
+        if any(not len(each.predicted) for each in found)
+        else "",
+        result.outcome.censoring_note,
     )
     return Chart("Calibration", caption, panels, panel_height=350)
 
 
 def decision_figure(result: Result) -> Chart:
-    curves, cohort = decision_curves(result), result.experiment.apparent()[0].cohort
+    curves, cohort = decision_curves(result), result.forecasts()[0].cohort
     grid = curves.thresholds
     lines = [
         Line(grid, _shown(getattr(curves, role), result), label, MODEL_COLOURS[role])
@@ -119,24 +110,24 @@ def decision_figure(result: Result) -> Chart:
     difference = Panel(both.x, Axis("Gain in net benefit"), [gain], "Difference", marked, [0])
     caption = sentences(
         estimate_note(result),
-        "The band is a pointwise 95% interval." * bool(result.resampling.used),
-        "Dotted vertical lines mark the chosen thresholds." * bool(marked),
-        censoring_note(result),
+        "The band is a pointwise 95% interval." if result.resampling.used else "",
+        "Dotted vertical lines mark the chosen thresholds." if marked else "",
+        result.outcome.censoring_note,
     )
     return Chart("Decision curves", caption, [both, difference])
 
 
 def distribution_figure(result: Result) -> Chart:
     pairs = labelled_forecasts(result)
-    if not result.settings.multicategory:
-        return replace(distribution_chart(pairs[""]), caption=censoring_note(result))
+    if len(pairs) == 1:
+        return replace(distribution_chart(pairs[""]), caption=result.outcome.censoring_note)
     panels = [distribution_panel(pair, EVENTS, label) for label, pair in pairs.items()]
     return Chart("Predicted risks by outcome", _OWN_CLASS, panels, panel_height=290)
 
 
 def risk_change_figure(result: Result) -> Chart:
     pairs, settings = labelled_forecasts(result), result.settings
-    if settings.multicategory:
+    if len(pairs) > 1:
         charts = {label: risk_change_chart(pair) for label, pair in pairs.items()}
         panels = [replace(chart.panels[0], title=label) for label, chart in charts.items()]
         return replace(charts[result.outcome.labels[0]], panels=panels, caption=_OWN_CLASS)
@@ -144,8 +135,8 @@ def risk_change_figure(result: Result) -> Chart:
     chart = risk_change_chart(pairs[""], cutoffs=cutoffs)
     caption = sentences(
         chart.caption,
-        "Dotted lines mark the chosen cut-offs." * bool(cutoffs),
-        "Those censored before the horizon are not shown." * bool(censoring_note(result)),
+        "Dotted lines mark the chosen cut-offs." if cutoffs else "",
+        "Those censored before the horizon are not shown." if result.outcome.censoring_note else "",
     )
     return replace(chart, caption=caption)
 
@@ -185,46 +176,12 @@ def power_figure(result: Result) -> Chart:
     panel = Panel(Axis("β", (0, 1)), Axis("Power-IDI"), series, horizontals=[0])
     caption = sentences(
         "As β nears 1, Power-IDI nears the NRI at the event rate.",
-        "The band is a pointwise 95% interval." * bool(result.resampling.used),
+        "The band is a pointwise 95% interval." if result.resampling.used else "",
         "Where Power-IDI is unstable, it has only an apparent value."
-        * any(value.unstable for value in curve.values()),
+        if any(value.unstable for value in curve.values())
+        else "",
     )
     return Chart("Power-IDI across β", caption, [panel], panel_height=290)
-
-
-def follow_up_groups(result: Result) -> tuple[FollowUp, dict[str, dict[str, Array]]]:
-    """For each model, who is in each third of its predicted risks."""
-    outcome = result.outcome
-    if not isinstance(outcome, FollowUp):
-        raise PredimpError(f"A Kaplan-Meier curve does not apply to {outcome.description}.")
-    groups = {}
-    for model, forecast in labelled_forecasts(result)[""].items():
-        group = risk_groups(forecast.risk()[0], 3)
-        groups[model] = {
-            label: group == at for at, label in enumerate(_RISK_GROUPS[group.max() + 1])
-        }
-    return outcome, groups
-
-
-def kaplan_meier_figure(result: Result) -> Chart:
-    outcome, by_model = follow_up_groups(result)
-    drawn: dict[str, list[Line]] = {}
-    for model, groups in by_model.items():
-        for label, rows in groups.items():
-            curve = kaplan_meier(outcome.time[rows], outcome.observed[rows]).thinned()
-            colour = _RISK_GROUPS[len(groups)][label]
-            line = Line(curve.time, curve.risk, label, colour, curve.lower, curve.upper, steps=True)
-            drawn.setdefault(model, []).append(line)
-    top = min(1.0, 1.15 * max(line.y[-1] for lines in drawn.values() for line in lines))
-    x = Axis(f"Time ({result.settings.time})", (0, float(outcome.time.max())))
-    y = risk_axis("Share who have had the event", top)
-    panels = [Panel(x, y, lines, model, [outcome.horizon]) for model, lines in drawn.items()]
-    caption = (
-        "One minus the Kaplan-Meier estimate in thirds of each model's predicted risk, with "
-        "pointwise 95% bands. The dotted line is the horizon. Censored before it: "
-        f"{outcome.censored_early.sum():,} of {result.n:,}."
-    )
-    return Chart("Kaplan-Meier curves", caption, panels)
 
 
 def _shown(values: Estimate, result: Result) -> Array:
@@ -237,7 +194,7 @@ def _banded(x: Array, values: Estimate, result: Result, label: str, colour: str)
 
 def _calibration_series(found: Calibration, result: Result) -> list[Series]:
     label, colour = MODEL_LABELS[found.model], MODEL_COLOURS[found.model]
-    shared = result.settings.multicategory
+    shared = found.outcome_class is not None
     series: list[Series] = []
     if len(found.predicted):
         line = _banded(found.predicted, found.observed, result, label, colour)

@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from predimp_core.figures.chart import Axis, Bars, Chart, Line, Panel, Points, Series
+from predimp_core.figures.marks import Axis, Bars, Drawing, Line, Panel, Points, Series
 from predimp_core.figures.theme import NEUTRAL, shortened
 
 WIDTH = 7.0
@@ -32,7 +32,7 @@ _CJK_FONTS = (
 )
 
 
-def image(chart: Chart, kind: Literal["svg", "png"], dpi: int) -> bytes:
+def image(chart: Drawing, kind: Literal["svg", "png"], dpi: int) -> bytes:
     figure = Figure((WIDTH, chart.height / _PIXELS_PER_INCH), layout="constrained")
     rows, columns = chart.grid
     grid = figure.add_gridspec(rows, columns)
@@ -123,7 +123,7 @@ def _rows(axes: Axes, axis: Axis, named: bool) -> None:
     axes.spines["left"].set_visible(False)
     axes.set_ylim(len(axis.rows) - 0.5, -0.5)
     axes.set_yticks([])
-    sides = [(map(shortened, axis.rows), -0.02, "right")] * named + [
+    sides = ([(map(shortened, axis.rows), -0.02, "right")] if named else []) + [
         (iter(axis.notes), 1.02, "left")
     ]
     for labels, x, align in sides:

@@ -9,69 +9,7 @@ from predimp_core.arrays import Array
 from predimp_core.indices.cohort import EVENTS, NONEVENTS
 from predimp_core.indices.forecast import Forecast, RiskForecast
 from predimp_core.indices.index import Index
-
-_FEW_SCORES = 20
-
-
-class Ranking:
-    """Each row of scores (..., n) sorted once, to be used with any number of weightings.
-
-    Positions run through all rows laid end to end. Scores that only rounding tells apart are tied.
-    """
-
-    def __init__(self, score: Array, resolution: float) -> None:
-        self.patients = score.shape[-1]
-        rows = score.reshape(-1, self.patients)
-        self.row_start = np.arange(0, rows.size, self.patients)
-        ranked, order = _sorted(rows)
-        order += self.row_start[:, None]
-        # Ties spread from neighbour to neighbour, so many close scores need a finer resolution.
-        distinct = np.count_nonzero(ranked[:, 1:] > ranked[:, :-1], axis=1, keepdims=True)
-        tolerance = (resolution / np.maximum(distinct / _FEW_SCORES, 1)).astype(ranked.dtype)
-        opens_tie = np.ones(rows.size + 1, bool)
-        np.greater(
-            ranked[:, 1:],
-            ranked[:, :-1] + tolerance,
-            out=opens_tie[:-1].reshape(rows.shape)[:, 1:],
-        )
-        self.order, self.tie_start = order.ravel(), np.flatnonzero(opens_tie)
-        self.tie_number = np.cumsum(opens_tie[:-1], dtype=np.int32)
-
-    def weight_below(self, chosen: Array, weight: Array) -> tuple[Array, Array]:
-        """For the chosen patients, the weight of those who score lower, ties counting a half.
-
-        `chosen` has the scores' shape, and `weight` may have further leading axes. Returns the
-        chosen patients' flat positions, row by row, and an array (weightings, chosen).
-        """
-        flat = weight.reshape(-1, self.order.size)
-        # A cumulative sum is ten times as fast in whole numbers, here of 2^-60 of the total.
-        scale = 2.0 ** (60 - np.frexp(float(flat.max()) * self.order.size)[1].item())
-        running = np.zeros((len(flat), self.order.size + 1), np.int64)
-        np.multiply(flat.take(self.order, axis=1), scale, out=running[:, 1:], casting="unsafe")
-        np.cumsum(running, axis=1, out=running)
-        ranks = np.flatnonzero(chosen.take(self.order))
-        tie = self.tie_number.take(ranks)
-        lower, upper = self.tie_start.take(tie - 1), self.tie_start.take(tie)
-        twice = running.take(lower, axis=1) + running.take(upper, axis=1)
-        per_row = np.diff(np.searchsorted(ranks, self.row_start), append=len(ranks))
-        twice -= (2 * running[:, self.row_start]).repeat(per_row, axis=1)
-        return self.order.take(ranks), twice * (0.5 / scale)
-
-
-def _sorted(rows: Array) -> tuple[Array, Array]:
-    """Each row's values in order, and their positions."""
-    if rows.dtype != np.float32:
-        order = np.argsort(rows)
-        return np.take_along_axis(rows, order, axis=-1), order
-    # Sorting values is four times as fast as argsort, and a single-precision number leaves 29 bits
-    # of a double free to carry its position.
-    packed = rows.clip(-1e38, 1e38).astype(float, order="C")
-    bits = packed.view(np.int64)
-    bits |= np.arange(rows.shape[-1])
-    packed.sort()
-    order = bits & (2**29 - 1)
-    bits ^= order
-    return packed.astype(np.float32), order
+from predimp_core.indices.ranking import Ranking
 
 
 def auc(forecast: Forecast) -> Array:
@@ -82,17 +20,9 @@ def auc(forecast: Forecast) -> Array:
     cohort, areas = forecast.cohort, []
     for own, score in forecast.against_rest().items():
         ranking = Ranking(score, forecast.resolution)
-        chosen = np.broadcast_to(cohort.member[..., own, :], score.shape).ravel()
-        shape = np.broadcast_shapes(score.shape, cohort.weight.shape)
-        weight = np.broadcast_to(cohort.weight, shape).reshape(-1, score.size)
+        chosen = np.broadcast_to(cohort.member[..., own, :], score.shape)
         for other in set(range(cohort.classes)) - {own}:
-            rivals = np.broadcast_to(cohort.class_weight[..., other, :], shape)
-            patients, below = ranking.weight_below(chosen, rivals)
-            below *= weight.take(patients, axis=1)
-            first_of_row = np.searchsorted(
-                patients // ranking.patients, np.arange(score.size // shape[-1])
-            )
-            wins = np.add.reduceat(below, first_of_row, axis=1).reshape(shape[:-1])
+            wins = ranking.wins(chosen, cohort.weight, cohort.class_weight[..., other, :])
             areas.append(wins / (cohort.class_total[..., own] * cohort.class_total[..., other]))
     return np.mean(areas, axis=0)
 

@@ -10,6 +10,8 @@ from predimp_core.indices.net_benefit import net_benefit_at
 from predimp_core.indices.nri import NRI_CONTINUOUS, NRI_EVENT_RATE, nri_categorical
 from predimp_core.indices.power import BETAS, DIDI_GRID, didi, power_idi
 
+HEADLINE_INDICES = ("log_loss", "odds_idi", "delta_auc")
+
 
 def catalogue(
     *,
@@ -17,9 +19,8 @@ def catalogue(
     didi_grid: Sequence[float] = DIDI_GRID,
     thresholds: Sequence[float] = (),
     cutoffs: Sequence[float] = (),
-    multicategory: bool = False,
 ) -> tuple[Index, ...]:
-    indices = (
+    return (
         ODDS_IDI,
         DELTA_AUC,
         LOG_LOSS,
@@ -32,4 +33,3 @@ def catalogue(
         *NRI_CONTINUOUS,
         *(nri_categorical(cutoffs) if cutoffs else ()),
     )
-    return tuple(index for index in indices if not (multicategory and index.two_classes_only))

@@ -5,31 +5,16 @@ is derived from logarithms, because a fitted risk can round to exactly 1.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
-from functools import reduce, wraps
-from typing import Any, Self, TypeVar, cast
+from functools import reduce
+from typing import Self
 
 import numpy as np
 from scipy.special import expit, logit
 
 from predimp_core.arrays import Array, log_one_plus_exp
 from predimp_core.indices.cohort import EVENTS, Cohort
+from predimp_core.memo import Memo, remembered
 from predimp_core.models.multinomial import log_probabilities
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def remembered(function: Function) -> Function:
-    """Compute once for each forecast. Python 3.11's cached_property would serialise threads."""
-
-    @wraps(function)
-    def wrapper(forecast: "Forecast", *arguments: Hashable) -> Any:
-        key = (function, arguments)
-        if key not in forecast.memo:
-            forecast.memo[key] = function(forecast, *arguments)
-        return forecast.memo[key]
-
-    return cast(Function, wrapper)
 
 
 def over_classes(values: Array) -> Array:
@@ -42,7 +27,7 @@ class Forecast(ABC):
 
     def __init__(self, cohort: Cohort, log_odds: Array) -> None:
         self.cohort, self.log_odds = cohort, log_odds
-        self.memo: dict[Hashable, Any] = {}
+        self.memo = Memo()
 
     @property
     def resolution(self) -> float:

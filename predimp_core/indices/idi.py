@@ -4,8 +4,9 @@ from functools import partial
 
 from predimp_core.arrays import Array
 from predimp_core.indices.cohort import EVENTS, NONEVENTS
-from predimp_core.indices.forecast import Forecast, remembered
+from predimp_core.indices.forecast import Forecast
 from predimp_core.indices.index import Index
+from predimp_core.memo import remembered
 
 
 @remembered

@@ -12,8 +12,9 @@ import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.indices.cohort import EVENTS, NONEVENTS
-from predimp_core.indices.forecast import RiskForecast, remembered
+from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.index import Index
+from predimp_core.memo import remembered
 
 Moves = Callable[[RiskForecast, RiskForecast], Array]
 

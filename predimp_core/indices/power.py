@@ -6,9 +6,11 @@ from functools import partial
 import numpy as np
 from scipy.special import logit
 
-from predimp_core.arrays import Array, log_one_plus_exp, one_minus_exp, weighted_sum
-from predimp_core.indices.forecast import RiskForecast, over_classes, remembered
+from predimp_core.arrays import Array, weighted_sum
+from predimp_core.indices.forecast import RiskForecast, over_classes
 from predimp_core.indices.index import Index
+from predimp_core.indices.margins import Margins
+from predimp_core.memo import remembered
 
 BETAS = (0.2, 0.3, 0.4)
 DIDI_GRID = (0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99)
@@ -20,25 +22,20 @@ def power_score(forecast: RiskForecast, beta: float) -> Array:
 
     r is q after the log-odds are turned into (log-odds - logit of the event rate) / (1 - beta).
     """
-    wrong_by, minus_size, share = _centred_margins(forecast)
-    # log r = min(z, 0) - log(1 + exp(-|z|)), in place: this is the costliest loop of a bootstrap.
-    power = log_one_plus_exp(minus_size * (1 / (1 - beta)))
-    power *= beta - 1
-    power += wrong_by
-    power *= beta / (1 - beta)
-    return -weighted_sum(one_minus_exp(power), share).astype(float) / beta
+    margins, share = _centred_margins(forecast)
+    return -weighted_sum(margins.one_minus_power(beta), share).astype(float) / beta
 
 
 @remembered
-def _centred_margins(forecast: RiskForecast) -> tuple[Array, Array, Array]:
-    """min(z, 0) and -|z| before the division by 1 - beta, and each patient's share of a class."""
+def _centred_margins(forecast: RiskForecast) -> tuple[Margins, Array]:
+    """The centred log-odds of the observed class, and each patient's share of their class."""
     cohort = forecast.cohort
     prior = logit(cohort.event_rate).astype(forecast.log_odds.dtype)
     margin = (forecast.log_odds - prior[..., None]) * forecast.sign()
     share = over_classes(
         cohort.class_weight / cohort.class_total[..., None].astype(cohort.weight.dtype)
     )
-    return np.minimum(margin, 0), -np.abs(margin), share
+    return Margins(margin), share
 
 
 def mean_power_score(forecast: RiskForecast, grid: Sequence[float]) -> Array:

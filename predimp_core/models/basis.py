@@ -1,13 +1,14 @@
 """A design matrix in the form that makes a batch of fits a few matrix products."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from predimp_core.arrays import Array, chunks, take_batch
+from predimp_core.memo import Memo, remembered
 
 _BLOCK_CELLS = 2**18  # a block of column products stays in the processor's cache
 _KEPT_CELLS = 2**24  # beyond this the products are rebuilt block by block instead of kept
@@ -33,7 +34,7 @@ class Basis:
     centre: Array
     rotation: Array
     part_of: int = 0
-    _memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+    memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
     @classmethod
     def orthonormal(cls, matrix: Array) -> Self:
@@ -55,9 +56,6 @@ class Basis:
         """Columns that are well scaled already, taken as they are."""
         terms = columns.shape[-2]
         return cls(columns, np.zeros(terms), np.eye(terms))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.columns, self.centre, self.rotation)
 
     @property
     def size(self) -> int:
@@ -91,15 +89,14 @@ class Basis:
         columns = take_batch(self.columns, rows, own_axes=2)
         return self if columns is self.columns else replace(self, columns=columns)
 
+    @remembered
     def parts(self, dtype: np.dtype) -> list[tuple[slice, Self]]:
         """Runs of patients whose arrays stay in the processor's cache, and the basis of each."""
-        if (dtype, "parts") not in self._memo:
-            self._memo[dtype, "parts"] = [
-                (run, replace(self, columns=columns, part_of=self.patients))
-                for run in chunks(self.patients, PART_PATIENTS)
-                for columns in [self.columns[..., run].astype(dtype, copy=False)]
-            ]
-        return self._memo[dtype, "parts"]
+        return [
+            (run, replace(self, columns=columns, part_of=self.patients))
+            for run in chunks(self.patients, PART_PATIENTS)
+            for columns in [self.columns[..., run].astype(dtype, copy=False)]
+        ]
 
     def predict(self, coefficients: Array) -> Array:
         """Linear predictors: (..., p) -> (..., n)."""
@@ -138,11 +135,10 @@ class Basis:
                 out[:, part] = np.einsum("...jn,...jn->...n", matrices @ columns, columns)
         return out
 
+    @remembered
     def cast(self, dtype: np.dtype) -> Array:
         """The columns in the given precision."""
-        if dtype not in self._memo:
-            self._memo[dtype] = self.columns.astype(dtype, copy=False)
-        return self._memo[dtype]
+        return self.columns.astype(dtype, copy=False)
 
     def _shares_products(self, batch: int) -> bool:
         """Products of column pairs pay off only if enough members share one design."""
@@ -152,15 +148,21 @@ class Basis:
         for part in chunks(self.patients, max(256, _BLOCK_CELLS // cells_per_patient)):
             yield part, self.cast(dtype)[..., part]
 
-    def _products(self, dtype: np.dtype) -> Iterator[tuple[slice, Array]]:
+    def _products(self, dtype: np.dtype) -> Iterable[tuple[slice, Array]]:
         """The product of each pair of columns, in blocks of patients."""
-        pairs = self.size * (self.size + 1) // 2
-        blocks = ((part, _pair_products(columns)) for part, columns in self._blocks(dtype, pairs))
-        if pairs * max(self.patients, self.part_of) > _KEPT_CELLS:
-            return blocks
-        if (dtype, "products") not in self._memo:
-            self._memo[dtype, "products"] = list(blocks)
-        return iter(self._memo[dtype, "products"])
+        too_many = self._pairs * max(self.patients, self.part_of) > _KEPT_CELLS
+        return self._fresh_products(dtype) if too_many else self._kept_products(dtype)
+
+    @property
+    def _pairs(self) -> int:
+        return self.size * (self.size + 1) // 2
+
+    def _fresh_products(self, dtype: np.dtype) -> Iterator[tuple[slice, Array]]:
+        return ((part, _pair_products(block)) for part, block in self._blocks(dtype, self._pairs))
+
+    @remembered
+    def _kept_products(self, dtype: np.dtype) -> list[tuple[slice, Array]]:
+        return list(self._fresh_products(dtype))
 
 
 def _pair_products(columns: Array) -> Array:

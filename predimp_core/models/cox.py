@@ -1,32 +1,42 @@
 """Cox's partial likelihood with Efron's ties. See `risk_sets` for the patients' order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import Self
 
 import numpy as np
 from scipy.special import chdtrc
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, take_batch
 from predimp_core.models.family import Family, Likelihood
 from predimp_core.models.risk_sets import RiskSets
 
 
 @dataclass(frozen=True)
 class Cox(Family):
-    """Parameters are the slopes; the intercept is the log cumulative hazard at `horizon`."""
+    """Parameters are the slopes; the intercept is the log cumulative hazard at `horizon`.
+
+    Efron's method counts tied events, so it needs the `copies` (batch, n) beside their weights.
+    """
 
     time: Array
     event: Array
     horizon: float
+    copies: Array
+
+    def resampled(self, copies: Array) -> Self:
+        return replace(super().resampled(copies), copies=copies)
+
+    def take(self, rows: Array) -> Self:
+        return replace(super().take(rows), copies=take_batch(self.copies, rows))
 
     def lift(self, matrix: Array) -> Array:
         return matrix[1:, 1:]
 
     def coefficients(self, theta: Array) -> Array:
         # In double precision, since the baseline is not checked for convergence as the slopes are.
-        precise = self.weighted(self.weight.astype(float))
-        sets, log_hazard, _, share = precise._hazards(theta)
-        cumulative = np.log(np.vecdot(share, sets.time <= self.horizon))
+        sets, log_hazard, _, share = self.precise()._hazards(theta)
+        cumulative = np.log(np.vecdot(sets.weigh(share), sets.time <= self.horizon))
         slopes = theta @ self.basis.columns[1:, 0]
         return np.column_stack([cumulative + log_hazard[:, 0] - slopes, theta])
 
@@ -34,8 +44,10 @@ class Cox(Family):
         basis = self.basis
         sets, log_hazard, hazard, share = self._hazards(theta)
         means = cache(lambda: self._means(sets, hazard, share))
-        expected = hazard * sets.spread(share)
+        step = sets.weigh(share)  # of the cumulative baseline hazard
+        expected = hazard * sets.spread(step)
         observed = self.weight * self.event
+        log_share = np.log(np.where(sets.used, share, 1))
 
         def log_det_gradient(inverse: Array) -> Array:
             # The sum over risk sets of E[(x - m) (x - m)'V(x - m)], m being the set's mean.
@@ -43,15 +55,15 @@ class Cox(Family):
             pulled = inverse @ means()
             cross = np.zeros_like(hazard)
             for j, column in enumerate(basis.cast(hazard.dtype)[1:]):
-                cross += column * sets.spread(share * pulled[:, j])
+                cross += column * sets.spread(step * pulled[:, j])
             per_set = 2 * (means() * pulled).sum(axis=1) - share * sets.sum(hazard * length)
             per_patient = expected * length - 2 * hazard * cross
-            return basis.project(per_patient)[:, 1:] + np.matvec(means(), per_set)
+            return basis.project(per_patient)[:, 1:] + np.matvec(means(), sets.weigh(per_set))
 
         return Likelihood(
-            value=np.vecdot(observed, log_hazard) + np.log(np.where(sets.used, share, 1)).sum(1),
+            value=np.vecdot(observed, log_hazard) + sets.weigh(log_share).sum(axis=1),
             score=basis.project(observed - expected)[:, 1:],
-            information=lambda: basis.gram(expected)[:, 1:, 1:] - means() @ means().mT,
+            information=lambda: basis.gram(expected)[:, 1:, 1:] - sets.weigh(means()) @ means().mT,
             log_det_gradient=log_det_gradient,
         )
 
@@ -88,13 +100,13 @@ class Cox(Family):
         return means
 
     def _hazards(self, theta: Array) -> tuple[RiskSets, Array, Array, Array]:
-        """The risk sets, log relative hazards, counts times hazards, and 1 / each set's total."""
+        """The risk sets, log relative hazards, weights times hazards, and 1 / each set's total."""
         log_hazard = self.basis.predict(np.pad(theta, ((0, 0), (1, 0))))
-        counts, log_hazard = np.broadcast_arrays(self.weight, log_hazard)
-        sets = RiskSets(self.time, self.event, counts)
+        weight, copies, log_hazard = np.broadcast_arrays(self.weight, self.copies, log_hazard)
+        sets = RiskSets(self.time, self.event, copies, weight, self.case_weight is not None)
         # Only patients in a risk set may set the scale, or one outlier could underflow the rest.
-        counted = (counts > 0) & (self.time >= sets.time.min())
+        counted = (weight > 0) & (self.time >= sets.time.min())
         log_hazard = log_hazard - log_hazard.max(axis=1, keepdims=True, where=counted, initial=0)
-        hazard = counts * np.exp(log_hazard, where=counted, out=np.zeros_like(log_hazard))
+        hazard = weight * np.exp(log_hazard, where=counted, out=np.zeros_like(log_hazard))
         share = np.divide(1, sets.sum(hazard), where=sets.used, out=np.zeros_like(sets.left))
         return sets, log_hazard, hazard, share

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -27,13 +27,18 @@ class Likelihood(NamedTuple):
 
 @dataclass(frozen=True)
 class Family(ABC):
-    """A likelihood over one basis. Each row of `weight` (batch, n) is one data set's counts."""
+    """A likelihood over one basis.
+
+    Each row of `weight` (batch, n) is one data set: its copies of each patient, times the
+    patient's `case_weight` if there is one.
+    """
 
     outcomes: ClassVar[tuple[str, ...]] = ()
     """The fields that hold the patients' outcomes, if the likelihood is a sum over patients."""
 
     basis: Basis
     weight: Array
+    case_weight: Array | None = field(default=None, kw_only=True)
 
     @abstractmethod
     def evaluate(self, theta: Array) -> Likelihood:
@@ -60,8 +65,13 @@ class Family(ABC):
         """The coefficients (batch, ..., p) from which the basis predicts."""
         return theta
 
-    def weighted(self, weight: Array) -> Self:
-        return replace(self, weight=weight)
+    def resampled(self, copies: Array) -> Self:
+        """The likelihood of these copies (batch, n) of the patients, in their precision."""
+        weight = copies if self.case_weight is None else copies * self.case_weight
+        return replace(self, weight=weight.astype(copies.dtype, copy=False))
+
+    def precise(self) -> Self:
+        return replace(self, weight=self.weight.astype(float, copy=False))
 
     def take(self, rows: Array) -> Self:
         return replace(self, basis=self.basis.take(rows), weight=take_batch(self.weight, rows))

@@ -7,7 +7,7 @@ With n patients and b all the slopes per standard deviation (divisor n), the obj
 
 import numpy as np
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, precision
 from predimp_core.models.family import pin_unidentified
 from predimp_core.models.logistic import Logistic
 from predimp_core.models.model import Refits
@@ -31,7 +31,7 @@ class FirthRidge(WithoutInference):
         # As Firth's own, this objective can have one maximum near zero and one near Firth's fit.
         starts = np.vstack([intercept_only(family), self.firth.coefficients])
         if penalty is None:
-            single = self._path(family.weight)[0]
+            single = self._path(np.ones((1, patients)))[0]
             starts[:1], tuned, _ = solve_path(single, family, starts[:1], None, starts.dtype)
             penalty = float(tuned[0]) / patients
         strength = np.full(2, penalty * patients)
@@ -41,22 +41,22 @@ class FirthRidge(WithoutInference):
         require_convergence(unconverged[best])
         self.coefficients, self.penalty = theta[best], penalty
 
-    def refit(self, counts: Array) -> Refits:
+    def refit(self, copies: Array, *, quick: bool = False) -> Refits:
         if self.basis.size == 1:
-            return self.firth.refit(counts)
-        path, dropped = self._path(counts.astype(float))
+            return self.firth.refit(copies, quick=quick)
+        path, dropped = self._path(copies.astype(float))
         start, strength = intercept_only(path.family), None
         if self.given is not None:
             start[:], strength = self.coefficients, self.given * path.family.weight.sum(axis=1)
-        theta, _, unconverged = solve_path(path, path.family, start, strength, counts.dtype)
+        theta, _, unconverged = solve_path(path, path.family, start, strength, precision(quick))
         return Refits(theta, dropped, np.zeros_like(dropped), unconverged)
 
-    def _path(self, counts: Array) -> tuple[RidgePath, Array]:
-        """The fits to these counts, and which of them lack a term."""
-        family = self.family.weighted(counts)
+    def _path(self, copies: Array) -> tuple[RidgePath, Array]:
+        """The fits to these copies, and which of them lack a term."""
+        family = self.family.resampled(copies)
         dropped, pinned = pin_unidentified(family)
         to_slopes = self.basis.rotation / self.standardised.rotation[:, None]
-        variance = self.standardised.moments(counts)[1]
+        variance = self.standardised.moments(family.weight)[1]
         shape = (to_slopes.T * variance[:, None, :]) @ to_slopes
-        terms = np.full(len(counts), self.basis.size - 1)
+        terms = np.full(len(copies), self.basis.size - 1)
         return RidgePath(family, shape, terms, self.firth.tau, pinned), np.any(dropped, axis=1)

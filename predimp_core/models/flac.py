@@ -5,17 +5,18 @@ and weighs 2 tau times their hat value. FLAC gives the pseudo-patients an interc
 so that the real patients' mean risk equals their event rate.
 """
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, precision
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import Penalised
 from predimp_core.models.logistic import Logistic, hat_values
 from predimp_core.models.model import Inference, RatioTest, Refits
 from predimp_core.models.regression import Regression
-from predimp_core.models.solver import maximise
+from predimp_core.models.two_speeds import quick_then_careful
 
 _QUICK = 1e-3
 
@@ -28,31 +29,37 @@ class Flac:
         self.firth = Regression(family, tau)
         self.separation = self.firth.separation
         event = np.concatenate([family.event, np.full(self.basis.patients, 0.5)])
-        weight = self._augment(family.weight, self.firth.coefficients)
-        self.augmented = Regression(Logistic(_with_pseudo_patients(self.basis), weight, event), 0.0)
+        weight = self._augment(family, self.firth.coefficients)
+        self._both = Logistic(_with_pseudo_patients(self.basis), weight, event)
+        self.augmented = Regression(self._both, 0.0)
         self.coefficients = self.augmented.coefficients[:, :-1]
 
     @property
     def covariance(self) -> Array:
         return self.augmented.covariance[:-1, :-1]
 
-    def refit(self, counts: Array) -> Refits:
-        firth = self.firth.refit(counts)
-        weight = self._augment(counts, firth.coefficients)
-        # A resample moves FLAC's fit nearly as it moves Firth's.
-        moved = np.pad(firth.coefficients - self.firth.coefficients, ((0, 0), (0, 1)))
-        theta, awkward = self.augmented.coefficients + moved, np.ones(len(counts), bool)
-        if counts.dtype == np.float32:
-            objective = Penalised(self.augmented.family.weighted(weight))
-            quick = maximise(objective, theta, _QUICK, iterations=10)
-            theta, awkward = quick.theta, firth.dropped_term | (quick.decrement >= _QUICK)
-        unconverged = firth.unconverged
-        if awkward.any():
-            weight = self._augment(counts[awkward].astype(float), firth.coefficients[awkward])
-            careful = self.augmented.refit(weight)
-            theta[awkward] = careful.coefficients
-            unconverged[awkward] |= careful.unconverged | careful.separated
-        return Refits(theta[:, :-1], firth.dropped_term, firth.separated, unconverged)
+    def refit(self, copies: Array, *, quick: bool = False) -> Refits:
+        firth = self.firth.refit(copies, quick=quick)
+
+        def augmented(rows: Array | slice, dtype: np.dtype) -> Logistic:
+            patients = self.family.resampled(copies[rows].astype(dtype, copy=False))
+            return replace(self._both, weight=self._augment(patients, firth.coefficients[rows]))
+
+        def careful(rows: Array | slice) -> Refits:
+            return self.augmented.fit_carefully(augmented(rows, precision(False)))
+
+        if quick:
+            # A resample moves FLAC's fit nearly as it moves Firth's.
+            moved = np.pad(firth.coefficients - self.firth.coefficients, ((0, 0), (0, 1)))
+            objective = Penalised(augmented(slice(None), precision(quick)))
+            start = self.augmented.coefficients + moved
+            fits = quick_then_careful(
+                objective, start, _QUICK, lambda _: ~firth.dropped_term, careful
+            )
+        else:
+            fits = careful(slice(None))
+        unconverged = firth.unconverged | fits.unconverged | fits.separated
+        return replace(firth, coefficients=fits.coefficients[:, :-1], unconverged=unconverged)
 
     def infer(self, positions: Array) -> Inference:
         """Profile likelihood limits on the augmented data, as in R's logistf."""
@@ -61,9 +68,8 @@ class Flac:
     def test_against(self, old: Self) -> RatioTest | None:
         return self.firth.test_against(old.firth)
 
-    def _augment(self, counts: Array, theta: Array) -> Array:
-        hat = hat_values(self.family.weighted(counts), theta)
-        return np.hstack([counts, 2 * self.firth.tau * hat])
+    def _augment(self, patients: Logistic, theta: Array) -> Array:
+        return np.hstack([patients.weight, 2 * self.firth.tau * hat_values(patients, theta)])
 
 
 def _with_pseudo_patients(basis: Basis) -> Basis:

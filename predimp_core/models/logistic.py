@@ -21,28 +21,16 @@ class Logistic(Family):
         return replace(super().take(rows), event=take_batch(self.event, rows))
 
     def evaluate(self, theta: Array) -> Likelihood:
-        log_odds = self.basis.predict(theta)
         side = np.subtract(self.event, 0.5, dtype=theta.dtype)
-        # Working from exp(-|log-odds|) neither overflows nor loses a risk that is close to 1.
-        size = np.abs(log_odds)
-        smaller = np.exp(-size)
-        larger = 1 / (1 + smaller)
-        smaller *= larger
-        variance = self.weight * (smaller * larger)
-        above_half = np.tanh(log_odds / 2) / 2
-        size *= 0.5
-        log_odds *= side
-        log_odds -= size
-        log_odds += np.log(larger, out=larger)
+        log_chance, above_half, unit_variance = _per_patient(self.basis.predict(theta), side)
+        variance = self.weight * unit_variance
 
         def log_det_gradient(inverse: Array) -> Array:
-            leverage = self.basis.quadratic(inverse)
-            leverage *= variance
-            leverage *= above_half
-            return -2 * self.basis.project(leverage)
+            # X' h (1 - 2p), with h the hat values.
+            return -2 * self.basis.project(self.basis.quadratic(inverse) * variance * above_half)
 
         return Likelihood(
-            value=weighted_sum(log_odds, self.weight),
+            value=weighted_sum(log_chance, self.weight),
             score=self.basis.project(self.weight * (side - above_half)),
             information=lambda: self.basis.gram(variance),
             log_det_gradient=log_det_gradient,
@@ -50,6 +38,18 @@ class Logistic(Family):
 
     def contrasts(self, matrix: Array) -> Array:
         return np.where(self.event, 1, -1)[:, None] * matrix
+
+
+def _per_patient(log_odds: Array, side: Array) -> tuple[Array, Array, Array]:
+    """y log p + (1 - y) log(1 - p), p - 1/2 and p (1 - p), where `side` is y - 1/2.
+
+    Working from exp(-|log-odds|) neither overflows nor loses a risk that is close to 1.
+    """
+    minus_size = -np.abs(log_odds)
+    lesser_odds = np.exp(minus_size)
+    greater_risk = 1 / (1 + lesser_odds)
+    log_chance = np.log(greater_risk) + (minus_size / 2 + log_odds * side)
+    return log_chance, np.tanh(log_odds / 2) / 2, lesser_odds * greater_risk * greater_risk
 
 
 def hat_values(family: Logistic, theta: Array) -> Array:
@@ -61,8 +61,7 @@ def hat_values(family: Logistic, theta: Array) -> Array:
     hat = np.abs(family.basis.quadratic(inverse)) * variance
     # They sum to the rank. Where that is not full, only pinning gives an inverse to trust.
     if len(rows := np.flatnonzero(~(np.abs(hat.sum(axis=-1) - family.size) < 0.01))):
-        precise = family.take(rows)
-        precise = precise.weighted(precise.weight.astype(float))
+        precise = family.take(rows).precise()
         objective = Penalised(precise, pinned=pin_unidentified(precise)[1])
         inverse = objective.evaluate(take_batch(theta, rows)).inverse
         hat[rows] = np.abs(precise.basis.quadratic(inverse)) * variance[rows]

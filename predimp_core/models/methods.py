@@ -2,21 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 from predimp_core.arrays import Array
 from predimp_core.models.basis import Basis
-from predimp_core.models.cox import Cox
 from predimp_core.models.family import Family
 from predimp_core.models.firth_ridge import FirthRidge
 from predimp_core.models.flac import Flac
 from predimp_core.models.flic import Flic
 from predimp_core.models.logistic import Logistic
 from predimp_core.models.model import Model
-from predimp_core.models.multinomial import Multinomial
-from predimp_core.models.regression import FIRTH, Regression
+from predimp_core.models.regression import Regression
 from predimp_core.models.shrinkage import Lasso, Ridge, Shrinkage
-from predimp_core.outcomes.follow_up import FollowUp
-from predimp_core.outcomes.outcome import Multicategory, Outcome
+from predimp_core.models.standardised import Standardised
+from predimp_core.models.two_speeds import FIRTH
+
+
+class HasLikelihood(Protocol):
+    def likelihood(self, basis: Basis) -> Family: ...
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Request:
         The ridge or lasso penalty, or None to tune it.
     """
 
-    outcome: Outcome
+    outcome: HasLikelihood
     matrix: Array
     added: Array
     tau: float = FIRTH
@@ -42,13 +45,7 @@ class Request:
 
     def family(self) -> Family:
         """The likelihood of the full data, on an orthonormal basis."""
-        outcome, basis = self.outcome, Basis.orthonormal(self.matrix)
-        if isinstance(outcome, Multicategory):
-            return Multinomial(basis, outcome.all_patients, outcome.member)
-        event = outcome.observed.astype(bool)
-        if isinstance(outcome, FollowUp):
-            return Cox(basis, outcome.all_patients, outcome.time, event, outcome.horizon)
-        return Logistic(basis, outcome.all_patients, event)
+        return self.outcome.likelihood(Basis.orthonormal(self.matrix))
 
     def logistic(self) -> Logistic:
         family = self.family()
@@ -56,61 +53,102 @@ class Request:
         return family
 
     def shrunk(self, kind: type[Shrinkage]) -> Shrinkage:
-        event = self.outcome.observed.astype(bool)
-        return kind(self.matrix, event, self.added | self.penalise_old, self.penalty)
+        family = self.outcome.likelihood(Standardised.of_design(self.matrix))
+        assert isinstance(family, Logistic)
+        return kind(family, self.matrix, self.added | self.penalise_old, self.penalty)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
-    """`options` names the settings that it uses; `wide` ones allow more terms than patients."""
+    """All that is said of a method, anywhere, is in its record.
+
+    Attributes
+    ----------
+    name, label, description
+        In a sentence; in a list; and what it is good for.
+    wording, works
+        For the Methods, after "fitted by", and the keys of the works cited there.
+    any_likelihood
+        Whether it suits more than logistic regression.
+    options
+        The settings that it uses.
+    wide
+        Whether it allows more terms than patients.
+    routine
+        Whether it is among those that a comparison of methods tries.
+    cites_outcome
+        Whether the Methods also cite the work that brought it to the kind of outcome.
+    """
 
     key: str
+    name: str
     label: str
     description: str
+    wording: str
+    works: tuple[str, ...] = ()
     fit: Callable[[Request], Model]
-    kinds: tuple[str, ...] = ("binary",)
+    any_likelihood: bool = False
     options: tuple[str, ...] = ()
     wide: bool = False
+    routine: bool = False
+    cites_outcome: bool = False
 
-
-_EVERY_KIND = ("binary", "multicategory", "follow_up")
 
 METHODS = {
     method.key: method
     for method in (
         Method(
             key="flic",
+            name="FLIC",
             label="Firth with corrected intercept (FLIC)",
             description="Works with few events and under separation, and gets the mean risk right.",
+            wording="Firth's penalised likelihood with a corrected intercept (FLIC)",
+            works=("firth", "rare_events"),
             fit=lambda request: Flic(request.family(), request.tau),
             options=("tau",),
+            routine=True,
         ),
         Method(
             key="firth",
+            name="Firth",
             label="Firth's penalised likelihood",
             description="Reduces the bias of the coefficients, and is finite under separation.",
+            wording="Firth's penalised likelihood",
+            works=("firth",),
             fit=lambda request: Regression(request.family(), request.tau),
-            kinds=_EVERY_KIND,
+            any_likelihood=True,
             options=("tau",),
+            routine=True,
+            cites_outcome=True,
         ),
         Method(
             key="ml",
+            name="maximum likelihood",
             label="Maximum likelihood",
             description="The classical fit. It does not exist under separation.",
+            wording="maximum likelihood",
             fit=lambda request: Regression(request.family(), 0.0),
-            kinds=_EVERY_KIND,
+            any_likelihood=True,
+            routine=True,
         ),
         Method(
             key="flac",
+            name="FLAC",
             label="Firth with added covariate (FLAC)",
             description="Like FLIC, but corrects the slopes as well. Suits very rare events.",
+            wording="Firth's penalised likelihood with an added covariate (FLAC)",
+            works=("firth", "rare_events"),
             fit=lambda request: Flac(request.logistic(), request.tau),
             options=("tau",),
+            routine=True,
         ),
         Method(
             key="firth_ridge",
+            name="Firth with ridge",
             label="Firth with ridge",
             description="Also shrinks every slope, for strongly correlated covariates.",
+            wording="Firth's penalised likelihood with a ridge penalty",
+            works=("firth", "firth_ridge"),
             fit=lambda request: FirthRidge(
                 request.logistic(), request.matrix, request.tau, request.penalty
             ),
@@ -118,24 +156,25 @@ METHODS = {
         ),
         Method(
             key="ridge",
+            name="Ridge",
             label="Ridge",
             description="Shrinks the added terms. Works with more terms than patients.",
+            wording="likelihood with a ridge penalty",
+            works=("ridge",),
             fit=lambda request: request.shrunk(Ridge),
             options=("penalty", "penalise_old"),
             wide=True,
         ),
         Method(
             key="lasso",
+            name="Lasso",
             label="Lasso",
             description="Keeps only some of the added terms. Works with more terms than patients.",
+            wording="likelihood with a lasso penalty",
+            works=("lasso",),
             fit=lambda request: request.shrunk(Lasso),
             options=("penalty", "penalise_old"),
             wide=True,
         ),
     )
 }
-
-
-def methods_for(kind: str) -> list[Method]:
-    """The methods that suit a kind of outcome, its default first."""
-    return [method for method in METHODS.values() if kind in method.kinds]

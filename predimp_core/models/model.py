@@ -9,7 +9,7 @@ from predimp_core.models.basis import Basis
 
 @dataclass(frozen=True)
 class Refits:
-    """A batch of fits to resampled counts, and what was unusual about each.
+    """A batch of fits to resamples, and what was unusual about each.
 
     Attributes
     ----------
@@ -61,8 +61,8 @@ class Model(Protocol):
     def separation(self) -> list[tuple[int, ...]]:
         """Sets of terms, by their position in the design, that predict some outcomes perfectly."""
 
-    def refit(self, counts: Array) -> Refits:
-        """Fit each row of counts. Single-precision counts ask for speed, double for precision."""
+    def refit(self, copies: Array, *, quick: bool = False) -> Refits:
+        """Fit each row of copies. A `quick` fit stops well within a resample's standard error."""
 
     def infer(self, positions: Array) -> Inference:
         """Intervals and p-values for these positions in the flattened coefficients."""

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtrc
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, precision
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import Family, Linearised, Penalised, pin_unidentified
 from predimp_core.models.model import Inference, RatioTest, Refits
@@ -14,11 +14,15 @@ from predimp_core.models.peaks import highest_peak, largest_variance
 from predimp_core.models.profile import profile_inference, restricted_ratio
 from predimp_core.models.separation import separating_terms
 from predimp_core.models.solver import Peak, maximise
-
-FIRTH = 0.5
+from predimp_core.models.two_speeds import (
+    CAREFUL,
+    FIRTH,
+    fit_carefully,
+    quick_then_careful,
+    runs_away,
+)
 
 # Tolerances are squared steps in standard errors. The step that meets one is still taken.
-_CAREFUL = 1e-10
 _QUICK_FIRTH = 1e-3
 _QUICK_ML = 1e-5  # tighter, so that a separated resample has time to show its growing variance
 _QUICK_LINEARISED = 1e-5  # its steps shrink less quickly
@@ -37,8 +41,8 @@ class Regression:
     def __init__(self, family: Family, tau: float) -> None:
         self.family, self.tau = family, tau
         zero = np.zeros((1, family.size))
-        self.peak = maximise(Penalised(family), zero, _CAREFUL, iterations=60)
-        self.separation = self._find_separation() if _runs_away(self.peak, family)[0] else []
+        self.peak = maximise(Penalised(family), zero, CAREFUL, iterations=60)
+        self.separation = self._find_separation() if runs_away(self.peak, family)[0] else []
         self.rivals: Array | None = None
         if tau or not self.separation:
             self.peak, self.rivals = highest_peak(self.objective, self.peak.theta)
@@ -61,25 +65,26 @@ class Regression:
     def objective(self) -> Penalised:
         return Penalised(self.family, self.tau)
 
-    def refit(self, counts: Array) -> Refits:
-        family = self.family.weighted(counts)
-        dropped, separated, unconverged = np.zeros((3, len(counts)), bool)
-        theta, awkward = np.empty((len(counts), family.size)), np.arange(len(counts))
-        if counts.dtype == np.float32:
+    def refit(self, copies: Array, *, quick: bool = False) -> Refits:
+        family = self.family.resampled(copies.astype(precision(quick), copy=False))
+        if quick:
             objective, tolerance = self._quick_objective(family)
-            quick = maximise(objective, self.peak.theta, tolerance, iterations=15)
-            # Variances far above the full data's betray separation or a term that does not vary.
-            inflation = np.tensordot(quick.inverse, np.linalg.inv(self.peak.inverse[0]))
-            sound = (quick.decrement < tolerance) & (np.abs(inflation) < 50 + 10 * family.size)
-            theta, awkward = quick.theta, np.flatnonzero(~sound)
-        if len(awkward):
-            precise = family.weighted(counts[awkward].astype(float))
-            absent, pinned = pin_unidentified(precise)
-            dropped[awkward] = absent.any(axis=1)
-            theta[awkward], separated[awkward], unconverged[awkward] = fit_carefully(
-                Penalised(precise, self.tau, pinned), self.peak.theta
+            fits = quick_then_careful(
+                objective,
+                self.peak.theta,
+                tolerance,
+                self._is_plausible,
+                lambda rows: self.fit_carefully(family.take(rows).precise()),
             )
-        return Refits(self._finish(family, theta), dropped, separated, unconverged)
+        else:
+            fits = self.fit_carefully(family)
+        return replace(fits, coefficients=self._finish(family, fits.coefficients))
+
+    def fit_carefully(self, family: Family) -> Refits:
+        """The maxima for other weights, with zero for each term that they cannot identify."""
+        absent, pinned = pin_unidentified(family)
+        fits = fit_carefully(Penalised(family, self.tau, pinned), self.peak.theta)
+        return replace(fits, dropped_term=np.any(absent, axis=1))
 
     def infer(self, positions: Array) -> Inference:
         """Profile likelihood limits and likelihood-ratio p-values, penalised if the fit is."""
@@ -107,6 +112,11 @@ class Regression:
         chisq = restricted_ratio(self.objective, self.peak, starts, held).min()
         return RatioTest(float(chisq), len(added), float(chdtrc(len(added), chisq)))
 
+    def _is_plausible(self, peak: Peak) -> Array:
+        """Variances far above the full data's betray separation or a term that does not vary."""
+        inflation = np.tensordot(peak.inverse, np.linalg.inv(self.peak.inverse[0]))
+        return np.abs(inflation) < 50 + 10 * self.family.size
+
     def _is_closely_fixed(self) -> bool:
         """Whether `Linearised` errs by only a few thousandths of a standard error.
 
@@ -130,30 +140,7 @@ class Regression:
         return separating_terms(contrasts, self.family.term_of_parameter)
 
 
-def fit_carefully(objective: Penalised, start: Array) -> tuple[Array, Array, Array]:
-    """A batch's maxima; which had no ML estimate and got Firth's; and which did not converge."""
-    peak = maximise(objective, start, _CAREFUL, iterations=200 if objective.tau else 60)
-    theta, unconverged = peak.theta, peak.decrement > 1e-6
-    again = unconverged if objective.tau else _runs_away(peak, objective.family)
-    if again.any():
-        rows = np.flatnonzero(again)
-        firth = replace(objective.take(rows), tau=objective.tau or FIRTH)
-        peak = maximise(firth, np.zeros_like(start), _CAREFUL, iterations=300)
-        theta[rows], unconverged[rows] = peak.theta, peak.decrement > 1e-6
-    return theta, again & (objective.tau == 0), unconverged
-
-
 def is_nested(old: Basis, new: Basis) -> bool:
     """Whether one orthonormal basis spans nothing outside another."""
     overlap = new.project(old.columns) / new.patients
     return bool(np.abs(1 - np.vecdot(overlap, overlap)).max() < 1e-9)
-
-
-def _runs_away(peak: Peak, family: Family) -> Array:
-    """Whether an ML fit may have no maximum.
-
-    Under separation each Newton step moves some log-odds by about 1, so a tiny decrement can
-    only come with an enormous variance.
-    """
-    variance = np.abs(np.trace(peak.inverse, axis1=1, axis2=2)) * family.basis.patients
-    return (peak.decrement >= _CAREFUL) | (variance > 0.1 / _CAREFUL)

@@ -1,4 +1,4 @@
-"""Sums over Efron's risk sets, for a batch of counts.
+"""Sums over Efron's risk sets, for a batch of resamples.
 
 Patients must come latest first, and at a tied time the censored before the events. Every risk
 set is then a leading run of patients, and every sum over one is a cumulative sum.
@@ -12,29 +12,36 @@ _RUN = 16
 
 
 class RiskSets:
-    """One set for each event, copies of a patient included, in the precision of the counts.
+    """One set for each event, copies of a patient included, in the precision of the weights.
 
     The k-th of d tied events faces the risk set less k/d of each of the d. Members with fewer
-    events than others are padded with sets that are not `used`.
+    events than others are padded with sets that are not `used`. With case weights, each of
+    the d sets weighs what the d events do on average, as in R's `coxph`.
     """
 
-    def __init__(self, time: Array, event: Array, counts: Array) -> None:
+    def __init__(
+        self, time: Array, event: Array, copies: Array, weight: Array, weighted: bool
+    ) -> None:
         rows = np.flatnonzero(event)
         _, first, tie = np.unique(-time[rows], return_index=True, return_inverse=True)
         last = np.append(first[1:], len(rows)) - 1
-        copies = counts[:, rows].astype(int)
-        batch, patients = counts.shape
+        events = copies[:, rows].astype(int)
+        batch, patients = copies.shape
         before = np.zeros((batch, len(rows) + 1), int)
-        np.cumsum(copies, axis=1, out=before[:, 1:])
+        np.cumsum(events, axis=1, out=before[:, 1:])
         sets = int(before[:, -1].max())
         self.used = np.arange(sets) < before[:, -1:]
         ties: Array = np.full(self.used.shape, tie[-1])
-        ties[self.used] = np.repeat(np.tile(tie, batch), copies.ravel())
+        ties[self.used] = np.repeat(np.tile(tie, batch), events.ravel())
         opening, closing = before[:, first], before[:, last + 1]
         member = np.arange(batch)[:, None]
         own_tie = ties + member * len(first)
         rank, tied = np.arange(sets) - opening.take(own_tie), (closing - opening).take(own_tie)
-        self.left = (self.used * rank / np.maximum(tied, 1)).astype(counts.dtype)
+        self.left = (self.used * rank / np.maximum(tied, 1)).astype(weight.dtype)
+        self._weight: Array | None = None
+        if weighted:
+            of_tie = np.add.reduceat(weight[:, rows], first, axis=1).take(own_tie)
+            self._weight = (self.used * of_tie / np.maximum(tied, 1)).astype(weight.dtype)
         self.time = time[rows[first]][ties]
         # Flat positions in `_running_sums` of the patients, and of the sets taken last first.
         by_patient, by_set = member * _padded(patients), member * _padded(sets) + sets
@@ -44,6 +51,12 @@ class RiskSets:
         self._joins = by_set - np.column_stack([opening, np.full(batch, sets)])[:, joined]
         self._rows, self._own_tie = rows, own_tie
         self._tie_of_row, self._ties = tie + member * len(first), opening.size
+
+    def weigh(self, values: Array) -> Array:
+        """The values (batch, ..., sets) times each set's weight."""
+        if self._weight is None:
+            return values
+        return values * np.expand_dims(self._weight, tuple(range(1, values.ndim - 1)))
 
     def sum(self, values: Array) -> Array:
         """Sum patients' values (batch, n) over each set."""

@@ -13,19 +13,20 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from predimp_core.arrays import Array, chunks
-from predimp_core.data.collinearity import first_dependency
-from predimp_core.data.limits import MAX_TERMS
+from predimp_core.arrays import Array, chunks, precision
+from predimp_core.design.collinearity import first_dependency
 from predimp_core.errors import PredimpError
+from predimp_core.limits import MAX_TERMS
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import unidentified
 from predimp_core.models.lasso import FEW_TERMS, LassoPath
 from predimp_core.models.logistic import Logistic, hat_values
 from predimp_core.models.model import Inference, Refits
-from predimp_core.models.regression import FIRTH, Regression
+from predimp_core.models.regression import Regression
 from predimp_core.models.ridge import RidgePath, RowSpace, diagonal
 from predimp_core.models.standardised import Standardised
 from predimp_core.models.tuning import Path, intercept_only, solve_path
+from predimp_core.models.two_speeds import FIRTH
 
 _PRIVATE_CELLS = 2**22  # bounds the designs that members hold for themselves at one time
 
@@ -82,8 +83,11 @@ class Shrinkage(WithoutInference, ABC):
         As given or as tuned on the full data; None if no term is penalised.
     """
 
-    def __init__(self, matrix: Array, event: Array, added: Array, penalty: float | None) -> None:
-        self.basis, self.event = Standardised.of_design(matrix), event
+    def __init__(
+        self, family: Logistic, matrix: Array, added: Array, penalty: float | None
+    ) -> None:
+        assert isinstance(family.basis, Standardised)
+        self.family, self.basis, self.event = family, family.basis, family.event
         self.given = penalty
         self.separation: list[tuple[int, ...]] = []
         slopes = np.arange(self.basis.size) > 0
@@ -91,15 +95,15 @@ class Shrinkage(WithoutInference, ABC):
         self.free = self._fit_free_terms(matrix)
         if self.free is None:
             self.penalised = slopes
-        fit, penalties = self._fit(np.ones((1, len(event))))
+        fit, penalties = self._fit(np.ones((1, len(matrix))), quick=False)
         require_convergence(fit.unconverged)
         self.coefficients = fit.coefficients
         self.penalty: float | None = None
         if self.penalised.any():
             self.penalty = float(penalties[0]) if penalty is None else penalty
 
-    def refit(self, counts: Array) -> Refits:
-        return self._fit(counts)[0]
+    def refit(self, copies: Array, *, quick: bool = False) -> Refits:
+        return self._fit(copies, quick)[0]
 
     @abstractmethod
     def _solve(self, batch: _Batch) -> tuple[Array, Array, Array]:
@@ -113,7 +117,7 @@ class Shrinkage(WithoutInference, ABC):
         matrix = matrix[:, terms]
         if first_dependency(matrix[:, 1:]) is not None:
             return None
-        family = Logistic(Basis.orthonormal(matrix), np.ones((1, len(matrix))), self.event)
+        family = replace(self.family, basis=Basis.orthonormal(matrix))
         try:
             free = Regression(family, 0.0)
         except PredimpError:
@@ -121,28 +125,28 @@ class Shrinkage(WithoutInference, ABC):
         self.separation = [tuple(terms[list(group)].tolist()) for group in free.separation]
         return None if free.separation else free
 
-    def _fit(self, counts: Array) -> tuple[Refits, Array]:
+    def _fit(self, copies: Array, quick: bool) -> tuple[Refits, Array]:
         """The fits, and each one's penalty."""
-        patients = family = Logistic(self.basis, counts.astype(float), self.event)
-        theta, penalised = intercept_only(patients), np.tile(self.penalised, (len(counts), 1))
-        dropped, separated, unconverged = np.zeros((3, len(counts)), bool)
+        patients = family = self.family.resampled(copies.astype(float))
+        theta, penalised = intercept_only(patients), np.tile(self.penalised, (len(copies), 1))
+        dropped, separated, unconverged = np.zeros((3, len(copies)), bool)
         if self.free is not None:
-            free, terms = self.free.refit(counts), ~self.penalised
+            free, terms = self.free.refit(copies, quick=quick), ~self.penalised
             dropped, separated, unconverged = free.dropped_term, free.separated, free.unconverged
             theta[:, terms] = free.coefficients @ self.free.basis.rotation.T
             theta[:, terms] /= self.basis.rotation[terms]
             free_terms = replace(patients, basis=self.free.basis)
             if dropped.any():
                 # Under any penalty at all, a term that free ones determine stays at zero.
-                determined = unidentified(free_terms.weighted(patients.weight[dropped]))
+                determined = unidentified(free_terms.take(np.flatnonzero(dropped)))
                 penalised[np.ix_(dropped, terms)] = determined
             if separated.any():
                 pseudo = FIRTH * hat_values(free_terms, free.coefficients) * separated[:, None]
                 weight = patients.weight + 2 * pseudo
                 events = patients.weight * self.event + pseudo
                 family = Logistic(self.basis, weight, events / np.where(weight > 0, weight, 1))
-        penalties = np.full(len(counts), np.nan)
-        for part in self._parts(len(counts)) if self.penalised.any() else ():
+        penalties = np.full(len(copies), np.nan)
+        for part in self._parts(len(copies)) if self.penalised.any() else ():
             members = patients.take(part)
             # glmnet rescales its penalty factors to sum to the number of slopes.
             per_lambda = members.weight.sum(axis=1) * (self.basis.size - 1) / self.penalised.sum()
@@ -150,7 +154,7 @@ class Shrinkage(WithoutInference, ABC):
             mean, variance = self.basis.moments(members.weight)
             fitted = (family.take(part), theta[part], penalised[part])
             theta[part], strength, unconverged[part] = self._solve(
-                _Batch(members, *fitted, mean, variance, given, counts.dtype)
+                _Batch(members, *fitted, mean, variance, given, precision(quick))
             )
             penalties[part] = strength / per_lambda
             dropped[part] |= (variance[:, 1:] == 0).any(axis=1)

@@ -1,31 +1,129 @@
-"""What a kind of outcome supplies for scoring: each patient's class, log-odds and weight."""
+"""What a kind of outcome owns: how it is read, fitted, scored and put into words.
 
-from dataclasses import dataclass
-from typing import ClassVar
+Other code asks the outcome, and never which kind it is. Whatever could be said wrongly of a new
+kind is abstract, so that such a kind cannot be made until it has its own answer.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from predimp_core.arrays import Array
+from predimp_core.data.options import Needs
+from predimp_core.design.matrix import Design
+from predimp_core.indices.auc import DeLongTest
+from predimp_core.indices.cohort import Cohort
+from predimp_core.indices.forecast import Forecast
+from predimp_core.indices.index import Index
+from predimp_core.models.basis import Basis
+from predimp_core.models.family import Family
+from predimp_core.models.methods import METHODS, Method
+from predimp_core.models.model import Model
+from predimp_core.outcomes.options import OutcomeOptions
+from predimp_core.patients.sampling import Sampling
+from predimp_core.patients.selection import Patients
+
+OUTCOME_NEEDS = (Needs.EVENT, Needs.FOLLOW_UP, Needs.CLASSES)
+"""The needs that it is for the kind of outcome to meet."""
+
+Cite = Callable[..., str]
+"""Takes the keys of works, and gives their numbers as they stand in a sentence."""
+
+
+class RiskFormula(NamedTuple):
+    """`scores` holds each linear score's coefficients by its name; `lines` turn them into risks."""
+
+    scores: Mapping[str, Array]
+    lines: Sequence[str]
+    meaning: str
+    baseline_survival: float | None = None
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Outcome(ABC):
     """The outcomes of the patients used.
 
     Attributes
     ----------
+    kind, label, description
+        The kind's key; its name on the page; and its name in a sentence.
+    offers
+        Which of `OUTCOME_NEEDS` it meets. That decides the settings and exhibits that apply.
+    chosen_by, switches, required
+        The settings whose presence chooses the kind; those that choosing it on the page
+        sets; and those that the user must then give, each with its name in a sentence.
+    regression, firth_work
+        The models' name in the Methods, and the work that brought Firth's penalty to them.
     labels
         The classes as the file spells them. With an event, the non-event comes first.
     observed : integer ndarray, shape (n,)
         Each patient's position in `labels`, as the outcome column gives it.
+    name
+        The outcome's column.
     """
 
     kind: ClassVar[str]
+    label: ClassVar[str]
     description: ClassVar[str]
-    ratio_label: ClassVar[str] = "Odds ratio"
+    offers: ClassVar[frozenset[Needs]]
+    chosen_by: ClassVar[tuple[str, ...]] = ()
+    switches: ClassVar[Mapping[str, Any]] = {}
+    required: ClassVar[Mapping[str, str]] = {}
+    regression: ClassVar[str]
+    firth_work: ClassVar[str]
+    ratio_label: ClassVar[str]
+    has_intercept: ClassVar[bool] = True
 
     labels: tuple[str, ...]
     observed: Array
+    name: str = field(default="outcome", kw_only=True)
+    sampling: Sampling = field(default_factory=Sampling, kw_only=True)
+
+    # Reading
+
+    @classmethod  # noqa: B027
+    def check_options(cls, options: OutcomeOptions, covariates: Sequence[str]) -> None:
+        """Refuse settings that do not go together, before any data are read."""
+
+    @classmethod
+    @abstractmethod
+    def read(
+        cls, patients: Patients, options: OutcomeOptions, fitted_labels: tuple[str, ...] | None
+    ) -> tuple[Self, Patients]:
+        """The outcome, and the patients in its order. Validation data share `fitted_labels`."""
+
+    # Fitting
+
+    @classmethod
+    def methods(cls) -> list[Method]:
+        """Those that suit it, the default first."""
+        return [method for method in METHODS.values() if method.any_likelihood]
+
+    @abstractmethod
+    def likelihood(self, basis: Basis) -> Family:
+        """Of the full data, as a batch of one."""
+
+    @property
+    @abstractmethod
+    def contrasts(self) -> Mapping[str | None, str]:
+        """For each row of coefficients, its class and what it compares; None for an only row."""
+
+    @property
+    def limiting_count(self) -> int:
+        """The count that limits how many terms can be estimated: that of the rarest class."""
+        return int(self.counts.min())
+
+    def fit_cautions(self, model: Model, design: Design) -> Iterator[str]:
+        """Signs that the regression's own assumptions fail."""
+        return iter(())
+
+    # Scoring
+
+    def __len__(self) -> int:
+        return len(self.observed)
 
     @property
     def classes(self) -> Array:
@@ -41,29 +139,106 @@ class Outcome:
         return np.bincount(self.observed, minlength=len(self.labels))
 
     @property
-    def limiting_count(self) -> int:
-        """The count that limits how many terms can be estimated: that of the rarest class."""
-        return int(self.counts.min())
+    def known(self) -> Array:
+        """Who is scored."""
+        return np.ones(len(self), bool)
 
     @property
     def all_patients(self) -> Array:
-        """The counts of the full data, as a batch of one."""
-        return np.ones((1, len(self.observed)))
+        """The copies of the full data, as a batch of one."""
+        return np.ones((1, len(self)))
+
+    def weights(self, copies: Array) -> Array:
+        """The scoring weights of each resample (..., n)."""
+        return self.sampling.weigh(copies)
 
     def log_odds(self, linear: Array) -> Array:
         """From a model's linear predictor to the log-odds that are scored."""
         return linear
 
-    def weights(self, counts: Array) -> Array:
-        """The scoring weights of each resample (..., n)."""
-        return counts
+    @abstractmethod
+    def forecast(self, cohort: Cohort, log_odds: Array) -> Forecast: ...
 
+    def forecasts(self, weight: Array, *log_odds: Array) -> tuple[Forecast, ...]:
+        """Of its own patients, under these scoring weights."""
+        cohort = Cohort(self.member, weight)
+        return tuple(self.forecast(cohort, values) for values in log_odds)
 
-class Binary(Outcome):
-    kind = "binary"
-    description = "a yes/no outcome"
+    @classmethod
+    @abstractmethod
+    def has_index(cls, index: Index) -> bool: ...
 
+    def auc_test(self, old: Forecast, new: Forecast) -> DeLongTest | None:
+        """For risks that were not fitted to these patients, if the kind has such a test."""
+        return None
 
-class Multicategory(Outcome):
-    kind = "multicategory"
-    description = "an outcome with several classes"
+    @abstractmethod
+    def risks(self, log_odds: Array) -> dict[str, Array]:
+        """One model's risks (n,) of whatever is predicted, by its label."""
+
+    @property
+    @abstractmethod
+    def curve_labels(self) -> Mapping[int, str]:
+        """The classes that get curves, each with its panel's title; "" for an only one."""
+
+    # Words and counts
+
+    @property
+    @abstractmethod
+    def events(self) -> int | None:
+        """None where no one class is the event."""
+
+    def tally(self) -> dict[str, Any]:
+        """Its counts as `Result.to_dict` gives them."""
+        classes = dict(zip(self.labels, self.counts.tolist(), strict=True))
+        return {"n": len(self), "events": self.events, "classes": classes}
+
+    def flow(self) -> dict[str, int]:
+        """What became of the analysed patients."""
+        return dict(zip(map(self.predicted, self.labels), self.counts.tolist(), strict=True))
+
+    def patient_columns(self) -> dict[str, Array]:
+        """The outcome as it stands beside each patient's risks."""
+        return {"outcome": np.array(self.labels, object)[self.observed]}
+
+    def predicted(self, label: str) -> str:
+        """Such as "Died = Yes within 5 years"."""
+        return f"{self.name} = {label}"
+
+    @property
+    @abstractmethod
+    def subject(self) -> str:
+        """What follows "predicting"."""
+
+    @property
+    @abstractmethod
+    def definition(self) -> str:
+        """The Methods' first sentence."""
+
+    @property
+    @abstractmethod
+    def size_detail(self) -> str:
+        """What follows the number of patients, in brackets."""
+
+    @property
+    @abstractmethod
+    def scarcity(self) -> str:
+        """A clause that says what `limiting_count` is."""
+
+    @abstractmethod
+    def scoring_methods(self, cite: Cite) -> Iterator[str]:
+        """The Methods' sentences on the indices and their weights."""
+
+    @abstractmethod
+    def risk_formula(self, coefficients: Array, mean_terms: Array) -> RiskFormula:
+        """From a model's coefficients (rows, p) and the mean of each of its terms."""
+
+    @property
+    def censoring_note(self) -> str:
+        """Empty unless some patients' outcomes are unknown."""
+        return ""
+
+    @property
+    def groups_note(self) -> str:
+        """What a table of patients by `observed` has to add."""
+        return ""

@@ -6,14 +6,14 @@ from typing import Literal
 
 from predimp_core.analysis.clinical import MOST_CUTOFFS
 from predimp_core.analysis.instability import has_refits
-from predimp_core.analysis.result import Result
-from predimp_core.data.phrases import named, quoted
+from predimp_core.comparison.result import Result
+from predimp_core.data.options import Needs
 from predimp_core.errors import PredimpError
-from predimp_core.figures import estimates, models, performance
+from predimp_core.figures import estimates, follow_up, models, performance
 from predimp_core.figures.chart import Chart
-from predimp_core.outcomes.follow_up import FollowUp
-from predimp_core.report import clinical_tables, group_tables, tables
+from predimp_core.report import clinical_tables, flow, follow_up_tables, group_tables, tables
 from predimp_core.report.table import TextTable
+from predimp_core.text.phrases import named, quoted
 
 SECTIONS = {
     "patients": "Patients",
@@ -41,15 +41,11 @@ class Exhibit:
     title: str
     guide: str
     build: Callable[[Result], Chart | TextTable]
-    applies: Callable[[Result], bool] = lambda result: True
+    condition: Callable[[Result], bool] = lambda result: True
+    needs: Needs | None = None
 
-
-def _two_classes(result: Result) -> bool:
-    return not result.settings.multicategory
-
-
-def _follow_up(result: Result) -> bool:
-    return isinstance(result.outcome, FollowUp)
+    def applies(self, result: Result) -> bool:
+        return (self.needs is None or result.offers(self.needs)) and self.condition(result)
 
 
 def _has_subgroup(result: Result) -> bool:
@@ -70,13 +66,13 @@ def _attack_figure(result: Result) -> Chart:
 EXHIBITS = {each.key: each for each in (
     Exhibit("flow", "patients", "table", "Patient flow",
             "Who was analysed, and who was left out and why.",
-            tables.flow_table),
+            flow.flow_table),
     Exhibit("baseline", "patients", "table", "Patients by outcome",
             "Check that these patients resemble those that the model is meant for.",
             group_tables.baseline_table),
     Exhibit("validation_baseline", "patients", "table", "Validation patients by outcome",
             "The more these differ from the development patients, the harder the test.",
-            group_tables.validation_baseline_table, lambda result: result.study.validated),
+            group_tables.validation_baseline_table, lambda result: result.validated),
     Exhibit("indices", "indices", "table", "All indices",
             "An interval wholly above zero is evidence of a gain on that index.",
             tables.indices_table),
@@ -91,7 +87,7 @@ EXHIBITS = {each.key: each for each in (
             tables.tests_table, lambda result: bool(result.nested_test or result.delong)),
     Exhibit("power_idi", "indices", "figure", "Power-IDI across β",
             "If the curve stays on one side of zero, the choice of β does not matter.",
-            performance.power_figure, _two_classes),
+            performance.power_figure, needs=Needs.EVENT),
     Exhibit("roc", "risks", "figure", "ROC curves",
             "The closer a curve comes to the top left corner, the better the model ranks patients.",
             performance.roc_figure),
@@ -104,10 +100,10 @@ EXHIBITS = {each.key: each for each in (
             performance.risk_change_figure),
     Exhibit("kaplan_meier", "risks", "figure", "Kaplan-Meier curves",
             "The further apart the curves, the better the model tells patients apart.",
-            performance.kaplan_meier_figure, _follow_up),
+            follow_up.kaplan_meier_figure, needs=Needs.FOLLOW_UP),
     Exhibit("follow_up", "risks", "table", "Follow-up to the horizon",
             "The more patients are censored, the more the results rest on the weighting.",
-            clinical_tables.follow_up_table, _follow_up),
+            follow_up_tables.follow_up_table, needs=Needs.FOLLOW_UP),
     Exhibit("calibration", "calibration", "figure", "Calibration",
             "On the diagonal, predicted risks come true; below it, they are too high.",
             performance.calibration_figure),
@@ -116,11 +112,10 @@ EXHIBITS = {each.key: each for each in (
             clinical_tables.calibration_table),
     Exhibit("instability", "calibration", "figure", "Prediction instability",
             "The wider the cloud, the more a patient's risk would change with another sample.",
-            performance.instability_figure,
-            lambda result: _two_classes(result) and has_refits(result)),
+            performance.instability_figure, has_refits, Needs.EVENT),
     Exhibit("decision", "clinical", "figure", "Decision curves",
             "At the risk from which you would act, the highest curve is the best strategy.",
-            performance.decision_figure, _two_classes),
+            performance.decision_figure, needs=Needs.EVENT),
     Exhibit("classification", "clinical", "table", "Classification at the chosen thresholds",
             "What would happen if everybody at or above the threshold were treated.",
             clinical_tables.classification_table, lambda result: bool(result.settings.thresholds)),
@@ -135,7 +130,7 @@ EXHIBITS = {each.key: each for each in (
             group_tables.subgroups_table, _has_subgroup),
     Exhibit("coefficients", "models", "table", "Effect of each covariate",
             "A ratio above 1 goes with a higher risk, the other covariates being equal.",
-            tables.coefficients_table, lambda result: bool(result.models)),
+            tables.coefficients_table, needs=Needs.FITTING),
     Exhibit("forest", "models", "figure", "Forest plot",
             "To the right of 1, a term goes with a higher risk.",
             estimates.forest_chart, lambda result: bool(estimates.ratio_rows(result))),

@@ -1,4 +1,4 @@
-"""Tables of calibration, clinical use and follow-up."""
+"""Tables of calibration and clinical use."""
 
 from math import isfinite
 
@@ -6,24 +6,14 @@ import numpy as np
 
 from predimp_core.analysis.calibration import calibration
 from predimp_core.analysis.clinical import RATES, classification, reclassification
-from predimp_core.analysis.estimates import Value
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.rounding import UNDEFINED, fixed
-from predimp_core.analysis.wording import (
-    best,
-    censoring_note,
-    estimate_note,
-    horizon_text,
-    is_corrected,
-    is_nil,
-    percent,
-    sentences,
-)
-from predimp_core.curves.survival import kaplan_meier
-from predimp_core.figures.performance import follow_up_groups
+from predimp_core.comparison.estimates import Value
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.wording import best, estimate_note, is_corrected, is_nil
 from predimp_core.figures.theme import MODEL_LABELS
 from predimp_core.report.table import INDENT, TextTable
 from predimp_core.report.tables import estimate_heading
+from predimp_core.text.phrases import sentences
+from predimp_core.text.rounding import UNDEFINED, fixed, percent
 
 _COUNTS = ("treated", "true_positives", "false_positives")
 _CALIBRATION = {
@@ -51,16 +41,18 @@ def calibration_table(result: Result) -> TextTable:
         for name, (label, ideal) in _CALIBRATION.items():
             value = getattr(found, name)
             undefined |= not isfinite(value.apparent)
-            apparent = [fixed(value.apparent, 2)] * both
+            apparent = [fixed(value.apparent, 2)] if both else []
             rows.append([INDENT + label, ideal, *apparent, scaled_text(value, result, 1, 2)])
     heading = "Cross-validated" if result.resampling.folds and both else estimate_heading(result)
     caption = sentences(
         "The intercept is fitted with the slope held at 1.",
         "A value is undefined (–) where a model's risks are all equal, separate the outcomes "
-        "completely, or include exactly 0% or 100%." * undefined,
-        censoring_note(result),
+        "completely, or include exactly 0% or 100%."
+        if undefined
+        else "",
+        result.outcome.censoring_note,
     )
-    header = ["Measure", "Ideal", *["Apparent"] * both, heading]
+    header = ["Measure", "Ideal", *(["Apparent"] if both else []), heading]
     return TextTable("Calibration in numbers", caption, header, rows)
 
 
@@ -76,9 +68,9 @@ def classification_table(result: Result) -> TextTable:
             rows.append([f"{INDENT}{value.index.label}, {unit}", *own, gain])
     caption = sentences(
         estimate_note(result),
-        "Brackets hold 95% intervals." * bool(result.resampling.used),
+        "Brackets hold 95% intervals." if result.resampling.used else "",
         "Net benefit is events found less false alarms times the odds of the threshold.",
-        censoring_note(result),
+        result.outcome.censoring_note,
     )
     header = ["Measure", *MODEL_LABELS.values(), "New minus old"]
     return TextTable("Classification at the chosen thresholds", caption, header, rows)
@@ -86,7 +78,7 @@ def classification_table(result: Result) -> TextTable:
 
 def reclassification_table(result: Result) -> TextTable:
     found, rows = reclassification(result), []
-    places = int(bool(censoring_note(result)))
+    places = int(bool(result.outcome.censoring_note))
     for name, counts in (("Events", found.events), ("Non-events", found.nonevents)):
         up, down = (
             percent(moved.sum() / counts.sum())
@@ -100,32 +92,7 @@ def reclassification_table(result: Result) -> TextTable:
     header = ["Old model's risk", *(f"New: {category}" for category in found.categories), "Total"]
     caption = sentences(
         "Events should move up, and non-events down.",
-        "Counts are apparent." * result.experiment.plan.refits,
-        censoring_note(result),
+        "Counts are apparent." if result.resampling.refitted else "",
+        result.outcome.censoring_note,
     )
     return TextTable("Reclassification", caption, header, rows)
-
-
-def follow_up_table(result: Result) -> TextTable:
-    outcome, by_model = follow_up_groups(result)
-    times = [outcome.horizon / 2, outcome.horizon]
-
-    def row(label: str, chosen: np.ndarray) -> list[str]:
-        time = outcome.time[chosen]
-        curve = kaplan_meier(time, outcome.observed[chosen])
-        risk, lower, upper = map(percent, curve.at(outcome.horizon))
-        counts = [len(time), *((time >= each).sum() for each in times)]
-        counts += [outcome.classes[chosen].sum(), outcome.censored_early[chosen].sum()]
-        shown = risk if UNDEFINED in (lower, upper) else f"{risk} ({lower} to {upper})"
-        return [label, *(f"{count:,}" for count in counts), shown]
-
-    rows = [row("All patients", np.ones(result.n, bool))]
-    for model, groups in by_model.items():
-        rows += [[model], *(row(INDENT + label, chosen) for label, chosen in groups.items())]
-    header = ["Group", "Patients", *(f"At risk at {time:g}" for time in times)]
-    header += ["Events", "Censored", "Kaplan-Meier risk (95% interval)"]
-    caption = (
-        f"Events, censoring and risk are those {horizon_text(result)}. "
-        "Groups are thirds of each model's predicted risk."
-    )
-    return TextTable("Follow-up to the horizon", caption, header, rows)

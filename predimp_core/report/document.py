@@ -2,64 +2,28 @@
 
 import platform
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from importlib.metadata import version
-from typing import Literal
 
+from predimp_core.analysis.adequacy import adequacy_sentences
 from predimp_core.analysis.equation import equation
-from predimp_core.analysis.result import Result
 from predimp_core.analysis.settings_file import python_lines
-from predimp_core.analysis.wording import sentences
+from predimp_core.comparison.result import Result
 from predimp_core.errors import PredimpError
-from predimp_core.figures.chart import Chart
 from predimp_core.figures.theme import MODEL_LABELS
+from predimp_core.report.blocks import Block, Document, Items, Numbered, Text
 from predimp_core.report.catalogue import SECTIONS, Exhibit, exhibits
-from predimp_core.report.prose import (
-    adequacy_sentences,
-    methods_paragraphs,
-    results_paragraphs,
-    validation_statement,
-)
+from predimp_core.report.prose import methods_paragraphs, results_paragraphs, validation_statement
 from predimp_core.report.references import Citations
 from predimp_core.report.table import TextTable
 from predimp_core.report.tables import MEANING
 from predimp_core.resampling.tasks import Progress, stage
+from predimp_core.text.phrases import sentences
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "matplotlib")
 
 
-@dataclass(frozen=True)
-class Text:
-    style: Literal["heading", "subheading", "verdict", "paragraph", "note", "code"]
-    text: str
-
-
-@dataclass(frozen=True)
-class Items:
-    items: Sequence[str]
-    numbered: bool = False
-
-
-@dataclass(frozen=True)
-class Numbered:
-    """A figure or table under its `label`, such as "Table 2"."""
-
-    key: str
-    label: str
-    content: Chart | TextTable
-    note: str
-
-
-Block = Text | Items | Numbered
-
-
-@dataclass(frozen=True)
-class Report:
-    title: str
-    subtitle: str
-    blocks: Sequence[Block]
-
+class Report(Document):
     def html(self) -> str:
         from predimp_core.report.html import html_report
 

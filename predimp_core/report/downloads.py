@@ -10,11 +10,12 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pandas as pd
 
 from predimp_core.analysis.patient_risks import patient_risks
-from predimp_core.analysis.result import Result
 from predimp_core.analysis.settings_file import python_lines, save_settings
+from predimp_core.comparison.result import Result
 from predimp_core.errors import PredimpError
 from predimp_core.figures.chart import Chart
-from predimp_core.report.document import Numbered, Report, build_report
+from predimp_core.report.blocks import Numbered
+from predimp_core.report.document import Report, build_report
 from predimp_core.report.table import TextTable
 from predimp_core.resampling.tasks import Progress, stage
 

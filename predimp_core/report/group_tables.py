@@ -4,31 +4,29 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from predimp_core.analysis.estimates import IndexValue
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.rounding import UNDEFINED, decimals, fixed, interval_text, p_text
+from predimp_core.analysis.method_comparison import MethodComparison
 from predimp_core.analysis.screening import Screening
-from predimp_core.analysis.sensitivity import MethodComparison
-from predimp_core.analysis.study import Sample
 from predimp_core.analysis.subgroups import FEW, subgroups
 from predimp_core.analysis.variants import Variant
-from predimp_core.analysis.wording import (
+from predimp_core.arrays import Array
+from predimp_core.comparison.dataset import Dataset
+from predimp_core.comparison.estimates import IndexValue
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.wording import (
     VERDICT_LABELS,
     apparent_text,
-    censoring_note,
     compared_keys,
     estimate_note,
     gains_note,
     is_nil,
-    percent,
-    sentences,
 )
-from predimp_core.arrays import Array
 from predimp_core.data.column import Column
+from predimp_core.data.options import Names, Needs
 from predimp_core.errors import PredimpError
 from predimp_core.indices.catalogue import catalogue
-from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.report.table import INDENT, TextTable
+from predimp_core.text.phrases import sentences
+from predimp_core.text.rounding import UNDEFINED, decimals, fixed, interval_text, p_text, percent
 
 _MOST_COUNTED = 5  # a number with this few values is described like a category
 _LABELS = {index.key: index.label for index in catalogue()}
@@ -36,37 +34,45 @@ _LABELS = {index.key: index.label for index in catalogue()}
 
 def baseline_table(result: Result) -> TextTable:
     """The patients that the models were fitted on, or whose ready-made risks were scored."""
-    title = "Development patients" if result.study.validated else "Patients"
-    return _baseline(result, result.study.fitted, f"{title} by outcome")
+    title = "Development patients" if result.validated else "Patients"
+    return _baseline(result, result.development, f"{title} by outcome")
 
 
 def validation_baseline_table(result: Result) -> TextTable:
-    if not result.study.validated:
+    if not result.validated:
         raise PredimpError("There are no separate validation patients to describe.")
-    return _baseline(result, result.study.scored, "Validation patients by outcome")
+    return _baseline(result, result.scored, "Validation patients by outcome")
 
 
 def subgroups_table(result: Result, column: str | None = None) -> TextTable:
-    groups, classes = subgroups(result, column), result.settings.multicategory
+    groups, with_events = subgroups(result, column), result.offers(Needs.EVENT)
     scored = [group.indices for group in groups]
     keys = compared_keys([result.indices, *scored])
-    events = [f"{result.outcome.classes.sum():,}"] * (not classes)
+    events = [f"{result.outcome.classes.sum():,}"] if with_events else []
     rows = [["All patients", f"{result.n:,}", *events, *_gains(result.indices, keys)]]
     for group in groups:
-        events = [f"{group.counts[1]:,}"] * (not classes)
-        label = group.label + " †" * group.small
+        events = [f"{group.counts[1]:,}"] if with_events else []
+        label = group.label + (" †" if group.small else "")
         rows.append([label, f"{group.n:,}", *events, *_gains(group.indices, keys)])
     caption = sentences(
         "The same two models are scored in each group.",
         estimate_note(result),
         "Brackets hold 95% intervals. Groups differ by chance too, and no test compares them."
-        * bool(result.resampling.used),
+        if result.resampling.used
+        else "",
         f"† Fewer than {FEW} patients have one of the outcomes, so intervals are rough; with none, "
-        "the group is not scored." * any(group.small for group in groups),
+        "the group is not scored."
+        if any(group.small for group in groups)
+        else "",
         gains_note([{key: result.indices[key] for key in keys}, *scored]),
-        censoring_note(result),
+        result.outcome.censoring_note,
     )
-    header = ["Group", "Patients", *["Events"] * (not classes), *map(_LABELS.__getitem__, keys)]
+    header = [
+        "Group",
+        "Patients",
+        *(["Events"] if with_events else []),
+        *map(_LABELS.__getitem__, keys),
+    ]
     title = f"Gain by {column or result.settings.subgroup}, in numbers"
     return TextTable(title, caption, header, rows)
 
@@ -90,12 +96,18 @@ def _variants_table(
         [
             each.label,
             *_gains(each.indices, keys),
-            *(p_text(p, named=False) for p in [each.p, *[each.adjusted_p] * adjusted]),
+            *(p_text(p, named=False) for p in [each.p, *([each.adjusted_p] if adjusted else [])]),
             each.problem or VERDICT_LABELS[each.verdict],
         ]
         for each in variants
     ]
-    header = [first, *map(_LABELS.__getitem__, keys), "p", *["Adjusted p"] * adjusted, "Verdict"]
+    header = [
+        first,
+        *map(_LABELS.__getitem__, keys),
+        "p",
+        *(["Adjusted p"] if adjusted else []),
+        "Verdict",
+    ]
     caption = sentences(sentence, gains_note(scored))
     return TextTable(title, caption, header, rows, (0, len(header) - 1))
 
@@ -110,26 +122,25 @@ def _gain(value: IndexValue) -> str:
     if is_nil(value):
         return "0"
     if np.isnan(value.estimate):
-        return apparent_text(value) + " (apparent)" * bool(np.isfinite(value.apparent))
+        return apparent_text(value) + (" (apparent)" if np.isfinite(value.apparent) else "")
     limits = interval_text(value)
     estimate = fixed(value.estimate, decimals(value), signed=True)
     return estimate if limits == UNDEFINED else f"{estimate} ({limits})"
 
 
-def _baseline(result: Result, sample: Sample, title: str) -> TextTable:
-    settings, outcome = result.settings, sample.outcome
+def _baseline(result: Result, dataset: Dataset, title: str) -> TextTable:
+    settings, outcome = result.settings, dataset.outcome
     groups = [np.ones(len(outcome.observed), bool)]
     groups += [outcome.observed == at for at in range(len(outcome.labels))]
     rows = [["Patients", *(f"{chosen.sum():,}" for chosen in groups)]]
-    names = (*settings.old, *settings.new, settings.old_risk, settings.new_risk, settings.time)
-    for name in dict.fromkeys(names):
-        if name is not None:
-            rows += _described(sample.patients.columns[name], groups)
+    marking = (settings.outcome, *(settings.validation_rows or ())[:1])
+    for name in settings.columns(Names.COVARIATES, Names.ESSENTIAL):
+        if name not in marking or name in settings.columns(Names.COVARIATES):
+            rows += _described(dataset.patients.columns[name], groups)
     header = ["Characteristic", "All", *(f"{settings.outcome} = {x}" for x in outcome.labels)]
     caption = sentences(
         "Values are medians (quartiles) or counts (%).",
-        "The outcome is that at the end of each patient's follow-up."
-        * isinstance(outcome, FollowUp),
+        outcome.groups_note,
     )
     return TextTable(title, caption, header, rows)
 

@@ -6,10 +6,10 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from predimp_core.figures.chart import Chart
-from predimp_core.report.document import Report
+from predimp_core.report.blocks import Document
 
 
-def html_report(report: Report) -> str:
+def html_report(report: Document) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

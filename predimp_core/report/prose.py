@@ -1,57 +1,24 @@
 """The methods and the results in words, made from what was really run."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from importlib.metadata import version
 from math import isfinite
 
-from predimp_core.analysis.adequacy import new_information, sample_size
+from predimp_core.analysis.adequacy import adequacy_sentences
 from predimp_core.analysis.calibration import calibration
 from predimp_core.analysis.clinical import classification
-from predimp_core.analysis.estimates import IndexValue
 from predimp_core.analysis.instability import has_refits
-from predimp_core.analysis.memo import once_per_fit
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.rounding import decimals, estimate_text, fixed, p_text, significant
-from predimp_core.analysis.study import Sample
-from predimp_core.analysis.wording import (
-    apparent_text,
-    best,
-    estimate_note,
-    horizon_text,
-    is_nil,
-    percent,
-    sentences,
-)
-from predimp_core.data.phrases import counted, listed, named, number_text, quoted
-from predimp_core.errors import PredimpError
-from predimp_core.outcomes.follow_up import FollowUp
-from predimp_core.outcomes.outcome import Multicategory
+from predimp_core.comparison.estimates import IndexValue
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.wording import apparent_text, best, estimate_note, is_nil
+from predimp_core.data.options import Needs
+from predimp_core.report.flow import flow_sentences, selection_methods
 from predimp_core.report.references import Citations
 from predimp_core.report.tables import nested_test_name
-from predimp_core.resampling.tasks import single_threaded_blas
+from predimp_core.text.phrases import listed, named, number_text, quoted, sentences
+from predimp_core.text.rounding import decimals, estimate_text, fixed, p_text, significant
 
 _MOST_NAMES = 30
-_REGRESSIONS = {
-    "binary": ("logistic regressions", "separation"),
-    "multicategory": ("multinomial logistic regressions", "multinomial"),
-    "follow_up": ("Cox regressions with Efron's method for ties", "monotone"),
-}
-_FITS = {
-    "ml": ("maximum likelihood", ()),
-    "firth": ("Firth's penalised likelihood", ("firth",)),
-    "flic": (
-        "Firth's penalised likelihood with a corrected intercept (FLIC)",
-        ("firth", "rare_events"),
-    ),
-    "flac": (
-        "Firth's penalised likelihood with an added covariate (FLAC)",
-        ("firth", "rare_events"),
-    ),
-    "firth_ridge": ("Firth's penalised likelihood with a ridge penalty", ("firth", "firth_ridge")),
-    "ridge": ("likelihood with a ridge penalty", ("ridge",)),
-    "lasso": ("likelihood with a lasso penalty", ("lasso",)),
-}
 
 
 def validation_statement(result: Result) -> str:
@@ -65,7 +32,7 @@ def validation_statement(result: Result) -> str:
             "The models were validated on held-out rows of the same data. This is an external "
             "validation only if those patients come from another time or place."
         )
-    if result.study.validated:
+    if result.validated:
         return "The models were externally validated: fitted on one data set and scored on another."
     if not result.resampling.used:
         return "The models were not validated: all values are apparent, and so optimistic."
@@ -78,34 +45,15 @@ def methods_paragraphs(result: Result, cite: Citations) -> list[str]:
 
 
 def results_paragraphs(result: Result) -> list[str]:
-    paragraphs = [sentences(*_patients(result), *_findings(result))]
+    paragraphs = [sentences(*flow_sentences(result), *_findings(result))]
     if result.settings.thresholds:
         paragraphs += [each.sentence for each in classification(result)[:5]]
     return paragraphs
 
 
-@once_per_fit
-def adequacy_sentences(result: Result) -> dict[str, str]:
-    """Those of "new_information" and "sample_size" that apply."""
-    found = {}
-    for tool in (new_information, sample_size):
-        with suppress(PredimpError), single_threaded_blas():
-            found[tool.__name__] = tool(result).sentence
-    return found
-
-
 def _design(result: Result, cite: Citations) -> Iterator[str]:
-    settings, outcome = result.settings, result.outcome
-    name = quoted(settings.outcome)
-    if isinstance(outcome, Multicategory):
-        yield f"The outcome was {name}, with the classes {named(outcome.labels, _MOST_NAMES)}."
-    elif isinstance(outcome, FollowUp):
-        yield (
-            f"The outcome was {name} = {outcome.labels[1]} {horizon_text(result)}, with times "
-            f"taken from {quoted(str(settings.time))}."
-        )
-    else:
-        yield f"The outcome was {name} = {outcome.labels[1]}."
+    settings = result.settings
+    yield result.outcome.definition
     if settings.ready_made:
         yield (
             f"We compared the ready-made risks in {quoted(str(settings.old_risk))} (old model) "
@@ -114,14 +62,14 @@ def _design(result: Result, cite: Citations) -> Iterator[str]:
     else:
         yield from _covariates(result, cite)
         yield from _fitting(result, cite)
-    yield "Both models used the same patients: those with no missing value in any analysed column."
+    yield from selection_methods(result)
     if settings.validation_rows:
         column, value = settings.validation_rows
         yield (
             f"Patients with {quoted(column)} = {value} were held out: the models were fitted on "
             "the others and scored, unchanged, on them."
         )
-    elif result.study.validated:
+    elif result.validated:
         yield "The models were fitted on one data set and scored, unchanged, on a second."
 
 
@@ -135,7 +83,7 @@ def _covariates(result: Result, cite: Citations) -> Iterator[str]:
         yield f"The old model held {before}; the new model held {after}."
     codings = {**old.codings, **new.codings}
     if logs := [
-        quoted(name) + f" + {number_text(coding.shift)}" * bool(coding.shift)
+        quoted(name) + (f" + {number_text(coding.shift)}" if coding.shift else "")
         for name, coding in codings.items()
         if coding.shift is not None
     ]:
@@ -151,11 +99,10 @@ def _covariates(result: Result, cite: Citations) -> Iterator[str]:
 
 def _fitting(result: Result, cite: Citations) -> Iterator[str]:
     settings, method = result.settings, result.settings.fitting_method
-    regression, firth_work = _REGRESSIONS[result.outcome.kind]
-    fit, works = _FITS[method.key]
-    strength = f", with a penalty weight of {settings.tau:g}" * ("tau" in settings.given())
-    cited = cite(*works, *[firth_work] * (method.key == "firth"))
-    yield f"The models were {regression}, fitted by {fit}{cited}{strength}."
+    outcome = result.outcome
+    strength = f", with a penalty weight of {settings.tau:g}" if "tau" in settings.given() else ""
+    cited = cite(*method.works, *([outcome.firth_work] if method.cites_outcome else []))
+    yield f"The models were {outcome.regression}, fitted by {method.wording}{cited}{strength}."
     if "penalty" in method.options:
         penalties = [
             f"{significant(fitted.model.penalty)} in the {role} model"
@@ -163,39 +110,22 @@ def _fitting(result: Result, cite: Citations) -> Iterator[str]:
             if fitted.model.penalty
         ]
         source = "given" if settings.penalty else "tuned"
-        again = not settings.penalty and result.experiment.plan.refits and result.resampling.used
+        again = not settings.penalty and result.resampling.refitted and result.resampling.used
         if penalties:
             yield (
                 f"The penalty, as {source}, was {listed(penalties)}"
-                f"{'; it was tuned again in every refit' * bool(again)}."
+                f"{'; it was tuned again in every refit' if again else ''}."
             )
 
 
 def _evaluation(result: Result, cite: Citations) -> Iterator[str]:
-    settings, classes = result.settings, result.settings.multicategory
-    yield (
-        f"We measured the gain by log loss, the Brier score, odds-IDI{cite('odds_idi')}"
-        + (
-            f" and Hand and Till's AUC{cite('hand_till')}."
-            if classes
-            else f", Power-IDI{cite('power_idi')} and the area under the ROC curve (AUC)."
-        )
-    )
-    yield (
-        f"{'The IDI is' if classes else 'The IDI and NRI are'} also given{cite('idi')}, although a "
-        f"marker with no information can raise {'it' if classes else 'them'}{cite('gaming')}."
-    )
-    if isinstance(result.outcome, FollowUp):
-        yield (
-            "Patients were weighted by the inverse of their Kaplan-Meier probability of remaining "
-            f"uncensored{cite('censoring')}, which assumes that censoring is unrelated to both "
-            "covariates and outcome. Their use in odds-IDI is predimp's own extension."
-        )
+    settings = result.settings
+    yield from result.outcome.scoring_methods(cite)
     kind, description = result.resampling.kind, result.resampling.description
-    works = [kind] * (kind != "fixed_risks" and result.resampling.used > 0)
+    works = [kind] if result.resampling.refitted and result.resampling.used > 0 else []
     first, _, rest = description.partition(". ")
     yield sentences(f"{first.removesuffix('.')}{cite(*works)}.", rest)
-    if result.verdict and not result.experiment.alike:
+    if result.verdict and not result.alike:
         gain = (
             "Brier gain, as log loss was unstable"
             if result.indices["log_loss"].unstable
@@ -212,7 +142,7 @@ def _evaluation(result: Result, cite: Citations) -> Iterator[str]:
     )
     if has_refits(result):
         yield "Intervals for calibration come from the percentiles of its optimism."
-    if not classes:
+    if result.offers(Needs.EVENT):
         yield f"Clinical usefulness was assessed by net benefit{cite('net_benefit')}."
         if has_refits(result):
             yield f"The refits also show the instability of the risks{cite('instability')}."
@@ -223,36 +153,10 @@ def _evaluation(result: Result, cite: Citations) -> Iterator[str]:
     yield f"Analyses used predimp {version('predimp')} with seed {settings.seed}."
 
 
-def _patients(result: Result) -> Iterator[str]:
-    study = result.study
-    if study.validated:
-        yield f"Development used {_size(study.fitted)}, and validation {_size(study.scored)}."
-    else:
-        yield f"We analysed {_size(study.fitted)}."
-    samples = [study.fitted, *[study.scored] * (study.scored.table is not study.fitted.table)]
-    if lost := sum(each.count for sample in samples for each in sample.patients.exclusions):
-        yield f"Missing values excluded another {counted(lost, 'row')}."
-
-
-def _size(sample: Sample) -> str:
-    outcome = sample.outcome
-    n, counts = len(outcome.observed), outcome.counts.tolist()
-    if isinstance(outcome, Multicategory):
-        detail = listed([f"{c:,} {x}" for x, c in zip(outcome.labels, counts, strict=True)], 20)
-    elif isinstance(outcome, FollowUp):
-        detail = (
-            f"{counted(counts[1], 'event')}, {outcome.classes.sum():,} of them by the horizon; "
-            f"{outcome.censored_early.sum():,} censored before it"
-        )
-    else:
-        detail = f"{counted(counts[1], 'event')}, {percent(counts[1] / n)}"
-    return f"{counted(n, 'patient')} ({detail})"
-
-
 def _findings(result: Result) -> Iterator[str]:
     indices = result.indices
     yield estimate_note(result)
-    if result.experiment.alike:
+    if result.alike:
         yield "The two fitted models gave every patient the same risk, so every gain is zero."
     area = indices["delta_auc"]
     assert area.old and area.new
@@ -273,9 +177,9 @@ def _findings(result: Result) -> Iterator[str]:
     if test := result.nested_test:
         yield (
             f"The {nested_test_name(result)} gave χ² = {fixed(test.chisq, 2)} on {test.df} df, "
-            f"{p_text(test.p)}{', in the development patients' * result.study.validated}."
+            f"{p_text(test.p)}{', in the development patients' if result.validated else ''}."
         )
-    if not (result.settings.multicategory or result.experiment.alike):
+    if result.offers(Needs.EVENT) and not result.alike:
         slopes = [best(each.slope, result) for each in calibration(result)]
         old, new = (fixed(slope, 2) if isfinite(slope) else "undefined" for slope in slopes)
         yield f"The calibration slope was {old} for the old model and {new} for the new."

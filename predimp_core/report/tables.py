@@ -2,39 +2,32 @@
 
 from math import isfinite
 
-from predimp_core.analysis.attack import CLIP_NOTE, Attack
-from predimp_core.analysis.estimates import Value
-from predimp_core.analysis.fitting import Coefficient
 from predimp_core.analysis.prediction import fitted_model
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.rounding import UNDEFINED, fixed, p_text, significant
-from predimp_core.analysis.study import Sample
-from predimp_core.analysis.wording import (
+from predimp_core.comparison.attack import CLIP_NOTE, Attack
+from predimp_core.comparison.estimates import Value
+from predimp_core.comparison.fitting import Coefficient
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.wording import (
     apparent_text,
     best,
-    censoring_note,
     estimate_label,
     estimate_note,
     gains_note,
-    horizon_text,
     is_corrected,
-    percent,
-    ratio_text,
-    sentences,
     value_text,
 )
-from predimp_core.data.phrases import in_rows, listed
 from predimp_core.errors import PredimpError
 from predimp_core.figures.theme import MODEL_LABELS
-from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.report.table import INDENT, TextTable
+from predimp_core.text.phrases import listed, sentences
+from predimp_core.text.rounding import UNDEFINED, fixed, p_text, ratio_text, significant
 
 MEANING = "What it measures"
 GAMING = "Can it be gamed?"
 
 
 def estimate_heading(result: Result, name: str = "") -> str:
-    return (name or estimate_label(result)) + " (95% interval)" * bool(result.resampling.used)
+    return (name or estimate_label(result)) + (" (95% interval)" if result.resampling.used else "")
 
 
 def indices_table(result: Result) -> TextTable:
@@ -45,14 +38,24 @@ def indices_table(result: Result) -> TextTable:
         estimate = value_text(value, result)
         if value.unstable:
             estimate = "Unstable" if both else f"{apparent_text(value)} (unstable)"
-        rows.append([label, *[apparent_text(value)] * both, estimate, index.gaming, index.meaning])
-    header = ["Index", *["Apparent"] * both, estimate_heading(result), GAMING, MEANING]
+        rows.append(
+            [
+                label,
+                *([apparent_text(value)] if both else []),
+                estimate,
+                index.gaming,
+                index.meaning,
+            ]
+        )
+    header = ["Index", *(["Apparent"] if both else []), estimate_heading(result), GAMING, MEANING]
     caption = sentences(
         "Positive values favour the new model.",
         "Apparent values are scored on the patients that the models were fitted to, and flatter "
-        "the larger model." * result.experiment.plan.refits,
+        "the larger model."
+        if result.resampling.refitted
+        else "",
         gains_note([result.indices]),
-        censoring_note(result),
+        result.outcome.censoring_note,
     )
     prose = (0, len(header) - 2, len(header) - 1)
     return TextTable("Gain of the new model over the old", caption, header, rows, prose)
@@ -88,14 +91,15 @@ def tests_table(result: Result) -> TextTable:
         gain = apparent_text(result.indices["delta_auc"])
         statistic = f"ΔAUC = {gain}, standard error {significant(delong.se_delta, 2)}"
         rows.append(["DeLong's test of equal AUCs", statistic, p_text(delong.p, False)])
-    caption = "The likelihood-ratio test is on the development patients."
-    caption *= bool(test and result.study.validated)
+    caption = ""
+    if test and result.validated:
+        caption = "The likelihood-ratio test is on the development patients."
     return TextTable("Tests", caption, ["Test", "Statistic", "p"], rows, (0, 1))
 
 
 def nested_test_name(result: Result) -> str:
     penalised = "tau" in result.settings.fitting_method.options
-    return "penalised " * penalised + "likelihood-ratio test of the added terms"
+    return ("penalised " if penalised else "") + "likelihood-ratio test of the added terms"
 
 
 def coefficients_table(result: Result) -> TextTable:
@@ -114,16 +118,20 @@ def coefficients_table(result: Result) -> TextTable:
     kept = {key: pair for key, pair in pairs.items() if any(c.estimate for c in pair.values())}
     with_p = any(isfinite(c.p) for pair in kept.values() for c in pair.values())
     rows: list[list[str]] = []
-    labels, name = result.outcome.labels, result.outcome.ratio_label
-    for outcome in labels[1:] if result.settings.multicategory else (None,):
-        rows += [[f"{outcome} against {labels[0]}"]] * (outcome is not None)
+    name = result.outcome.ratio_label
+    for outcome, heading in result.outcome.contrasts.items():
+        if heading:
+            rows.append([heading])
         for (own, label), pair in kept.items():
             if own == outcome:
                 cells = [_ratio_cells(pair.get(role))[: 1 + with_p] for role in MODEL_LABELS]
                 rows.append([label, *cells[0], *cells[1]])
     header = ["Term"]
     for role, model_label in MODEL_LABELS.items():
-        header += [model_label + " (95% interval)" * with_p, *[f"p, {role}"] * with_p]
+        header += [
+            model_label + (" (95% interval)" if with_p else ""),
+            *([f"p, {role}"] if with_p else []),
+        ]
     splines = any(c.term.kind == "spline" for pair in kept.values() for c in pair.values())
     dropped = [
         label if own is None else f"{label} ({own})"
@@ -132,9 +140,9 @@ def coefficients_table(result: Result) -> TextTable:
     ]
     caption = sentences(
         f"Method: {result.settings.fitting_method.label}.",
-        "It gives no valid intervals or p-values." * (bool(kept) and not with_p),
-        "A spline's terms have no ratios of their own: see its fitted shape." * splines,
-        f"Left out, with a coefficient of zero: {listed(dropped, 8)}." * bool(dropped),
+        "It gives no valid intervals or p-values." if bool(kept) and not with_p else "",
+        "A spline's terms have no ratios of their own: see its fitted shape." if splines else "",
+        f"Left out, with a coefficient of zero: {listed(dropped, 8)}." if dropped else "",
     )
     return TextTable(f"{name}s", caption, header, rows)
 
@@ -154,52 +162,9 @@ def attack_table(attack: Attack) -> TextTable:
     return TextTable(attack.title, f"Values are apparent. {CLIP_NOTE}", header, rows, (0, 3))
 
 
-def flow_table(result: Result) -> TextTable:
-    study, rows = result.study, []
-    if not study.validated:
-        rows += _selection(study.fitted) + _analysed("Analysed", study.fitted, result)
-    elif result.settings.validation_rows:
-        rows += _selection(study.fitted) + _analysed("Development", study.fitted, result)
-        rows += _analysed("Validation", study.scored, result)
-    else:
-        for name, sample in (("Development", study.fitted), ("Validation", study.scored)):
-            rows += [[f"{name} data"], *_selection(sample), *_analysed("Analysed", sample, result)]
-    caption = "Both models use the same patients."
-    if study.fitted.patients.exclusions or study.scored.patients.exclusions:
-        caption += " An excluded row is counted once, under the first column that it lacks."
-    return TextTable("Patient flow", caption, ["Step", "Patients", "Detail"], rows, (0, 2))
-
-
 def _ratio_cells(c: Coefficient | None) -> list[str]:
     if c is None:
         return ["", ""]
     if c.term.kind == "spline":
         return [UNDEFINED, UNDEFINED]
     return [ratio_text(*c.ratio), p_text(c.p, named=False)]
-
-
-def _selection(sample: Sample) -> list[list[str]]:
-    patients = sample.patients
-    return [["Rows in the data", f"{patients.rows_in_file:,}", ""]] + [
-        [f"{INDENT}Excluded: {each.reason}", f"{each.count:,}", in_rows(each.row_numbers)]
-        for each in patients.exclusions
-    ]
-
-
-def _analysed(step: str, sample: Sample, result: Result) -> list[list[str]]:
-    outcome, name = sample.outcome, result.settings.outcome
-    n = len(outcome.observed)
-    counts = {
-        f"{name} = {label}": count
-        for label, count in zip(outcome.labels, outcome.counts.tolist(), strict=True)
-    }
-    if isinstance(outcome, FollowUp):
-        cases, lost = int(outcome.classes.sum()), int(outcome.censored_early.sum())
-        counts = {
-            f"{name} = {outcome.labels[1]} {horizon_text(result)}": cases,
-            "Followed to the horizon without the event": n - cases - lost,
-            "Censored before the horizon": lost,
-        }
-    return [[step, f"{n:,}", ""]] + [
-        [INDENT + label, f"{count:,}", percent(count / n)] for label, count in counts.items()
-    ]

@@ -14,7 +14,7 @@ from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 
 from predimp_core.figures.chart import Chart
-from predimp_core.report.document import Items, Numbered, Report
+from predimp_core.report.blocks import Document, Items, Numbered
 from predimp_core.report.table import TextTable
 
 _TEXT_WIDTH = 170  # millimetres
@@ -41,7 +41,7 @@ _LOOKS = {
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def word_report(report: Report) -> bytes:
+def word_report(report: Document) -> bytes:
     document = _blank_document(report.title)
     document.add_paragraph(report.title, "Title")
     document.add_paragraph(_storable(report.subtitle), "Note")
@@ -127,7 +127,9 @@ def _add_table(document: Any, content: TextTable) -> None:
             settings.append(_element("tblHeader"))
         if len(line) == 1:
             cells = [cells[0].merge(cells[-1])]
-        edges = ["top"] * (position == 0) + ["bottom"] * (position in (0, len(lines) - 1))
+        edges = (["top"] if position == 0 else []) + (
+            ["bottom"] if position in (0, len(lines) - 1) else []
+        )
         for column, (cell, text) in enumerate(zip(cells, line, strict=True)):
             paragraph = cell.paragraphs[0]
             if column not in content.prose:

@@ -3,18 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from predimp_core.arrays import Array, chunks
-from predimp_core.indices.cohort import Cohort
-from predimp_core.indices.forecast import ClassForecast, Forecast, RiskForecast
-from predimp_core.models.model import Model, Refits
-from predimp_core.outcomes.outcome import Multicategory, Outcome
+from predimp_core.indices.forecast import Forecast
+from predimp_core.memo import Memo
+from predimp_core.models.model import Refits
+from predimp_core.outcomes.outcome import Outcome
 from predimp_core.resampling.intervals import Estimate
 from predimp_core.resampling.plans import Plan
+from predimp_core.resampling.procedures import Procedure
 from predimp_core.resampling.tasks import Progress, run_tasks
 
 Measure = Callable[[Any, Any], Mapping[str, Array]]
@@ -24,34 +25,23 @@ the cohort's weights: (1,) for the full data, and (scorings, resamples) otherwis
 _SCORED_CELLS = 2**18
 
 
-def forecasts(
-    outcome: Outcome, weight: Array, *log_odds: Array, member: Array | None = None
-) -> tuple[Forecast, ...]:
-    """Forecasts of this kind of outcome, for its own patients unless `member` gives others."""
-    cohort = Cohort(outcome.member if member is None else member, weight)
-    kind = ClassForecast if isinstance(outcome, Multicategory) else RiskForecast
-    return tuple(kind(cohort, values) for values in log_odds)
-
-
 @dataclass(frozen=True)
 class Experiment:
-    """Two models' predictions, a plan for resampling, and once it has run, the refitted models.
+    """The old and the new procedure, a plan for resampling, and once it has run, their fits.
 
     Attributes
     ----------
-    log_odds
-        The full-data predictions for the scored patients, as a batch of one.
     alike
         The two fits give every patient the same risk, so the old one is scored for both.
     refits
-        For each batch, the old and the new model's fits. A later measure reuses them.
+        For each batch, the old and the new procedure's fits. A later measure reuses them.
     """
 
     plan: Plan
-    log_odds: tuple[Array, Array]
-    models: tuple[Model, Model] | None
+    procedures: tuple[Procedure, Procedure]
     alike: bool = False
     refits: tuple[tuple[Refits, ...], ...] = ()
+    memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
     @property
     def outcome(self) -> Outcome:
@@ -60,7 +50,8 @@ class Experiment:
     def apparent(self) -> tuple[Forecast, ...]:
         """The old and the new forecast on the scored patients as they are."""
         weight = self.outcome.weights(self.outcome.all_patients)
-        return forecasts(self.outcome, weight, *self.log_odds)
+        old, new = (procedure.log_odds for procedure in self.procedures)
+        return self.outcome.forecasts(weight, old, old if self.alike else new)
 
     def run(
         self, measure: Measure, executor: Executor | None = None, progress: Progress | None = None
@@ -108,32 +99,25 @@ def _run_batch(
     shared: tuple[Experiment, Measure], batch: int
 ) -> tuple[tuple[Refits, ...], list[Mapping[str, Array]]]:
     experiment, measure = shared
-    plan, outcome = experiment.plan, experiment.outcome
-    counts = plan.draw(batch)
-    models = experiment.models if plan.refits and len(counts) else None
-    refits: tuple[Refits, ...] = ()
-    linear = []
-    if models:
-        refits = experiment.refits[batch] if experiment.refits else _refit(models, counts)
-        linear = [
-            model.basis.predict(fit.coefficients.astype(counts.dtype))
-            for model, fit in zip(models, refits, strict=True)
-        ]
+    plan, procedures = experiment.plan, experiment.procedures
+    if not len(copies := plan.draw(batch)):
+        return (), []
+    refits = experiment.refits[batch] if experiment.refits else _repeat(procedures, copies)
+    parts = chunks(len(copies), _SCORED_CELLS // copies.shape[1])
+    predictions = (each.predict(fits, parts) for each, fits in zip(procedures, refits, strict=True))
     scored = []
-    for part in chunks(len(counts), _SCORED_CELLS // counts.shape[1]):
-        weight = plan.scorings(counts[part])
-        log_odds = [outcome.log_odds(each[part]) for each in linear] or list(experiment.log_odds)
-        if experiment.alike:
-            log_odds[1] = log_odds[0]
-        scored.append(measure(*forecasts(outcome, weight, *log_odds)))
+    for part, old, new in zip(parts, *predictions, strict=True):
+        weight = plan.scorings(copies[part])
+        both = plan.outcome.forecasts(weight, old, old if experiment.alike else new)
+        scored.append(measure(*both))
     return refits, scored
 
 
-def _refit(models: tuple[Model, Model], counts: Array) -> tuple[Refits, ...]:
-    old, new = (model.refit(counts) for model in models)
+def _repeat(procedures: tuple[Procedure, Procedure], copies: Array) -> tuple[Refits, ...]:
+    old, new = (procedure.repeat(copies, quick=True) for procedure in procedures)
     # Where a term dropped out the two models may be one and the same. Only precise fits of both
     # keep the NRI from counting their rounding errors as moves.
-    for model, fit, other in zip(models, (old, new), (new, old), strict=True):
+    for procedure, fit, other in zip(procedures, (old, new), (new, old), strict=True):
         if (rows := other.dropped_term & ~fit.dropped_term).any():
-            fit.coefficients[rows] = model.refit(counts[rows].astype(float)).coefficients
+            fit.coefficients[rows] = procedure.repeat(copies[rows], quick=False).coefficients
     return old, new

@@ -1,6 +1,6 @@
-"""Ways of resampling. Each resample is a row of counts over the same patients.
+"""Ways of resampling. Each resample is a row of copies over the same patients.
 
-A batch's counts depend on the seed and the batch's number alone, so results do not depend on the
+A batch's copies depend on the seed and the batch's number alone, so results do not depend on the
 workers, and any batch can be drawn again instead of being stored.
 """
 
@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from predimp_core.arrays import Array, chunks
+from predimp_core.arrays import Array
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.resampling.intervals import (
     Estimate,
@@ -52,20 +52,14 @@ class Plan(ABC):
         return -(-self.planned // self.batch_size)
 
     def draw(self, batch: int) -> Array:
-        """The batch's counts (resamples, n), without any resample that lacks a class."""
-        patients, rng = len(self.outcome.observed), self._generator(batch)
+        """The batch's copies (resamples, n), without any resample that lacks a class."""
         size = min(self.batch_size, self.planned - batch * self.batch_size)
-        counts = np.empty((size, patients), np.float32)
-        for rows in chunks(size, 2**16 // patients):
-            part = counts[rows]
-            drawn = rng.integers(patients, size=part.shape)
-            drawn += np.arange(0, part.size, patients)[:, None]
-            part.ravel()[:] = np.bincount(drawn.ravel(), minlength=part.size)
-        usable = (counts @ self._scored_member().T).all(axis=1)
-        return counts if usable.all() else counts[usable]
+        copies = self.outcome.sampling.draw(self._generator(batch), size, len(self.outcome))
+        usable = (copies @ self._scored_member().T).all(axis=1)
+        return copies if usable.all() else copies[usable]
 
     @abstractmethod
-    def scorings(self, counts: Array) -> Array:
+    def scorings(self, copies: Array) -> Array:
         """The weights (scorings, resamples, n) under which each resample's models are scored."""
 
     @abstractmethod
@@ -80,7 +74,7 @@ class Plan(ABC):
         return np.random.default_rng([self.seed, batch])
 
     def _scored_member(self) -> Array:
-        return self.outcome.member & (self.outcome.weights(self.outcome.all_patients) > 0)
+        return self.outcome.member & self.outcome.known
 
 
 class Bootstrap(Plan):
@@ -88,10 +82,10 @@ class Bootstrap(Plan):
 
     kind = "bootstrap"
 
-    def scorings(self, counts: Array) -> Array:
-        weights = np.empty((2, *counts.shape), counts.dtype)
-        weights[0] = self.outcome.weights(counts)
-        weights[1] = self.outcome.weights(np.ones_like(counts[:1]))
+    def scorings(self, copies: Array) -> Array:
+        weights = np.empty((2, *copies.shape), copies.dtype)
+        weights[0] = self.outcome.weights(copies)
+        weights[1] = self.outcome.weights(np.ones_like(copies[:1]))
         return weights
 
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
@@ -108,8 +102,8 @@ class FixedRisks(Plan):
     kind = "fixed_risks"
     refits = False
 
-    def scorings(self, counts: Array) -> Array:
-        return self.outcome.weights(counts)[None]
+    def scorings(self, copies: Array) -> Array:
+        return self.outcome.weights(copies)[None]
 
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
         return percentile(apparent, values[0])
@@ -137,13 +131,12 @@ class CrossValidation(Plan):
         return self.folds
 
     def draw(self, batch: int) -> Array:
-        stratum = np.arange(1, len(self.outcome.labels) + 1) @ self._scored_member()
-        dealt = np.lexsort((self._generator(batch).random(len(stratum)), stratum))
-        fold = np.argsort(dealt) % self.folds
+        classes = np.arange(1, len(self.outcome.labels) + 1) @ self._scored_member()
+        fold = self.outcome.sampling.folds(self._generator(batch), self.folds, classes)
         return (fold != np.arange(self.folds)[:, None]).astype(np.float32)
 
-    def scorings(self, counts: Array) -> Array:
-        return ((1 - counts) * self.outcome.weights(np.ones_like(counts[:1])))[None]
+    def scorings(self, copies: Array) -> Array:
+        return ((1 - copies) * self.outcome.weights(np.ones_like(copies[:1])))[None]
 
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
         return cross_validated(apparent, values[0], self.folds)

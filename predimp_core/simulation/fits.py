@@ -1,37 +1,31 @@
 """Maximum likelihood for a batch of simulated data sets."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.models.family import Penalised
-from predimp_core.models.regression import fit_carefully
-from predimp_core.models.solver import maximise
+from predimp_core.models.model import Refits
+from predimp_core.models.solver import Peak
+from predimp_core.models.two_speeds import fit_carefully, quick_then_careful
 from predimp_core.simulation.population import DataSets
 
 _QUICK = 1e-4
 _PLAUSIBLE_VARIANCE = 10  # under separation a converged fit's variance is about 1 / tolerance
 
 
-class Fits(NamedTuple):
-    """Where a data set is `separated`, ML does not exist and Firth's fit stands in for it."""
-
-    coefficients: Array
-    separated: Array
-
-
-def fit_ml(data: DataSets, start: Array) -> Fits:
-    """Fit the first `len(start)` columns. Single-precision data asks for speed."""
+def fit_ml(data: DataSets, start: Array, *, quick: bool) -> Refits:
+    """Fit the first `len(start)` columns. Where ML does not exist, Firth's fit stands in."""
     terms = len(start)
-    theta, awkward = np.empty((len(data), terms)), np.arange(len(data))
-    separated = np.zeros(len(data), bool)
-    if data.columns.dtype == np.float32:
-        quick = maximise(Penalised(data.family(terms)), start[None], _QUICK, iterations=15)
-        variance = np.abs(np.trace(quick.inverse, axis1=1, axis2=2))
-        sound = (quick.decrement < _QUICK) & (variance < _PLAUSIBLE_VARIANCE)
-        theta, awkward = quick.theta, np.flatnonzero(~sound)
-    if len(awkward):
-        precise = Penalised(data.take(awkward).precise().family(terms))
-        theta[awkward], separated[awkward], _ = fit_carefully(precise, np.zeros((1, terms)))
-    return Fits(theta, separated)
+
+    def careful(rows: Array) -> Refits:
+        precise = Penalised(data.take(rows).precise().family(terms))
+        return fit_carefully(precise, np.zeros((1, terms)))
+
+    if not quick:
+        return careful(np.arange(len(data)))
+    objective = Penalised(data.family(terms))
+    return quick_then_careful(objective, start[None], _QUICK, _is_plausible, careful)
+
+
+def _is_plausible(peak: Peak) -> Array:
+    return np.abs(np.trace(peak.inverse, axis1=1, axis2=2)) < _PLAUSIBLE_VARIANCE

@@ -7,10 +7,10 @@ models", Boston-Keio-Tsinghua Workshop, 29 June 2023. They are used for comparis
 from dataclasses import dataclass
 from math import sqrt
 
-from predimp_core.simulation.design import EVENT_RATE, SLOPES, VARIANCE
+from predimp_core.simulation.scenarios import EVENT_RATE, SLOPES, VARIANCE
 from predimp_core.simulation.scoring import FLIPPED_AUC
 from predimp_core.simulation.study import Simulation, Summary
-from predimp_core.simulation.sweep import percent_text
+from predimp_core.text.rounding import percent_text
 
 DATASETS = 100_000
 SIZES = (100, 400, 1600)

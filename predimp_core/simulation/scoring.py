@@ -3,16 +3,16 @@
 import numpy as np
 from scipy.special import logit
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, precision
 from predimp_core.indices.attack import CLIP
 from predimp_core.indices.auc import DELTA_AUC
 from predimp_core.indices.catalogue import catalogue
 from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.index import Index, evaluate
-from predimp_core.simulation.design import Design
 from predimp_core.simulation.fits import fit_ml
 from predimp_core.simulation.population import DataSets, Population
+from predimp_core.simulation.scenarios import SimulationSettings
 
 INDICES = catalogue()
 FLIPPED_AUC = Index(
@@ -32,39 +32,42 @@ _SMOOTH_ROWS = [KEYS.index(index.key) for index in _SMOOTH if not index.part_of]
 _SURE_OF_SIGN = 2e-6  # a smaller gain is computed again in double precision
 
 
-def score(design: Design, population: Population, data: DataSets) -> tuple[Array, Array]:
+def score(
+    design: SimulationSettings, population: Population, data: DataSets
+) -> tuple[Array, Array]:
     """The value (keys, batch) of each of `KEYS`, and which data sets are separated."""
-    values, separated = _score_once(design, population, data)
+    values, separated = _score_once(design, population, data, quick=True)
     smooth = np.abs(values[_SMOOTH_ROWS])
     doubtful = np.flatnonzero(~((smooth > _SURE_OF_SIGN) & np.isfinite(smooth)).all(axis=0))
     if len(doubtful):
-        values[:, doubtful] = _score_once(design, population, data.take(doubtful).precise())[0]
+        values[:, doubtful] = _score_once(design, population, data.take(doubtful), quick=False)[0]
     return values, separated
 
 
-def _score_once(design: Design, population: Population, data: DataSets) -> tuple[Array, Array]:
-    truth, precision = population.coefficients, data.columns.dtype
-    precise = data.precise()
-    coefficients, separated = fit_ml(data, truth[:_OLD_TERMS])
-    old = precise.log_odds(coefficients)
+def _score_once(
+    design: SimulationSettings, population: Population, data: DataSets, quick: bool
+) -> tuple[Array, Array]:
+    truth, dtype, precise = population.coefficients, precision(quick), data.precise()
+    fits = fit_ml(data, truth[:_OLD_TERMS], quick=quick)
+    old = precise.log_odds(fits.coefficients)
     if design.scenario.new_terms is None:
         above = np.round(precise.log_odds(truth) - logit(design.event_rate), 9)
         new = np.sign(above) * logit(1 - CLIP)
     else:
-        coefficients, separated = fit_ml(data, truth[: design.scenario.new_terms])
-        new = precise.log_odds(coefficients)
-    cohort = Cohort.of_events(data.event, np.ones(old.shape, precision))
-    quick = [RiskForecast(cohort, log_odds.astype(precision)) for log_odds in (old, new)]
-    values = evaluate(_SMOOTH, *quick)
+        fits = fit_ml(data, truth[: design.scenario.new_terms], quick=quick)
+        new = precise.log_odds(fits.coefficients)
+    cohort = Cohort.of_events(data.event, np.ones(old.shape, dtype))
+    rounded = [RiskForecast(cohort, log_odds.astype(dtype)) for log_odds in (old, new)]
+    values = evaluate(_SMOOTH, *rounded)
     values |= evaluate(_STEPPED, RiskForecast(cohort, old), RiskForecast(cohort, new))
     before, after = (
         np.where(_looks_reversed(forecast), 1 - area, area)
         for forecast, area in zip(
-            quick, (values["delta_auc/old"], values["delta_auc/new"]), strict=True
+            rounded, (values["delta_auc/old"], values["delta_auc/new"]), strict=True
         )
     )
     values[FLIPPED_AUC.key] = 2 * (after - before)
-    return np.array([values[key] for key in KEYS]), separated
+    return np.array([values[key] for key in KEYS]), fits.separated
 
 
 def _looks_reversed(forecast: RiskForecast) -> Array:

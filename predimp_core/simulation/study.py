@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from predimp_core.analysis.plain import plain
 from predimp_core.arrays import Array
 from predimp_core.errors import PredimpError
 from predimp_core.indices.index import Index
 from predimp_core.resampling.tasks import Progress, run_tasks
-from predimp_core.simulation.design import EVENT_RATE, SLOPES, VARIANCE, Design
+from predimp_core.simulation.scenarios import EVENT_RATE, SLOPES, VARIANCE, SimulationSettings
 from predimp_core.simulation.scoring import FLIPPED_AUC, INDICES, KEYS, score
+from predimp_core.text.json_values import json_values
 
 _BATCH_CELLS = 2**17
 _MOST_TASKS = 500
@@ -52,7 +52,7 @@ class Simulation:
         The data sets in which ML did not exist, so that Firth's fit stood in for it.
     """
 
-    design: Design
+    design: SimulationSettings
     indices: Mapping[str, Summary]
     flipped_auc: Summary
     one_outcome: int
@@ -92,7 +92,7 @@ class Simulation:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, with None for whatever is undefined. Shares run from 0 to 1."""
-        return plain(
+        return json_values(
             vars(self.design)
             | {
                 "scenario": self.design.scenario.key,
@@ -146,7 +146,7 @@ def simulate(
     PredimpError
         For a setting out of range, or if no data set has both outcomes.
     """
-    design = Design.of(scenario, n, datasets, seed, slopes, event_rate, variance)
+    design = SimulationSettings.of(scenario, n, datasets, seed, slopes, event_rate, variance)
     batches = -(-design.datasets // _batch_size(design))
     tasks = [range(first, batches, _MOST_TASKS) for first in range(min(batches, _MOST_TASKS))]
     tally = _total(run_tasks(_run_batches, design, tasks, executor, progress))
@@ -174,11 +174,11 @@ def _total(tallies: Sequence[_Tally]) -> _Tally:
     return _Tally._make(map(sum, zip(*tallies, strict=True)))
 
 
-def _batch_size(design: Design) -> int:
+def _batch_size(design: SimulationSettings) -> int:
     return max(1, _BATCH_CELLS // design.n)
 
 
-def _run_batches(design: Design, batches: range) -> _Tally:
+def _run_batches(design: SimulationSettings, batches: range) -> _Tally:
     population, size = design.population(), _batch_size(design)
     tallies = [_Tally(0, 0, *np.zeros((3, len(KEYS))))]
     for batch in batches:

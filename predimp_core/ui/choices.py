@@ -4,21 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from predimp_core.analysis.settings import (
-    FITTING_ONLY,
-    METHOD_OPTIONS,
-    TWO_CLASSES_ONLY,
-    Settings,
-    with_remedy,
-)
-from predimp_core.data.options import ColumnOptions, ReadOptions, TermOptions
+from predimp_core.comparison.settings import Settings, with_remedy
+from predimp_core.data.options import ColumnOptions, Names, Needs, ReadOptions
+from predimp_core.design.options import TermOptions
 from predimp_core.errors import PredimpError, Remedy
-from predimp_core.models.methods import Method, methods_for
-from predimp_core.outcomes.follow_up import FollowUp
-from predimp_core.outcomes.outcome import Binary, Multicategory
-
-_OF_READY_MADE = {"old_risk", "new_risk", "risk_scale"}
-_ONE_COLUMN = ("outcome", "time", "old_risk", "new_risk", "subgroup")
+from predimp_core.models.methods import Method
+from predimp_core.outcomes.kinds import DEFAULT_KIND, KINDS, kind_chosen_by
+from predimp_core.outcomes.outcome import Outcome
 
 
 @dataclass
@@ -29,7 +21,7 @@ class Choices:
     """
 
     values: dict[str, Any] = field(default_factory=dict)
-    kind: str = Binary.kind
+    kind: str = DEFAULT_KIND.kind
     supplied_risks: bool = False
     validation: str = "internal"
 
@@ -61,14 +53,19 @@ class Choices:
     def apply(self, remedy: Remedy) -> None:
         merged = with_remedy(self.values, remedy.changes)
         self.values = {name: value for name, value in merged.items() if value is not None}
-        if remedy.changes.get("multicategory"):
-            self.kind = Multicategory.kind
-        elif remedy.changes.get("time"):
-            self.kind = FollowUp.kind
+        if kind := kind_chosen_by(remedy.changes):
+            self.kind = kind.kind
+
+    @property
+    def outcome_type(self) -> type[Outcome]:
+        return KINDS[self.kind]
+
+    def offers(self, need: Needs) -> bool:
+        return need in self.outcome_type.offers
 
     @property
     def ready_made(self) -> bool:
-        return self.supplied_risks and self.kind != Multicategory.kind
+        return self.supplied_risks and self.offers(Needs.EVENT)
 
     @property
     def second_file(self) -> bool:
@@ -76,17 +73,17 @@ class Choices:
 
     @property
     def method(self) -> Method:
-        suitable = methods_for(self.kind)
+        suitable = self.outcome_type.methods()
         return next((each for each in suitable if each.key == self.get("method")), suitable[0])
 
     @property
     def covariates(self) -> list[str]:
-        return list(dict.fromkeys([*self.get("old", []), *self.get("new", [])]))
+        return Settings.columns_in(self.values, Names.COVARIATES)
 
     @property
     def columns(self) -> list[str]:
         """Those that the analysis itself is built from."""
-        return [*filter(None, map(self.get, _ONE_COLUMN)), *self.covariates]
+        return Settings.columns_in(self.values, Names.ESSENTIAL, Names.COVARIATES, Names.GROUPS)
 
     @property
     def reading(self) -> ReadOptions:
@@ -96,12 +93,16 @@ class Choices:
     def cells(self) -> ColumnOptions:
         return ColumnOptions(**self._among(ColumnOptions.model_fields))
 
+    def shown(self) -> dict[str, Any]:
+        """The values that have a say."""
+        hidden = self._hidden()
+        return {name: value for name, value in self.values.items() if name not in hidden}
+
     def settings(self) -> Settings:
         self._require_the_basics()
-        values = {name: each for name, each in self.values.items() if name not in self._hidden()}
-        values["multicategory"] = self.kind == Multicategory.kind
+        values = self.shown() | dict(self.outcome_type.switches)
         used = set(self.covariates)
-        for name in TermOptions.model_fields.keys() & values.keys():
+        for name in values.keys() & TermOptions.marked(Names.DESCRIBED):
             values[name] = _only_of(used, values[name])
         return Settings.of(values)
 
@@ -109,23 +110,17 @@ class Choices:
         return {name: value for name, value in self.values.items() if name in names}
 
     def _hidden(self) -> frozenset[str]:
-        hidden = set(FITTING_ONLY if self.ready_made else _OF_READY_MADE)
-        hidden |= set(METHOD_OPTIONS) - set(self.method.options)
+        hidden = set(
+            Settings.inapplicable(self.outcome_type, None if self.ready_made else self.method)
+        )
         if self.method.key != self.get("method"):
             hidden.add("method")
-        if self.kind != FollowUp.kind:
-            hidden |= {"time", "horizon"}
-        if self.kind == Multicategory.kind:
-            hidden |= set(TWO_CLASSES_ONLY)
         if self.validation != "rows":
             hidden.add("validation_rows")
         return frozenset(hidden)
 
     def _require_the_basics(self) -> None:
-        needed = {"outcome": "the column that holds the outcome"}
-        if self.kind == FollowUp.kind:
-            needed["time"] = "the column that holds the follow-up time"
-            needed["horizon"] = "the time by which risk is predicted"
+        needed = {"outcome": "the column that holds the outcome", **self.outcome_type.required}
         if self.ready_made:
             needed["old_risk"] = "the column of old risks"
             needed["new_risk"] = "the column of new risks"

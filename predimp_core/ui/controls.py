@@ -10,8 +10,8 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from predimp_core.data.reading import Upload
 from predimp_core.errors import PredimpError, Remedy
+from predimp_core.files.reading import Upload
 from predimp_core.ui.text import Tone, literal, notice
 from predimp_core.ui.visit import visit
 from predimp_core.ui.workspace import workspace

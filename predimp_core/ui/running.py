@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import streamlit as st
 
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.settings import Settings
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.settings import Settings
+from predimp_core.data.options import Needs
 from predimp_core.errors import Cancelled
 from predimp_core.ui.controls import finding
 from predimp_core.ui.jobs import in_background, wait_for
@@ -62,7 +63,7 @@ def required_result() -> Result:
 def _regroup(result: Result) -> None:
     space = workspace()
     column = space.choices.get("subgroup")
-    known = column is None or result.study.scored.table.matches(column)
+    known = column is None or result.scored.table.matches(column)
     if known and column != result.settings.subgroup:
         space.result = replace(result, settings=result.settings.changed(subgroup=column))
 
@@ -70,7 +71,7 @@ def _regroup(result: Result) -> None:
 def _rescore(result: Result) -> None:
     """Thresholds, cut-offs and betas are chosen beside the result, and join it here."""
     space = workspace()
-    if result.settings.multicategory:
+    if not result.offers(Needs.EVENT):
         return
     wanted = {
         name: tuple(space.choices.get(name, Settings.model_fields[name].default))

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from predimp_core.analysis.compare import compare
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.settings import Settings
+from predimp_core.comparison.compare import compare
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.settings import Settings
 from predimp_core.data.options import ColumnOptions, ReadOptions
-from predimp_core.data.reading import Upload
 from predimp_core.data.samples import Sample
 from predimp_core.data.table import Table
 from predimp_core.errors import PredimpError, Remedy
+from predimp_core.files.reading import Upload
 from predimp_core.resampling.tasks import Progress
 from predimp_core.ui.choices import Choices
 from predimp_core.ui.jobs import Job, forget

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from predimp_core.figures.chart import Chart
-from predimp_core.figures.lessons.parts import for_projector
+from predimp_core.lessons.figure_parts import for_projector
 from predimp_core.ui.display import show_figure
 from predimp_core.ui.lessons.catalogue import LESSONS, Lesson
 from predimp_core.ui.lessons.controls import linked_values

@@ -5,10 +5,10 @@ from math import floor, log10
 import streamlit as st
 
 from predimp_core.analysis.prediction import Covariate, covariates, predict_patient
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.wording import outcome_text, percent
+from predimp_core.comparison.result import Result
 from predimp_core.errors import PredimpError
 from predimp_core.figures.theme import MODEL_LABELS
+from predimp_core.text.rounding import percent
 from predimp_core.ui.result.exhibits import computed
 from predimp_core.ui.sheet import show_rows
 from predimp_core.ui.text import caption, literal, notice
@@ -37,7 +37,7 @@ def calculator(result: Result) -> None:
         notice(str(error), "error")
         return
     rows = [
-        [outcome_text(result, label), percent(found.old[label]), percent(found.new[label])]
+        [result.outcome.predicted(label), percent(found.old[label]), percent(found.new[label])]
         for label in found.old
     ]
     with st.container(key="patient_risks"):

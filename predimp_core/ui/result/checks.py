@@ -4,13 +4,13 @@ from functools import partial
 
 import streamlit as st
 
-from predimp_core.analysis.result import Result
+from predimp_core.analysis.method_comparison import compare_methods
 from predimp_core.analysis.screening import screen
-from predimp_core.analysis.sensitivity import compare_methods
-from predimp_core.analysis.settings import Settings
-from predimp_core.data.phrases import listed
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.settings import Settings
 from predimp_core.figures.models import methods_chart, screening_chart
 from predimp_core.report.group_tables import methods_table, screening_table
+from predimp_core.text.phrases import listed
 from predimp_core.ui.choices import Choices
 from predimp_core.ui.controls import one_for
 from predimp_core.ui.display import lazy_tabs
@@ -35,14 +35,14 @@ def _other_columns(result: Result, names: tuple[str, ...], *taken: str) -> list[
 
 def _subgroups(result: Result) -> None:
     st.write("Is the gain the same for everybody? The same two models are scored in each group.")
-    names = _other_columns(result, result.study.scored.table.names)
+    names = _other_columns(result, result.scored.table.names)
     one_for("subgroup", "Group the patients by", names, width=400)
     show_section(result, "subgroups")
 
 
 def _methods(result: Result) -> None:
     st.write("Would another fitting method change my answer? Patients and resamples are the same.")
-    large = is_large(result.study.fitted.table, result.settings, _METHODS_TRIED)
+    large = is_large(result.development.table, result.settings, _METHODS_TRIED)
     with st.container():
         found = computed(
             "methods", lambda tell: compare_methods(result, progress=tell), large=large
@@ -55,8 +55,7 @@ def _methods(result: Result) -> None:
 
 def _markers(result: Result) -> None:
     st.write("Each candidate is added in turn to your old model, on the same patients.")
-    space, study = workspace(), result.study
-    table = study.fitted.table
+    space, table = workspace(), result.development.table
     names = _other_columns(result, table.names, *result.settings.old)
     first, second = st.columns(2)
     candidates = first.multiselect(
@@ -77,7 +76,7 @@ def _markers(result: Result) -> None:
         return
     settings = _with_candidates(result, candidates, logged)
     work = partial(
-        screen, table, candidates=candidates, settings=settings, validation=study.second_file
+        screen, table, candidates=candidates, settings=settings, validation=result.validation_table
     )
     large = is_large(table, result.settings, len(candidates))
     with st.container():

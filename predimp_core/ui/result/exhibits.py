@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.wording import sentences
+from predimp_core.comparison.result import Result
 from predimp_core.errors import PredimpError
 from predimp_core.figures.chart import Chart
 from predimp_core.report.catalogue import EXHIBITS, exhibits
 from predimp_core.report.downloads import exhibit_file, exhibit_suffixes
 from predimp_core.report.table import TextTable
 from predimp_core.resampling.tasks import Progress
+from predimp_core.text.phrases import sentences
 from predimp_core.ui.display import download, show_figure
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.sheet import show_table

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from predimp_core.analysis.result import Result
+from predimp_core.comparison.result import Result
 from predimp_core.data.numerals import parse_numeral
 from predimp_core.ui.controls import pick_many
 from predimp_core.ui.workspace import workspace
@@ -32,7 +32,7 @@ def choose_shares(
         present,
         store,
         format_func=lambda share: (
-            f"{share * whole:g}{'%' * percent}" if isinstance(share, float) else share
+            f"{share * whole:g}{'%' if percent else ''}" if isinstance(share, float) else share
         ),
         accept_new_options=True,
         max_selections=max(_MOST, len(present)),

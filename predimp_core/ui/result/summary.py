@@ -2,12 +2,12 @@
 
 from math import isfinite
 
-from predimp_core.analysis.estimates import IndexValue
-from predimp_core.analysis.result import Result
-from predimp_core.analysis.rounding import UNDEFINED, decimals, fixed, interval_text, p_text
-from predimp_core.analysis.verdict import deciding_index
-from predimp_core.analysis.wording import apparent_text, is_nil, outcome_text
-from predimp_core.data.phrases import counted
+from predimp_core.comparison.estimates import IndexValue
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.verdict import deciding_index
+from predimp_core.comparison.wording import apparent_text, is_nil
+from predimp_core.text.phrases import counted
+from predimp_core.text.rounding import UNDEFINED, decimals, fixed, interval_text, p_text
 from predimp_core.ui.controls import finding
 from predimp_core.ui.text import Tone, caption, notice, number_cards
 from predimp_core.ui.workspace import workspace
@@ -17,15 +17,12 @@ Card = tuple[str, str, str, str]
 
 
 def describe_study(result: Result) -> None:
-    settings, outcome = result.settings, result.outcome
-    predicted = settings.outcome
-    if not settings.multicategory:
-        predicted = outcome_text(result, outcome.labels[1])
-    patients = counted(result.n, "validation patient" if result.study.validated else "patient")
-    if lost := sum(each.count for each in result.study.scored.patients.exclusions):
+    settings, predicted = result.settings, result.outcome.subject
+    patients = counted(result.n, "validation patient" if result.validated else "patient")
+    if lost := sum(each.count for each in result.scored.patients.exclusions):
         patients += f" ({counted(lost, 'row')} excluded)"
     fit = "ready-made risks" if settings.ready_made else settings.fitting_method.label
-    caption(" · ".join([result.study.scored.table.name, f"predicting {predicted}", patients, fit]))
+    caption(" · ".join([result.scored.table.name, f"predicting {predicted}", patients, fit]))
 
 
 def show_verdict(result: Result) -> None:
@@ -60,7 +57,7 @@ def _index_card(value: IndexValue) -> Card:
 def _test_card(result: Result) -> Card:
     if test := result.nested_test:
         statistic = f"χ² = {fixed(test.chisq, 2)} on {test.df} df"
-        statistic += ", in the development patients" * result.study.validated
+        statistic += ", in the development patients" if result.validated else ""
         meaning = "Whether the added terms are associated with the outcome, given the old model."
         return "Nested test", p_text(test.p), statistic, meaning
     if result.delong and isfinite(result.delong.p):

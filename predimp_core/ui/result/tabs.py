@@ -5,14 +5,15 @@ from functools import partial
 
 import streamlit as st
 
+from predimp_core.analysis.adequacy import adequacy_sentences
 from predimp_core.analysis.clinical import classification
 from predimp_core.analysis.equation import equation
 from predimp_core.analysis.prediction import covariates
-from predimp_core.analysis.result import Result
 from predimp_core.analysis.shape import fitted_shape
+from predimp_core.comparison.result import Result
+from predimp_core.data.options import Needs
 from predimp_core.figures.models import shape_chart, splines_of
 from predimp_core.figures.theme import MODEL_COLOURS, MODEL_LABELS
-from predimp_core.report.prose import adequacy_sentences
 from predimp_core.ui.display import lazy_tabs
 from predimp_core.ui.result.calculator import calculator
 from predimp_core.ui.result.exhibits import computed, show, show_exhibits, show_section
@@ -29,7 +30,7 @@ def show_evidence(result: Result) -> None:
         "Discrimination": partial(show_section, section="risks"),
         "Calibration": partial(show_section, section="calibration"),
     }
-    if not result.settings.multicategory:
+    if result.offers(Needs.EVENT):
         tabs["Clinical use"] = _clinical_use
     if result.models:
         tabs |= {"Models": _models, "Calculator": calculator}
@@ -42,7 +43,7 @@ def _indices(result: Result) -> None:
     with st.expander("Each model's own performance, and tests", key="own_open", on_change="rerun"):
         if st.session_state["own_open"]:
             show_exhibits(result, "performance", "tests")
-    if not result.settings.multicategory:
+    if result.offers(Needs.EVENT):
         with st.expander("Power-IDI across β", key="betas_open", on_change="rerun"):
             if st.session_state["betas_open"]:
                 choose_shares(result, "betas", "Values of β in the table", _BETAS, percent=False)

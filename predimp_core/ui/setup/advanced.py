@@ -5,27 +5,23 @@ from typing import Any
 
 import streamlit as st
 
-from predimp_core.analysis.settings import Settings
-from predimp_core.data.limits import MAX_RESAMPLES
-from predimp_core.data.phrases import listed
-from predimp_core.data.splines import KNOT_COUNTS
+from predimp_core.comparison.settings import Settings
 from predimp_core.data.table import Table
-from predimp_core.models.methods import METHODS, methods_for
-from predimp_core.ui.controls import bound, file_picker, many_for, pick_many, pick_one, setting
+from predimp_core.design.splines import KNOT_COUNTS
+from predimp_core.limits import MAX_RESAMPLES
+from predimp_core.models.methods import METHODS
+from predimp_core.text.phrases import listed
+from predimp_core.ui.controls import bound, many_for, pick_many, pick_one, setting
 from predimp_core.ui.display import lazy_tabs
 from predimp_core.ui.setup.data import reviewed
 from predimp_core.ui.setup.models import free_columns
-from predimp_core.ui.text import caption, literal
+from predimp_core.ui.setup.validation import VALIDATIONS, choose_validation
+from predimp_core.ui.text import literal
 from predimp_core.ui.workspace import workspace
 
 _USUAL_KNOTS = 4
 _MOST_LISTED = 40
 _UNITS = {"sd": "1 standard deviation", "doubling": "a doubling"}
-_VALIDATIONS = {
-    "internal": "The same patients, corrected for optimism",
-    "rows": "Rows marked by a column",
-    "file": "A second file",
-}
 
 
 def advanced_settings(table: Table) -> None:
@@ -60,7 +56,7 @@ def in_force() -> str:
         ):
             parts += [f"{words} {listed(names, 4)}"] if names else []
         if choices.validation != "internal":
-            parts.append(f"validated on {_VALIDATIONS[choices.validation].lower()}")
+            parts.append(f"validated on {VALIDATIONS[choices.validation].lower()}")
     corrected = [*choices.get("missing", {}), *choices.get("replace", {})]
     if corrected := list(dict.fromkeys([*corrected, *choices.get("detection_limit", {})])):
         parts.append(f"your corrections to {listed(corrected, 4)}")
@@ -147,7 +143,7 @@ def _interactions(_: Table) -> None:
 
 def _method(_: Table) -> None:
     choices = workspace().choices
-    methods = methods_for(choices.kind)
+    methods = choices.outcome_type.methods()
     first, second = st.columns([3, 2])
     first.radio(
         "Fitting method",
@@ -181,46 +177,8 @@ def _method(_: Table) -> None:
 
 
 def _validation(table: Table) -> None:
-    space = workspace()
-    choices = space.choices
-    st.radio(
-        "Score the models on",
-        list(_VALIDATIONS),
-        format_func=_VALIDATIONS.__getitem__,
-        horizontal=True,
-        **bound("validation", choices.validation, partial(setattr, choices, "validation")),
-    )
-    if choices.validation == "file":
-        label = "Validation patients, with the same column names"
-        file_picker(label, "second", partial(setattr, space, "second"))
-        if space.second is not None:
-            caption(f"The models will be scored on {space.second.name}.")
-    elif choices.validation == "rows":
-        _marked_rows(table)
+    choose_validation(table)
     _resampling(table)
-
-
-def _marked_rows(table: Table) -> None:
-    choices = workspace().choices
-    name, value = choices.get("validation_rows", [None, None])
-    first, second = st.columns(2)
-    with first:
-        pick_one(
-            "Column that marks them",
-            free_columns(table),
-            "marking_column",
-            name,
-            lambda chosen: choices.set("validation_rows", [chosen, None]),
-        )
-    with second:
-        for column in reviewed(table, [name], "marking") if name else ():
-            pick_one(
-                "Value of the validation patients",
-                column.levels[:1000],
-                "marking_value",
-                value,
-                lambda chosen: choices.set("validation_rows", [name, chosen]),
-            )
 
 
 def _resampling(table: Table) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from predimp_core.data.phrases import counted
-from predimp_core.data.reading import Upload, read_table
 from predimp_core.data.review import ColumnReview, review
 from predimp_core.data.samples import SAMPLES
 from predimp_core.data.table import Table
+from predimp_core.files.reading import Upload, read_table
 from predimp_core.resampling.tasks import Progress
+from predimp_core.text.phrases import counted
 from predimp_core.ui.controls import choice_error, file_picker
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.navigation import RESULT

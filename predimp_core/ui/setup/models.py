@@ -4,10 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from predimp_core.data.phrases import listed
+from predimp_core.data.options import Needs
 from predimp_core.data.table import Table
-from predimp_core.outcomes.follow_up import FollowUp
-from predimp_core.outcomes.outcome import Multicategory
+from predimp_core.text.phrases import listed
 from predimp_core.ui.controls import bound, many_for, one_for, pick_many, pick_one
 from predimp_core.ui.text import caption
 from predimp_core.ui.workspace import workspace
@@ -18,7 +17,7 @@ _SCALES = {"proportion": "0 to 1", "percent": "0 to 100"}
 
 def choose_models(table: Table) -> None:
     choices = workspace().choices
-    if choices.kind != Multicategory.kind:
+    if choices.offers(Needs.EVENT):
         st.radio(
             "The two models",
             list(_SOURCES),
@@ -38,7 +37,7 @@ def choose_models(table: Table) -> None:
 def free_columns(table: Table) -> list[str]:
     """Those that are neither the outcome nor its follow-up time."""
     choices = workspace().choices
-    taken = choices.get("outcome"), choices.kind == FollowUp.kind and choices.get("time")
+    taken = choices.get("outcome"), choices.offers(Needs.FOLLOW_UP) and choices.get("time")
     return [name for name in table.names if name not in taken]
 
 

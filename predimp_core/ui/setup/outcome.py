@@ -4,13 +4,13 @@ from functools import partial
 
 import streamlit as st
 
-from predimp_core.data.outcome_column import MAX_CLASSES, plain_event
-from predimp_core.data.phrases import counted, listed, quoted
+from predimp_core.data.options import Needs
 from predimp_core.data.review import ColumnReview, looks_like_time
 from predimp_core.data.table import Table
 from predimp_core.errors import Remedy
-from predimp_core.outcomes.follow_up import FollowUp
-from predimp_core.outcomes.outcome import Binary, Multicategory
+from predimp_core.outcomes.column import MAX_CLASSES, plain_event
+from predimp_core.outcomes.kinds import DEFAULT_KIND, KINDS
+from predimp_core.text.phrases import counted, listed, quoted
 from predimp_core.ui.controls import bound, choice_error, finding, one_for, pick_one, setting
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.setup.data import reviewed
@@ -18,19 +18,13 @@ from predimp_core.ui.setup.review import reference_level, short
 from predimp_core.ui.text import caption, notice
 from predimp_core.ui.workspace import workspace
 
-_KINDS = {
-    Binary.kind: "Yes or no",
-    FollowUp.kind: "An event during follow-up",
-    Multicategory.kind: "Several classes",
-}
-
 
 def choose_outcome(table: Table) -> None:
     choices = workspace().choices
     st.radio(
         "Kind of outcome",
-        list(_KINDS),
-        format_func=_KINDS.__getitem__,
+        list(KINDS),
+        format_func=lambda key: KINDS[key].label,
         horizontal=True,
         **bound("kind", choices.kind, partial(setattr, choices, "kind")),
     )
@@ -53,9 +47,9 @@ def choose_outcome(table: Table) -> None:
                 caption(_tally(column))
             with second:
                 _event_or_reference(column)
-            if choices.kind == Binary.kind:
+            if choices.outcome_type is DEFAULT_KIND:
                 _suggest_another_kind(table, column)
-    if choices.kind == FollowUp.kind:
+    if choices.offers(Needs.FOLLOW_UP):
         _follow_up(table)
 
 
@@ -75,7 +69,7 @@ def _tally(column: ColumnReview) -> str:
 
 def _event_or_reference(column: ColumnReview) -> None:
     choices = workspace().choices
-    if choices.kind == Multicategory.kind:
+    if choices.offers(Needs.CLASSES):
         reference_level("Class that the others are compared with", column, "reference_class")
         return
     pick_one(

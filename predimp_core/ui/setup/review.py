@@ -6,10 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from predimp_core.analysis.rounding import significant
-from predimp_core.data.phrases import counted, listed, quoted
 from predimp_core.data.review import ColumnReview
 from predimp_core.data.table import Table
+from predimp_core.text.phrases import counted, listed, quoted
+from predimp_core.text.rounding import significant
 from predimp_core.ui.controls import bound, choice_error, one_for, pick_many, pick_one, setting
 from predimp_core.ui.display import lazy_tabs
 from predimp_core.ui.jobs import in_background

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from predimp_core.analysis.settings_file import load_settings, needs_validation_file
-from predimp_core.data.reading import Upload, read_table
 from predimp_core.errors import PredimpError
+from predimp_core.files.reading import Upload, read_table
 from predimp_core.ui.choices import Choices
 from predimp_core.ui.controls import file_picker
 from predimp_core.ui.text import notice

@@ -1,0 +1,110 @@
+"""What can spoil a study without stopping it."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from predimp_core.data.options import ColumnOptions
+from predimp_core.data.table import Table
+from predimp_core.design.collinearity import first_dependency
+from predimp_core.design.matrix import Design
+from predimp_core.errors import Caution
+from predimp_core.outcomes.outcome import Outcome
+from predimp_core.patients.covariate_checks import covariate_cautions
+from predimp_core.patients.duplicates import duplicate_cautions
+from predimp_core.patients.selection import Patients
+from predimp_core.text.phrases import counted, listed, named, quoted
+
+EVENTS_PER_TERM = 10
+SHARE_LOST = 0.1
+_MOST_SHOWN = 10
+# What is left of a term's standard deviation when others explain 99% of its variance.
+_NEARLY_COLLINEAR = 0.1
+
+
+def study_cautions(
+    table: Table,
+    patients: Patients,
+    outcome: Outcome,
+    design_columns: Sequence[str],
+    designs: Sequence[Design],
+    options: ColumnOptions,
+) -> list[Caution]:
+    """Those that withhold the verdict come first."""
+    file_order = np.argsort(patients.positions)
+    classes = outcome.observed[file_order].astype(np.intp)
+    if (np.diff(file_order) < 0).any():
+        patients = patients.take(file_order)
+    cautions = [*table.cautions]
+    cautions += [caution for column in patients.columns.values() for caution in column.cautions]
+    by_covariate = [
+        caution
+        for name in dict.fromkeys(design_columns)
+        for caution in covariate_cautions(
+            patients.columns[name], outcome.name, classes, name in options.confirmed
+        )
+    ]
+    cautions += _shortened(by_covariate)
+    cautions += duplicate_cautions(table, patients, options)
+    for design in designs:
+        cautions += _near_collinearity(design)
+    cautions += _few_events(outcome, designs)
+    cautions += _rows_lost(patients)
+    distinct = {caution.text: caution for caution in cautions}
+    return sorted(distinct.values(), key=lambda caution: not caution.withholds_verdict)
+
+
+def _shortened(cautions: list[Caution]) -> list[Caution]:
+    """Hundreds of markers must not bury the findings that withhold the verdict."""
+    mild = [caution for caution in cautions if not caution.withholds_verdict]
+    if len(mild) <= _MOST_SHOWN + 1:
+        return cautions
+    more = Caution(
+        f"There are {len(mild) - _MOST_SHOWN:,} more findings like these among the covariates. "
+        "Check each column in the review of the data."
+    )
+    return [*(each for each in cautions if each.withholds_verdict), *mild[:_MOST_SHOWN], more]
+
+
+def _near_collinearity(design: Design) -> Iterator[Caution]:
+    """The terms of one spline or category, and interactions, are correlated by construction."""
+    positions, start = [], 1
+    for coding in design.codings.values():
+        if len(coding.levels) <= 2:
+            positions.append(start)
+        start += len(coding.terms)
+    size = len(design.matrix)
+    if not 2 <= len(positions) <= min(size // 3, 500):
+        return
+    sample = design.matrix[:: size // 20_000 + 1, positions]
+    varying = np.ptp(sample, axis=0) > 0
+    if found := first_dependency(sample[:, varying], _NEARLY_COLLINEAR):
+        names = [design.terms[i].columns[0] for i in np.array(positions)[varying]]
+        yield Caution(
+            f"{quoted(names[found[0]])} can be calculated almost exactly from "
+            f"{named([names[i] for i in found[1]])} (they are nearly collinear), so their "
+            "separate coefficients mean little. If they measure the same thing, keep one."
+        )
+
+
+def _few_events(outcome: Outcome, designs: Sequence[Design]) -> Iterator[Caution]:
+    terms = max((len(design.terms) - 1 for design in designs), default=0)
+    if (fewest := outcome.limiting_count) < EVENTS_PER_TERM * terms:
+        yield Caution(
+            f"{outcome.scarcity} for {counted(terms, 'model term')}, or {fewest / terms:.2g} per "
+            f"term. With fewer than {EVENTS_PER_TERM}, models tend to overfit."
+        )
+
+
+def _rows_lost(patients: Patients) -> Iterator[Caution]:
+    exclusions = sorted(
+        (each for each in patients.exclusions if not each.blank), key=lambda each: -each.count
+    )
+    lost = sum(each.count for each in exclusions)
+    total = patients.rows_in_file - sum(each.count for each in patients.exclusions if each.blank)
+    if lost > SHARE_LOST * total:
+        causes = listed([f"{each.count:,} for {quoted(each.column)}" for each in exclusions], 4)
+        yield Caution(
+            f"{lost:,} of {counted(total, 'patient')} ({lost / total:.0%}) were left out for "
+            f"missing values: {causes}. The result may be biased if they differ from the rest."
+        )

@@ -1,0 +1,197 @@
+"""Fit a study's two models, and report their coefficients in the user's own terms."""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from predimp_core.arrays import Array, chunks
+from predimp_core.comparison.settings import Settings
+from predimp_core.comparison.study import Study
+from predimp_core.design.matrix import Design
+from predimp_core.design.terms import Term
+from predimp_core.errors import Caution, PredimpError, Remedy, SeparationError
+from predimp_core.models.methods import Request
+from predimp_core.models.model import Inference, Model
+from predimp_core.models.regression import is_nested
+from predimp_core.outcomes.outcome import Outcome
+from predimp_core.resampling.tasks import Progress, run_tasks
+from predimp_core.text.phrases import listed, named, quoted
+
+ROLES = ("old", "new")
+_INFERRED_CELLS = 2**18
+_LITTLE_WORK = 2**18  # threads would spend longer waiting for each other than working
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    """A log odds ratio or log hazard ratio for one unit of a term. NaN: no valid value exists.
+
+    With several classes, `outcome_class` is the one set against the first.
+    """
+
+    term: Term
+    outcome_class: str | None
+    estimate: float
+    standard_error: float
+    lower: float
+    upper: float
+    p: float
+
+    @property
+    def ratio(self) -> tuple[float, float, float]:
+        """The ratio and its limits for the step that the term's label names."""
+        if self.term.kind in ("intercept", "spline"):
+            return np.nan, np.nan, np.nan
+        with np.errstate(over="ignore"):
+            ratio, lower, upper = np.exp(
+                self.term.step * np.array([self.estimate, self.lower, self.upper])
+            ).tolist()
+        return ratio, lower, upper
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    design: Design
+    model: Model
+    coefficients: tuple[Coefficient, ...]
+
+    def linear_predictor(self, matrix: Array, coefficients: Array | None = None) -> Array:
+        """For the rows of `design.encode`: (1, ..., rows), or a row for each given resample."""
+        chosen = self.model.coefficients if coefficients is None else coefficients
+        return self.model.basis.for_patients(matrix).predict(chosen)
+
+    def to_frame(self) -> pd.DataFrame:
+        frame = pd.DataFrame(
+            [
+                (
+                    *(c.outcome_class, c.term.name, c.term.label),
+                    *(c.estimate, c.standard_error, c.lower, c.upper, c.p, *c.ratio),
+                )
+                for c in self.coefficients
+            ],
+            columns=[
+                *("class", "term", "label", "estimate", "se", "lower", "upper", "p"),
+                *("ratio", "ratio_lower", "ratio_upper"),
+            ],
+        )
+        return frame if frame["class"].notna().any() else frame.drop(columns="class")
+
+
+def fit_models(study: Study, settings: Settings) -> tuple[Model, Model]:
+    old, new = study.designs
+    known = _term_keys(old)
+    if known == _term_keys(new):
+        raise PredimpError(
+            "The old and the new model are the same. Add your marker to the new model."
+        )
+    models = []
+    for role, design in zip(ROLES, study.designs, strict=True):
+        request = Request(
+            outcome=study.fitted.outcome,
+            matrix=design.matrix,
+            added=np.array([_term_key(term) not in known for term in design.terms]),
+            tau=settings.tau,
+            penalty=settings.penalty,
+            penalise_old=settings.penalise_old,
+        )
+        model = settings.fitting_method.fit(request)
+        if model.separation and settings.method == "ml":
+            raise SeparationError(
+                f"{_separation(model, design, settings)} Maximum likelihood has no estimate for "
+                f"the {role} model. Use Firth's method, which does.",
+                [Remedy("Use Firth's method", {"method": None})],
+            )
+        models.append(model)
+    first, second = models
+    comparable = len(old.terms) == len(new.terms) and not settings.fitting_method.wide
+    if comparable and is_nested(first.basis, second.basis):
+        differing = [
+            [name for name in design.covariates if name not in other.covariates]
+            for design, other in ((new, old), (old, new))
+        ]
+        raise PredimpError(
+            f"The old and the new model are the same in effect: {named(differing[0])} holds the "
+            f"same information as {named(differing[1])}. Choose another marker."
+        )
+    return first, second
+
+
+def describe_models(
+    study: Study, models: tuple[Model, Model], executor: Executor | None, progress: Progress
+) -> dict[str, FittedModel]:
+    """Add each coefficient's interval and p-value."""
+    outcome = study.fitted.outcome
+    step = max(8, _INFERRED_CELLS // len(outcome.observed))
+    step = max(1, min(step, 2**21 // max(model.coefficients.size for model in models) ** 2))
+    tasks = [
+        (which, np.arange(model.coefficients.size)[part])
+        for which, model in enumerate(models)
+        for part in chunks(model.coefficients.size, step)
+        if model.covariance is not None
+    ]
+    if len(outcome.observed) * sum(model.coefficients.size for model in models) ** 2 < _LITTLE_WORK:
+        found = [_infer(models, task) for task in tasks]
+    else:
+        cells = 4 * step * len(outcome.observed)  # two limits each, in double precision
+        found = run_tasks(_infer, models, tasks, executor, progress, cells)
+    described = {}
+    for which, (role, design, model) in enumerate(zip(ROLES, study.designs, models, strict=True)):
+        inference = np.full((len(Inference._fields), model.coefficients.size), np.nan)
+        for (owner, positions), part in zip(tasks, found, strict=True):
+            if owner == which:
+                inference[:, positions] = part
+        described[role] = FittedModel(
+            design, model, _coefficients(design, model, outcome, inference)
+        )
+    return described
+
+
+def model_cautions(study: Study, models: tuple[Model, Model], settings: Settings) -> list[Caution]:
+    texts = [
+        f"{_separation(model, design, settings)} Maximum likelihood would fail; the penalised fit "
+        "is finite, but the size of that effect is very uncertain."
+        for model, design in zip(models, study.designs, strict=True)
+        if model.separation
+    ]
+    texts += study.fitted.outcome.fit_cautions(models[1], study.designs[1])
+    return [Caution(text) for text in dict.fromkeys(texts)]
+
+
+def _infer(models: tuple[Model, Model], task: tuple[int, Array]) -> Inference:
+    return models[task[0]].infer(task[1])
+
+
+def _coefficients(
+    design: Design, model: Model, outcome: Outcome, inference: Array
+) -> tuple[Coefficient, ...]:
+    estimates = model.basis.in_terms(model.coefficients).ravel()
+    cells = [(term, label) for label in outcome.contrasts for term in design.terms]
+    return tuple(
+        Coefficient(term, label, *values)
+        for (term, label), values in zip(
+            cells, np.vstack([estimates, inference]).T.tolist(), strict=True
+        )
+        if outcome.has_intercept or term.kind != "intercept"
+    )
+
+
+def _term_key(term: Term) -> tuple[frozenset[str], frozenset[str]]:
+    """The same for an interaction written either way round."""
+    return frozenset(term.columns), frozenset(term.formula.split(" * "))
+
+
+def _term_keys(design: Design) -> set[tuple[frozenset[str], frozenset[str]]]:
+    return {_term_key(term) for term in design.terms}
+
+
+def _separation(model: Model, design: Design, settings: Settings) -> str:
+    causes = [
+        named([design.terms[term].name for term in group]) + (" together" if len(group) > 1 else "")
+        for group in model.separation
+    ]
+    return (
+        f"There is separation: for some patients, {quoted(settings.outcome)} is predicted "
+        f"perfectly by {listed(causes, last='and also by')}."
+    )

@@ -1,0 +1,233 @@
+"""The result of a comparison. It holds full precision; round only for display."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from importlib.metadata import version
+from typing import Any, Self
+
+import pandas as pd
+
+from predimp_core.comparison.attack import Attack, attack
+from predimp_core.comparison.dataset import Dataset
+from predimp_core.comparison.estimates import IndexValue, Value, index_measure, index_values
+from predimp_core.comparison.fitting import Coefficient, FittedModel
+from predimp_core.comparison.settings import Settings
+from predimp_core.comparison.study import Study
+from predimp_core.comparison.verdict import Conclusion, Verdict
+from predimp_core.data.options import Needs
+from predimp_core.data.table import Table
+from predimp_core.errors import Caution
+from predimp_core.indices.auc import DeLongTest
+from predimp_core.indices.forecast import Forecast
+from predimp_core.memo import Memo
+from predimp_core.models.model import RatioTest
+from predimp_core.outcomes.outcome import Outcome
+from predimp_core.resampling.experiment import Experiment
+from predimp_core.resampling.summary import ResamplingSummary
+from predimp_core.text.json_values import json_values
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """What `compare` found.
+
+    Attributes
+    ----------
+    indices
+        By key, in the order of display.
+    models
+        "old" and "new"; empty for ready-made risks.
+    nested_test
+        None unless the old model is nested in the new one and the method has a test.
+    delong
+        None unless a yes/no outcome's risks were supplied, or fitted on other patients.
+    study, experiment
+        The designs and the resampled fits, from which `analysis` works out more. Pages, figures
+        and reports read the other members.
+    """
+
+    settings: Settings
+    study: Study
+    conclusion: Conclusion
+    indices: Mapping[str, IndexValue]
+    models: Mapping[str, FittedModel]
+    nested_test: RatioTest | None
+    delong: DeLongTest | None
+    cautions: tuple[Caution, ...]
+    resampling: ResamplingSummary
+    experiment: Experiment
+
+    def __repr__(self) -> str:
+        return f"<Result for {self.n:,} patients: {self.conclusion.headline}>"
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.conclusion.verdict
+
+    @property
+    def development(self) -> Dataset:
+        """The patients that the models were fitted to."""
+        return self.study.fitted
+
+    @property
+    def scored(self) -> Dataset:
+        return self.study.scored
+
+    @property
+    def validated(self) -> bool:
+        """Whether the scored patients are others than the development patients."""
+        return self.study.validated
+
+    @property
+    def validation_table(self) -> Table | None:
+        """The validation data, if they were given apart from the rest."""
+        return self.study.second_file
+
+    @property
+    def alike(self) -> bool:
+        """Whether the two fits give every patient the same risk."""
+        return self.experiment.alike
+
+    @property
+    def memo(self) -> Memo:
+        """It belongs to the fits, so it outlasts `rescored`."""
+        return self.experiment.memo
+
+    def offers(self, need: Needs) -> bool:
+        fitting = Needs.FITTING if self.models else Needs.SUPPLIED_RISKS
+        return need is fitting or need in self.outcome.offers
+
+    def forecasts(self) -> tuple[Forecast, ...]:
+        """The old and the new model's, for the scored patients as they are."""
+        return self.experiment.apparent()
+
+    @property
+    def outcome(self) -> Outcome:
+        """The outcomes of the scored patients."""
+        return self.study.scored.outcome
+
+    @property
+    def n(self) -> int:
+        return len(self.outcome.observed)
+
+    @property
+    def events(self) -> int | None:
+        """Over all of follow-up, where there is any. None with several classes."""
+        return self.outcome.events
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was assumed, merged, settled or done differently; none of it a reason to doubt."""
+        raised = {caution.text for caution in self.cautions}
+        return (
+            *self.study.notes,
+            *(text for text in self.resampling.findings if text not in raised),
+        )
+
+    def attack(self, epsilon: float = 0.05) -> Attack:
+        """The indices of a fake marker made from the old risks; 1 gives the 0-or-1 model."""
+        return attack(self.forecasts()[0], self.indices, epsilon)
+
+    def rescored(
+        self,
+        *,
+        thresholds: Sequence[float] | None = None,
+        cutoffs: Sequence[float] | None = None,
+        betas: Sequence[float] | None = None,
+    ) -> Self:
+        """The result that `compare` would give with these settings. Nothing is refitted."""
+        wanted = {"thresholds": thresholds, "cutoffs": cutoffs, "betas": betas}
+        settings = self.settings.changed(**{k: v for k, v in wanted.items() if v is not None})
+        known = {
+            index.key: self.indices[index.key]
+            for index in settings.indices
+            if index.key in self.indices
+            and not (index.key.startswith("nri_categorical") and cutoffs is not None)
+        }
+        if missing := [index for index in settings.indices if index.key not in known]:
+            _, resampled = self.experiment.run(index_measure(missing))
+            known |= index_values(self.experiment, missing, resampled)
+        indices = {index.key: known[index.key] for index in settings.indices}
+        return replace(self, settings=settings, indices=indices)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each index, labelled by its key."""
+        rows = [
+            {"key": key, "label": value.index.label}
+            | _numbers(value)
+            | {"unstable": value.unstable, "gameable": value.index.gameable}
+            | {"meaning": value.index.meaning}
+            for key, value in self.indices.items()
+        ]
+        return pd.DataFrame(rows, index=list(self.indices))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values, with None for whatever is undefined."""
+        indices = {key: _index_entry(value) for key, value in self.indices.items()}
+        if self.settings.thresholds:
+            indices["net_benefit"] = next(
+                v for k, v in indices.items() if k.startswith("net_benefit")
+            )
+        return json_values(
+            _count(self.study.scored)
+            | {
+                "kind": self.outcome.kind,
+                "method": self.settings.fitting_method.key if self.models else None,
+                "verdict": self.verdict,
+                "verdict_text": f"{self.conclusion.headline} {self.conclusion.explanation}",
+                "cautions": [caution.text for caution in self.cautions],
+                "notes": self.notes,
+                "nested_test": self.nested_test and self.nested_test._asdict(),
+                "delong_test": self.delong and asdict(self.delong),
+                "indices": indices,
+                "models": {role: _model_entry(model) for role, model in self.models.items()},
+                "development": _count(self.study.fitted) if self.study.validated else None,
+                "resampling": asdict(self.resampling),
+                "settings": self.settings.given(),
+                "version": version("predimp"),
+            }
+        )
+
+
+def _count(dataset: Dataset) -> dict[str, Any]:
+    return dataset.outcome.tally() | {
+        "rows_in_file": dataset.patients.rows_in_file,
+        "exclusions": [
+            {"reason": each.reason, "count": each.count, "rows": each.row_numbers}
+            for each in dataset.patients.exclusions
+        ],
+    }
+
+
+def _numbers(value: Value) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in ("apparent", "estimate", "lower", "upper")}
+
+
+def _index_entry(value: IndexValue) -> dict[str, Any]:
+    entry = _numbers(value) | {"unstable": value.unstable}
+    if value.old and value.new:
+        entry |= {"old": _numbers(value.old), "new": _numbers(value.new)}
+    return entry
+
+
+def _model_entry(fitted: FittedModel) -> dict[str, Any]:
+    def entry(c: Coefficient) -> dict[str, float]:
+        return {
+            "estimate": c.estimate,
+            "lower": c.lower,
+            "upper": c.upper,
+            "p": c.p,
+            "se": c.standard_error,
+        }
+
+    by_class: dict[str | None, dict[str, Any]] = {}
+    for coefficient in fitted.coefficients:
+        by_class.setdefault(coefficient.outcome_class, {})[coefficient.term.name] = entry(
+            coefficient
+        )
+    terms = fitted.design.terms
+    return {
+        "coefficients": by_class.get(None, by_class),
+        "separation": [[terms[term].name for term in group] for group in fitted.model.separation],
+        "penalty": fitted.model.penalty,
+    }

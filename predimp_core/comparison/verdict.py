@@ -1,0 +1,97 @@
+"""The answer in a sentence. Log loss decides it: the steadiest score that cannot be gamed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import isfinite
+from typing import Literal
+
+from predimp_core.comparison.estimates import IndexValue
+from predimp_core.errors import Caution
+from predimp_core.models.model import RatioTest
+from predimp_core.text.phrases import named
+from predimp_core.text.rounding import estimate_text, p_text
+
+Verdict = Literal["improved", "worse", "informative", "no_evidence"]
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """`headline` is the answer and `explanation` its grounds, both as plain text."""
+
+    verdict: Verdict | None
+    headline: str
+    explanation: str
+
+
+def deciding_index(indices: Mapping[str, IndexValue]) -> IndexValue:
+    """The Brier score stands in for an unstable log loss: it is bounded, and cannot be gamed."""
+    return indices["brier" if indices["log_loss"].unstable else "log_loss"]
+
+
+def conclude(
+    indices: Mapping[str, IndexValue],
+    nested_test: RatioTest | None,
+    cautions: Sequence[Caution],
+    markers: Sequence[str],
+    alike: bool,
+) -> Conclusion:
+    """`markers` are the columns that a nested new model adds; empty for any other comparison.
+
+    `alike` says that both fits give the same risks, as when the lasso keeps no added term.
+    """
+    gain = deciding_index(indices)
+    if any(caution.withholds_verdict for caution in cautions):
+        return Conclusion(
+            None,
+            "No verdict yet: something in the data needs your attention.",
+            "Settle the first caution. Until then, the numbers may mislead.",
+        )
+    subject = f"adding {named(markers, 3)}" if markers else "the new model"
+    no_evidence = f"These data give no evidence that {subject} improves prediction."
+    not_proof = "This is a lack of evidence, not proof of no value."
+    if alike:
+        grounds = f"The two fitted models give every patient the same risk. {not_proof}"
+        return Conclusion("no_evidence", no_evidence, grounds)
+    if not (isfinite(gain.lower) and isfinite(gain.upper)):
+        return Conclusion(
+            None,
+            "No verdict: there is no interval to judge by.",
+            "Apparent values allow for neither chance nor overfitting. Run with resamples.",
+        )
+    opening = subject[0].upper() + subject[1:]
+    grounds = "The log-loss gain"
+    if indices["log_loss"].unstable:
+        grounds += " is unstable here, so the Brier score decides. Its gain"
+    grounds += f" expected in new patients is {estimate_text(gain)}"
+    verdict: Verdict
+    if gain.lower > 0:
+        verdict, headline = "improved", f"{opening} improves prediction."
+        grounds += ", wholly above zero."
+    elif gain.upper < 0:
+        verdict, headline = "worse", f"{opening} makes prediction worse."
+        grounds += ", wholly below zero."
+    elif nested_test is not None and nested_test.p < 0.05:
+        verdict = "informative"
+        headline = f"{opening} brings information, but the gain in new patients is uncertain."
+        grounds += (
+            ", which includes zero, although the added terms are associated with the outcome "
+            f"({p_text(nested_test.p)})."
+        )
+    else:
+        verdict, headline = "no_evidence", no_evidence
+        grounds += f", which includes zero. {not_proof}"
+    return Conclusion(verdict, headline, grounds + _about_odds_idi(indices["odds_idi"], gain))
+
+
+def _side(value: IndexValue) -> int:
+    return (value.lower > 0) - (value.upper < 0)
+
+
+def _about_odds_idi(odds_idi: IndexValue, gain: IndexValue) -> str:
+    if not isfinite(odds_idi.estimate) or _side(odds_idi) == _side(gain):
+        return ""
+    where = ("includes zero", "lies above zero", "lies below zero")[_side(odds_idi)]
+    return (
+        f" Odds-IDI's interval {where}: it weighs the few most surprising patients far more "
+        "heavily, which makes it less steady."
+    )

@@ -1,0 +1,56 @@
+"""Fit a batch quickly, and then carefully wherever the quick fit cannot be trusted."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from predimp_core.arrays import Array
+from predimp_core.models.family import Family, Penalised
+from predimp_core.models.model import Refits
+from predimp_core.models.solver import Objective, Peak, maximise
+
+FIRTH = 0.5
+CAREFUL = 1e-10  # a squared step in standard errors, as every tolerance is
+
+
+def quick_then_careful(
+    quick: Objective,
+    start: Array,
+    tolerance: float,
+    plausible: Callable[[Peak], Array],
+    careful: Callable[[Array], Refits],
+) -> Refits:
+    """A few steps on `quick`, which is in single precision.
+
+    `careful` gets the positions of the members that did not converge or are not `plausible`.
+    """
+    peak = maximise(quick, start, tolerance, iterations=15)
+    fits = Refits(peak.theta, *np.zeros((3, len(peak.theta)), bool))
+    if len(awkward := np.flatnonzero(~((peak.decrement < tolerance) & plausible(peak)))):
+        for name, values in vars(careful(awkward)).items():
+            getattr(fits, name)[awkward] = values
+    return fits
+
+
+def fit_carefully(objective: Penalised, start: Array) -> Refits:
+    """A batch's maxima in double precision. A member with no ML estimate gets Firth's."""
+    peak = maximise(objective, start, CAREFUL, iterations=200 if objective.tau else 60)
+    theta, unconverged = peak.theta, peak.decrement > 1e-6
+    again = unconverged if objective.tau else runs_away(peak, objective.family)
+    if again.any():
+        rows = np.flatnonzero(again)
+        firth = replace(objective.take(rows), tau=objective.tau or FIRTH)
+        peak = maximise(firth, np.zeros_like(start), CAREFUL, iterations=300)
+        theta[rows], unconverged[rows] = peak.theta, peak.decrement > 1e-6
+    return Refits(theta, np.zeros_like(again), again & (objective.tau == 0), unconverged)
+
+
+def runs_away(peak: Peak, family: Family) -> Array:
+    """Whether an ML fit may have no maximum.
+
+    Under separation each Newton step moves some log-odds by about 1, so a tiny decrement can
+    only come with an enormous variance.
+    """
+    variance = np.abs(np.trace(peak.inverse, axis1=1, axis2=2)) * family.basis.patients
+    return (peak.decrement >= CAREFUL) | (variance > 0.1 / CAREFUL)

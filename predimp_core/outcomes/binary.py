@@ -1,0 +1,60 @@
+"""An outcome that is yes or no."""
+
+from typing import Self
+
+from predimp_core.arrays import Array
+from predimp_core.data.options import Needs
+from predimp_core.indices.auc import DeLongTest, delong_test
+from predimp_core.indices.forecast import Forecast, RiskForecast
+from predimp_core.models.basis import Basis
+from predimp_core.models.logistic import Logistic
+from predimp_core.models.methods import METHODS, Method
+from predimp_core.outcomes.event import EventOutcome, read_events
+from predimp_core.outcomes.options import OutcomeOptions
+from predimp_core.outcomes.outcome import RiskFormula
+from predimp_core.patients.selection import Patients
+from predimp_core.text.phrases import counted, quoted
+from predimp_core.text.rounding import percent
+
+
+class Binary(EventOutcome):
+    kind = "binary"
+    label = "Yes or no"
+    description = "a yes/no outcome"
+    offers = frozenset({Needs.EVENT})
+    regression = "logistic regressions"
+    firth_work = "separation"
+    ratio_label = "Odds ratio"
+
+    @classmethod
+    def read(
+        cls, patients: Patients, options: OutcomeOptions, fitted_labels: tuple[str, ...] | None
+    ) -> tuple[Self, Patients]:
+        return cls(*read_events(patients, options, fitted_labels), name=options.outcome), patients
+
+    @classmethod
+    def methods(cls) -> list[Method]:
+        return list(METHODS.values())
+
+    def likelihood(self, basis: Basis) -> Logistic:
+        weight, event = self.sampling.weigh(self.all_patients), self.observed.astype(bool)
+        return Logistic(basis, weight, event, case_weight=self.sampling.case_weight)
+
+    def auc_test(self, old: Forecast, new: Forecast) -> DeLongTest:
+        assert isinstance(old, RiskForecast) and isinstance(new, RiskForecast)
+        return delong_test(old, new)
+
+    @property
+    def definition(self) -> str:
+        return f"The outcome was {quoted(self.name)} = {self.labels[1]}."
+
+    @property
+    def size_detail(self) -> str:
+        return f"{counted(self.events, 'event')}, {percent(self.events / len(self))}"
+
+    def risk_formula(self, coefficients: Array, mean_terms: Array) -> RiskFormula:
+        return RiskFormula(
+            {"score": coefficients[0]},
+            ["risk = 1 / (1 + exp(-score))"],
+            f"The risk is the probability of {self.subject}.",
+        )

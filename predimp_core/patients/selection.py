@@ -1,0 +1,183 @@
+"""The rows that an analysis uses, and an account of those that it leaves out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from predimp_core.data.column import Column
+from predimp_core.data.options import ColumnOptions, Names
+from predimp_core.data.table import Table
+from predimp_core.errors import PredimpError
+from predimp_core.text.phrases import counted, listed, quoted
+
+_MOST_OUTCOME_VALUES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Exclusion:
+    """Rows left out for one reason. Each is counted once, under the first column that it lacks.
+
+    `blank` rows have nothing in any analysed column, as with REDCap's repeating forms.
+    """
+
+    column: str
+    row_numbers: np.ndarray
+    blank: bool = False
+
+    @property
+    def count(self) -> int:
+        return len(self.row_numbers)
+
+    @property
+    def reason(self) -> str:
+        return "nothing in any analysed column" if self.blank else f"{self.column} is missing"
+
+
+@dataclass(frozen=True, eq=False)
+class Patients:
+    """`recorded_outcome` covers every row that has an outcome, complete or not."""
+
+    columns: dict[str, Column]
+    positions: np.ndarray
+    row_numbers: np.ndarray
+    rows_in_file: int
+    exclusions: tuple[Exclusion, ...]
+    notes: tuple[str, ...]
+    recorded_outcome: Column
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @property
+    def outcome(self) -> str:
+        return self.recorded_outcome.name
+
+    def take(self, mask: np.ndarray) -> "Patients":
+        return replace(
+            self,
+            columns={name: column.take(mask) for name, column in self.columns.items()},
+            positions=self.positions[mask],
+            row_numbers=self.row_numbers[mask],
+        )
+
+
+def select_patients(
+    table: Table, options: ColumnOptions, outcome: str, others: Sequence[str]
+) -> Patients:
+    """The rows that are complete in the outcome and in `others`."""
+    others = [name for name in dict.fromkeys(others) if name != outcome]
+    _check_spellings(table, [outcome, *others], options)
+    whole_outcome = table.column(outcome, options)
+    positions = np.flatnonzero(~whole_outcome.missing)
+    recorded = whole_outcome.take(positions)
+    # A row with no outcome is left out anyway, so its other cells cannot stop the analysis.
+    columns = {outcome: recorded}
+    _require_values(recorded)
+    for name in others:
+        columns[name] = table.column(name, options, positions)
+        _require_values(columns[name])
+
+    exclusions = _without_outcome(table, whole_outcome, others)
+    complete = np.ones(len(positions), bool)
+    for name in others:
+        if (lost := complete & columns[name].missing).any():
+            exclusions.append(Exclusion(name, recorded.row_numbers[lost]))
+            complete &= ~lost
+    notes = (*table.notes, *(note for column in columns.values() for note in column.notes))
+    patients = Patients(
+        columns,
+        positions,
+        recorded.row_numbers,
+        len(table.row_numbers),
+        tuple(exclusions),
+        notes,
+        recorded,
+    )
+    if complete.all():
+        return patients
+    _require_every_outcome(columns, recorded, complete)
+    patients = patients.take(complete)
+    return replace(patients, notes=notes + _lost_references(columns, patients, options))
+
+
+def check_option_names(table: Table, options: ColumnOptions) -> None:
+    """A misspelt column name in a setting must not pass unnoticed."""
+    for name in options.columns(Names.DESCRIBED, Names.GROUPS):
+        table.position(name)
+
+
+def _check_spellings(table: Table, names: list[str], options: ColumnOptions) -> None:
+    """Names are matched loosely to the file, but exactly to one another."""
+    spelling_at: dict[int, str] = {}
+    for name in names:
+        spelling_at.setdefault(table.position(name), name)
+    for name in (*names, *options.columns(Names.DESCRIBED)):
+        for position in table.matches(name)[:1]:
+            if (other := spelling_at.get(position, name)) != name:
+                raise PredimpError(
+                    f"{quoted(other)} and {quoted(name)} are the same column. Spell it one way."
+                )
+
+
+def _require_values(column: Column) -> None:
+    if column.missing.all():
+        raise PredimpError(
+            f"Column {quoted(column.name)} is missing for every patient, so no rows are left. "
+            "Choose another column."
+        )
+
+
+def _without_outcome(table: Table, outcome: Column, others: list[str]) -> list[Exclusion]:
+    lacking = blank = np.flatnonzero(outcome.missing)
+    for name in others:
+        if len(blank):
+            blank = blank[table.cells[table.position(name)].take(blank).blank()]
+    groups = ((blank, True), (np.setdiff1d(lacking, blank, assume_unique=True), False))
+    return [
+        Exclusion(outcome.name, table.row_numbers[positions], is_blank)
+        for positions, is_blank in groups
+        if len(positions)
+    ]
+
+
+def _require_every_outcome(
+    columns: dict[str, Column], outcome: Column, complete: np.ndarray
+) -> None:
+    if not complete.any():
+        raise PredimpError(
+            f"No patient has a value in every chosen column: {_most_missing(columns, ~complete)}. "
+            "Leave out a column with many missing values."
+        )
+    if outcome.kind == "number" and len(np.unique(outcome.values)) > _MOST_OUTCOME_VALUES:
+        return
+    classes = outcome.as_categories()
+    for level, label in enumerate(classes.levels[:_MOST_OUTCOME_VALUES]):
+        rows = classes.values == level
+        # A lone third value is a stray, which the check of the outcome names.
+        if not complete[rows].any() and (len(classes.levels) == 2 or rows.sum() > 1):
+            raise PredimpError(
+                f"Every patient whose {quoted(outcome.name)} is {quoted(label)} is left out: "
+                f"{_most_missing(columns, rows)}. Patients with and without the event are both "
+                "needed. Leave that column out, or fill in its values."
+            )
+
+
+def _most_missing(columns: dict[str, Column], rows: np.ndarray) -> str:
+    counts = {name: int(column.missing[rows].sum()) for name, column in columns.items()}
+    worst = sorted((name for name in counts if counts[name]), key=lambda name: -counts[name])
+    total = counted(int(rows.sum()), "row")
+    return listed(
+        [f"{quoted(name)} is missing in {counts[name]:,} of {total}" for name in worst], 3
+    )
+
+
+def _lost_references(
+    columns: dict[str, Column], patients: Patients, options: ColumnOptions
+) -> tuple[str, ...]:
+    return tuple(
+        f"In {quoted(name)}, no analysed patient has {quoted(columns[name].levels[0])}, so "
+        f"{quoted(column.levels[0])} is the reference level."
+        for name, column in patients.columns.items()
+        if options.categorical.get(name) and column.levels[0] != columns[name].levels[0]
+    )

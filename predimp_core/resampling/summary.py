@@ -1,0 +1,90 @@
+"""An account of the resampling: what was done, and every resample that was unusual."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from predimp_core.errors import Caution
+from predimp_core.resampling.experiment import Experiment
+from predimp_core.resampling.intervals import WIDEST, WINSORISED_SHARE
+from predimp_core.resampling.plans import CrossValidation, FixedRisks
+from predimp_core.text.phrases import counted
+
+_WORTH_A_CAUTION = 0.05
+
+
+@dataclass(frozen=True)
+class ResamplingSummary:
+    """`kind` is "bootstrap", "cross_validation" or "fixed_risks". The rest count resamples."""
+
+    kind: str
+    used: int
+    skipped: int
+    dropped_term: int
+    separated: int
+    unconverged: int
+    folds: int | None
+
+    @classmethod
+    def of(cls, experiment: Experiment, used: int) -> Self:
+        def count(flag: str) -> int:
+            either = ([getattr(fit, flag) for fit in fits] for fits in experiment.refits if fits)
+            return sum(int(np.any(flags, axis=0).sum()) for flags in either)
+
+        plan = experiment.plan
+        flags = {flag: count(flag) for flag in ("dropped_term", "separated", "unconverged")}
+        folds = plan.folds if isinstance(plan, CrossValidation) else None
+        return cls(plan.kind, used, plan.planned - used, **flags, folds=folds)
+
+    @property
+    def refitted(self) -> bool:
+        """Whether the risks were fitted to the scored patients, and so carry optimism."""
+        return self.kind != FixedRisks.kind
+
+    @property
+    def description(self) -> str:
+        """How the estimates and intervals were made."""
+        if not self.used:
+            return "No resamples were drawn, so there are no intervals."
+        if self.folds:
+            return (
+                "With this many terms the bootstrap cannot correct for overfitting, so estimates "
+                f"are means over held-out patients in {self.folds}-fold cross-validation, run "
+                f"{counted(self.used // self.folds, 'time')}, with "
+                "Nadeau and Bengio's t intervals at twice their variance."
+            )
+        if not self.refitted:
+            return (
+                "predimp fitted nothing to these patients, so no correction for optimism was made. "
+                f"Intervals are percentiles of {self.used:,} bootstrap resamples."
+            )
+        return (
+            f"Estimates are corrected for optimism with {self.used:,} bootstrap resamples, in each "
+            "of which both models were refitted. Intervals are percentile intervals, moved onto "
+            f"the estimate and widened by up to {WIDEST - 1:.0%} for the variability of the fitted "
+            "models. For odds-IDI, the most extreme "
+            f"{WINSORISED_SHARE:.0%} of resamples on each side were winsorised."
+        )
+
+    @property
+    def findings(self) -> list[str]:
+        return [text for count, text in self._findings() if count]
+
+    def cautions(self) -> list[Caution]:
+        total = self.used + self.skipped
+        return [
+            Caution(text) for count, text in self._findings() if count > _WORTH_A_CAUTION * total
+        ]
+
+    def _findings(self) -> list[tuple[int, str]]:
+        unit = "fold" if self.folds else "resample"
+        return [
+            (count, f"In {count:,} of {counted(self.used + self.skipped, unit)}, {what}.")
+            for count, what in (
+                (self.skipped, "one outcome did not occur, so nothing could be scored"),
+                (self.dropped_term, "a term did not vary and was given a coefficient of zero"),
+                (self.separated, "maximum likelihood did not exist and a penalised fit was used"),
+                (self.unconverged, "a fit did not converge and its best point was used"),
+            )
+        ]
