@@ -4,13 +4,13 @@ import streamlit as st
 
 from predimp_core.ui.navigation import RESULT, guard_deep_link
 from predimp_core.ui.running import follow_run
-from predimp_core.ui.setup.advanced import advanced_settings, in_force
+from predimp_core.ui.setup.advanced import advanced_settings
+from predimp_core.ui.setup.before_run import before_run
 from predimp_core.ui.setup.data import choose_data
 from predimp_core.ui.setup.models import choose_models
 from predimp_core.ui.setup.outcome import choose_outcome
 from predimp_core.ui.setup.review import reading_controls, review_data
 from predimp_core.ui.setup.saved import offer_saved_settings
-from predimp_core.ui.text import caption
 from predimp_core.ui.workspace import workspace
 
 guard_deep_link()
@@ -46,8 +46,6 @@ with st.container():
 advanced_settings(table)
 
 st.header("4. Run")
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.button("Compare the models", key="run", type="primary", on_click=space.run)
-    caption(in_force())
+before_run(table)
 if follow_run() and not space.out_of_date:
     st.switch_page(RESULT)

@@ -24,7 +24,7 @@ def _binary(**options):
 
 def _follow_up(rows=slice(0, None, 6), **options):
     models = {"old": ["age", "size"], "new": ["age", "size", "log1p_nodes"]}
-    timed = {"time": "dtime", "horizon": 1826} | FEW_INDICES
+    timed = {"time": "dtime", "horizon": 1826, "censoring": "independent"} | FEW_INDICES
     return compare(read("rotterdam")[rows], "death", 1, **models, **timed, **SEEDED, **options)
 
 
@@ -62,7 +62,7 @@ PINNED = {
     "follow_up/firth": lambda: _follow_up(**RISKS),
     "follow_up/ml": lambda: _follow_up(method="ml"),
     "follow_up/validated": lambda: _follow_up(validation=read("rotterdam")[1::6]),
-    "follow_up/supplied": lambda: _supplied(time="time", horizon=0.4),
+    "follow_up/supplied": lambda: _supplied(time="time", horizon=0.4, censoring="independent"),
     "follow_up/cross_validated": lambda: _follow_up(
         slice(0, None, 130), splines={"age": 7, "log1p_nodes": 3}
     ),

@@ -8,6 +8,9 @@ from predimp_core.data.options import Names, Needs, Options
 
 
 class TermOptions(Options):
+    shape: Annotated[Literal["auto", "linear"], Needs.FITTING] = Field(
+        default="linear", description="how numbers enter: auto chooses logarithms and bends"
+    )
     log: Annotated[tuple[str, ...], Names.DESCRIBED, Needs.FITTING] = Field(
         default=(), description="covariates that enter as their logarithm"
     )

@@ -1,6 +1,6 @@
 """The user's choices about what is predicted."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -19,6 +19,9 @@ class OutcomeOptions(Options):
     )
     horizon: Annotated[float | None, Needs.FOLLOW_UP] = Field(
         None, gt=0, allow_inf_nan=False, description="the time by which risk is predicted"
+    )
+    censoring: Annotated[Literal["independent"], Needs.FOLLOW_UP] = Field(
+        "independent", description="whether censoring may depend on the covariates"
     )
     multicategory: Annotated[bool, Needs.CLASSES] = Field(
         False, description="the outcome has several classes"
