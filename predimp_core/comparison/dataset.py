@@ -1,20 +1,31 @@
 """One table's patients with their outcomes, in the order that they are analysed in."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
+import numpy as np
+from scipy.special import ndtri
+
+from predimp_core.arrays import Array
 from predimp_core.comparison.settings import Settings
+from predimp_core.data.options import Names
 from predimp_core.data.table import Table
+from predimp_core.errors import Caution
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.patients.selection import Patients
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Complete patients of one table, in the order of `outcome`; `row_numbers` lead back."""
+    """Complete patients of one table, in the order of `outcome`; `row_numbers` lead back.
+
+    `cautions` are those that the kind of outcome raises.
+    """
 
     table: Table
     patients: Patients
     outcome: Outcome
+    cautions: tuple[Caution, ...] = ()
 
 
 def read_dataset(
@@ -22,4 +33,22 @@ def read_dataset(
 ) -> Dataset:
     """`labels` are the fitted patients', which validation patients must share."""
     outcome, ordered = settings.outcome_type.read(patients, settings, labels)
-    return Dataset(table, ordered, outcome)
+    cautions = outcome.reading_cautions(table, ordered, settings, settings.confirmed)
+    return Dataset(table, ordered, outcome, tuple(cautions))
+
+
+def ready_to_score(dataset: Dataset, matrices: Sequence[Array], settings: Settings) -> Dataset:
+    """With scoring weights that may depend on both models' terms (n, p) and on supplied risks."""
+    columns = dataset.patients.columns
+    risks = [columns[name] for name in (settings.old_risk, settings.new_risk) if name is not None]
+    terms = [*matrices, *(_normal_scores(risk.values) for risk in risks)]
+    outcome = dataset.outcome.given_terms(terms, settings)
+    covariates = [columns[name] for name in settings.columns(Names.COVARIATES)]
+    cautions = outcome.scoring_cautions([*covariates, *risks], settings)
+    return replace(dataset, outcome=outcome, cautions=(*dataset.cautions, *cautions))
+
+
+def _normal_scores(values: Array) -> Array:
+    """The same for proportions and percentages, and finite for a risk of 0 or 1."""
+    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return ndtri((counts.cumsum() - counts / 2) / len(values))[level, None]

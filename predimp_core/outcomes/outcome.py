@@ -12,8 +12,11 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from predimp_core.arrays import Array
+from predimp_core.data.column import Column
 from predimp_core.data.options import Needs
+from predimp_core.data.table import Table
 from predimp_core.design.matrix import Design
+from predimp_core.errors import Caution
 from predimp_core.indices.auc import DeLongTest
 from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import Forecast
@@ -55,6 +58,8 @@ class Outcome(ABC):
     chosen_by, switches, required
         The settings whose presence chooses the kind; those that choosing it on the page
         sets; and those that the user must then give, each with its name in a sentence.
+    refines
+        The kind that the page offers in its place, if later answers lead from that one to it.
     regression, firth_work
         The models' name in the Methods, and the work that brought Firth's penalty to them.
     labels
@@ -72,6 +77,7 @@ class Outcome(ABC):
     chosen_by: ClassVar[tuple[str, ...]] = ()
     switches: ClassVar[Mapping[str, Any]] = {}
     required: ClassVar[Mapping[str, str]] = {}
+    refines: ClassVar[str | None] = None
     regression: ClassVar[str]
     firth_work: ClassVar[str]
     ratio_label: ClassVar[str]
@@ -95,6 +101,12 @@ class Outcome(ABC):
     ) -> tuple[Self, Patients]:
         """The outcome, and the patients in its order. Validation data share `fitted_labels`."""
 
+    def reading_cautions(
+        self, table: Table, patients: Patients, options: OutcomeOptions, confirmed: Sequence[str]
+    ) -> Iterator[Caution]:
+        """Signs, in any of the table's columns, that the outcome is not what it was read as."""
+        return iter(())
+
     # Fitting
 
     @classmethod
@@ -115,6 +127,11 @@ class Outcome(ABC):
     def limiting_count(self) -> int:
         """The count that limits how many terms can be estimated: that of the rarest class."""
         return int(self.counts.min())
+
+    @property
+    def fitted_count(self) -> int:
+        """With as many terms as this, a model can fit its data almost perfectly."""
+        return self.limiting_count
 
     def fit_cautions(self, model: Model, design: Design) -> Iterator[str]:
         """Signs that the regression's own assumptions fail."""
@@ -147,6 +164,16 @@ class Outcome(ABC):
     def all_patients(self) -> Array:
         """The copies of the full data, as a batch of one."""
         return np.ones((1, len(self)))
+
+    def given_terms(self, matrices: Sequence[Array], options: OutcomeOptions) -> Self:
+        """The outcome whose scoring weights may depend on the columns of these matrices (n, p)."""
+        return self
+
+    def scoring_cautions(
+        self, covariates: Sequence[Column], options: OutcomeOptions
+    ) -> Iterator[Caution]:
+        """Signs that these patients, or some kind of them, cannot be scored."""
+        return iter(())
 
     def weights(self, copies: Array) -> Array:
         """The scoring weights of each resample (..., n)."""
