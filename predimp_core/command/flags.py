@@ -7,13 +7,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, get_args, get_origin
 
 from predimp_core.comparison.settings import Settings, with_remedy
-from predimp_core.data.options import ColumnOptions, Options, ReadOptions
+from predimp_core.data.options import (
+    WITH_A_VALUE,
+    ColumnOptions,
+    Options,
+    PrepareOptions,
+    ReadOptions,
+    ValidationOptions,
+)
 from predimp_core.design.options import TermOptions
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.text.phrases import quoted
 
 _GROUPS: dict[str, type[Options]] = {
     "model terms": TermOptions,
+    "preparing the data": PrepareOptions,
+    "reading the validation data": ValidationOptions,
     "columns": ColumnOptions,
     "reading the file": ReadOptions,
 }
@@ -92,7 +101,9 @@ def _form(name: str) -> str:
         return {dict: "map_of_maps", tuple: "map_of_lists"}.get(inner[1], "map")
     if get_origin(annotation) is tuple:
         return "pairs" if tuple in inner else "list"
-    return "switch" if annotation is bool else "pair" if tuple in inner else "value"
+    if tuple in inner:
+        return "pair" if WITH_A_VALUE in Settings.model_fields[name].metadata else "span"
+    return "switch" if annotation is bool else "value"
 
 
 _MANY = {"nargs": "+", "action": "extend"}
@@ -101,6 +112,7 @@ _FORMS: dict[str, dict[str, Any]] = {
     "switch": {"action": "store_true", "default": None},
     "list": {"nargs": "*", "action": "extend"},
     "pair": {"nargs": 2, "metavar": ("COLUMN", "VALUE")},
+    "span": {"nargs": 2, "metavar": ("FROM", "TO")},
     "pairs": {"nargs": 2, "action": "append", "metavar": "COLUMN"},
     "map": _MANY | {"metavar": "COLUMN=VALUE"},
     "map_of_lists": _MANY | {"metavar": "COLUMN=VALUE"},

@@ -49,7 +49,7 @@ def study_cautions(
     for design in designs:
         cautions += _near_collinearity(design)
     cautions += _few_events(outcome, designs)
-    cautions += _rows_lost(patients)
+    cautions += _rows_lost(table, patients)
     distinct = {caution.text: caution for caution in cautions}
     return sorted(distinct.values(), key=lambda caution: not caution.withholds_verdict)
 
@@ -96,12 +96,13 @@ def _few_events(outcome: Outcome, designs: Sequence[Design]) -> Iterator[Caution
         )
 
 
-def _rows_lost(patients: Patients) -> Iterator[Caution]:
-    exclusions = sorted(
-        (each for each in patients.exclusions if not each.blank), key=lambda each: -each.count
-    )
+def _rows_lost(table: Table, patients: Patients) -> Iterator[Caution]:
+    apart = [each for each in patients.exclusions if each.blank or each.ineligible]
+    exclusions = [each for each in patients.exclusions if each not in apart]
+    exclusions.sort(key=lambda each: -each.count)
     lost = sum(each.count for each in exclusions)
-    total = patients.rows_in_file - sum(each.count for each in patients.exclusions if each.blank)
+    total = len(table.row_numbers) + sum(each.count for each in table.exclusions)
+    total -= sum(each.count for each in apart)
     if lost > SHARE_LOST * total:
         causes = listed([f"{each.count:,} for {quoted(each.column)}" for each in exclusions], 4)
         yield Caution(

@@ -8,19 +8,25 @@ import numpy as np
 import pandas as pd
 
 from predimp_core.comparison.cautions import study_cautions
-from predimp_core.comparison.dataset import Dataset, read_dataset
+from predimp_core.comparison.dataset import Dataset, read_dataset, ready_to_score
 from predimp_core.comparison.designs import build_designs
 from predimp_core.comparison.settings import Settings
-from predimp_core.data.options import Names, ReadOptions
+from predimp_core.comparison.validation import (
+    IN_VALIDATION,
+    about_validation,
+    for_validation,
+    read_tables,
+)
+from predimp_core.data.confirmations import confirmation_notes, confirmed_in, tied_remedies, tied_to
+from predimp_core.data.options import Names
+from predimp_core.data.preparation import prepare_table
 from predimp_core.data.table import Table
 from predimp_core.design.matrix import Design
 from predimp_core.errors import Caution, PredimpError
-from predimp_core.files.reading import Source, read_table
+from predimp_core.files.reading import Source
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.patients.selection import Patients, check_option_names, select_patients
 from predimp_core.text.phrases import named, quoted
-
-_IN_VALIDATION = "In the validation data: "
 
 
 @dataclass(frozen=True)
@@ -45,47 +51,75 @@ class Study:
         """Whether the models are scored on other patients than they were fitted on."""
         return self.scored is not self.fitted
 
+    def recorded(self, settings: Settings) -> Settings:
+        """The settings to keep: each confirmation holds only for the values that were seen."""
+        tables = dict.fromkeys([self.fitted.table, self.scored.table])
+        tied = {"confirmed": (), "confirmed_values": tied_to(tables, settings)}
+        return settings.model_copy(update=tied)
+
 
 def prepare_study(data: Source, settings: Settings, validation: Source | None) -> Study:
-    table = read_table(data, settings)
-    patients = _complete_patients(table, settings)
-    check_option_names(table, settings)
-    held_out, second = None, None
-    if validation is not None:
-        if settings.ready_made or settings.validation_rows:
-            raise PredimpError(
-                '"validation" applies neither to ready-made risks nor beside "validation_rows".'
-            )
-        with _about_validation():
-            second = read_table(validation)
-            held_out = second, _complete_patients(second, settings.without_references())
+    table, second = read_tables(data, settings, validation)
+    table = prepare_table(table, settings)
+    stated, settings = settings, _confirming(table, settings)
+    with _about(table):
+        patients = _complete_patients(table, settings)
+        check_option_names(table, settings)
+    held_out, theirs = None, settings
+    if second is not None:
+        with about_validation():
+            theirs = stated.without_references().changed(date_order=stated.validation_date_order)
+            second = prepare_table(second, theirs, lenient=True)
+            theirs = _confirming(second, theirs)
+            with _about(second):
+                held_out = second, _complete_patients(second, theirs)
     elif settings.validation_rows:
         marked = _marked(patients, *settings.validation_rows)
         patients, held_out = patients.take(~marked), (table, patients.take(marked))
 
-    fitted = scored = read_dataset(table, patients, settings)
-    designs = () if settings.ready_made else build_designs(fitted, settings)
-    matrices = tuple(design.matrix for design in designs)
-    cautions = _cautions(fitted, settings, designs)
-    notes = [*patients.notes, *(note for design in designs for note in design.notes)]
+    with _about(table):
+        fitted = scored = read_dataset(table, patients, settings)
+        designs = () if settings.ready_made else build_designs(fitted, settings)
+        matrices = tuple(design.matrix for design in designs)
+        if not held_out:
+            fitted = scored = ready_to_score(fitted, matrices, settings)
+    cautions, notes = _findings(fitted, settings, designs)
     shaped = dict.fromkeys([*settings.log, *settings.splines, *settings.units])
     if idle := [name for name in shaped if name not in (*settings.old, *settings.new)]:
         notes.append(f"The logarithm, spline or unit set for {named(idle)} is in neither model.")
     if held_out:
-        with _about_validation():
-            scored = read_dataset(*held_out, settings, fitted.outcome.labels)
+        with about_validation(own_file=second is not None), _about(held_out[0]):
+            scored = read_dataset(*held_out, theirs, fitted.outcome.labels)
             matrices = tuple(design.encode(scored.patients.columns) for design in designs)
+            scored = ready_to_score(scored, matrices, theirs)
         cautions += _overlap((designs[1].matrix, fitted.outcome), (matrices[1], scored.outcome))
         known = {caution.text for caution in cautions}
-        cautions += [
-            replace(caution, text=_IN_VALIDATION + caution.text)
-            for caution in _cautions(scored, settings, ())
-            if caution.text not in known
-        ]
-        notes += [_IN_VALIDATION + note for note in scored.patients.notes if note not in notes]
+        their_cautions, their_notes = _findings(scored, theirs, ())
+        cautions += [for_validation(each) for each in their_cautions if each.text not in known]
+        notes += [IN_VALIDATION + note for note in their_notes if note not in notes]
     return Study(
-        fitted, scored, designs, matrices, tuple(cautions), tuple(dict.fromkeys(notes)), second
+        fitted,
+        scored,
+        designs,
+        matrices,
+        tuple(cautions),
+        tuple(dict.fromkeys(notes)),
+        None if validation is None else second,
     )
+
+
+def _confirming(table: Table, settings: Settings) -> Settings:
+    """From here on, `confirmed` lists the columns whose values in this table were confirmed."""
+    return settings.model_copy(update={"confirmed": confirmed_in(table, settings)})
+
+
+@contextmanager
+def _about(table: Table) -> Iterator[None]:
+    try:
+        yield
+    except PredimpError as error:
+        error.remedies = tied_remedies(table, error.remedies)
+        raise
 
 
 def _complete_patients(table: Table, settings: Settings) -> Patients:
@@ -103,11 +137,18 @@ def _marked(patients: Patients, name: str, value: str) -> np.ndarray:
     return column.values == level
 
 
-def _cautions(dataset: Dataset, settings: Settings, designs: tuple[Design, ...]) -> list[Caution]:
+def _findings(
+    dataset: Dataset, settings: Settings, designs: tuple[Design, ...]
+) -> tuple[list[Caution], list[str]]:
+    table, patients = dataset.table, dataset.patients
     covariates = settings.columns(Names.COVARIATES)
-    return study_cautions(
-        dataset.table, dataset.patients, dataset.outcome, covariates, designs, settings
-    )
+    cautions = [
+        *dataset.cautions,
+        *study_cautions(table, patients, dataset.outcome, covariates, designs, settings),
+    ]
+    notes = [*patients.notes, *(note for design in designs for note in design.notes)]
+    tied = [replace(each, remedies=tied_remedies(table, each.remedies)) for each in cautions]
+    return tied, notes + confirmation_notes(settings.confirmed)
 
 
 def _overlap(*datasets: tuple[np.ndarray, Outcome]) -> list[Caution]:
@@ -127,14 +168,3 @@ def _overlap(*datasets: tuple[np.ndarray, Outcome]) -> list[Caution]:
         "the new one. Remove them from one of the two, or run without validation data."
     )
     return [Caution(text, withholds_verdict=share > 0.5)]
-
-
-@contextmanager
-def _about_validation() -> Iterator[None]:
-    try:
-        yield
-    except PredimpError as error:
-        # How the first file is read must not change on account of the second.
-        reading = ReadOptions.model_fields.keys()
-        remedies = [remedy for remedy in error.remedies if not reading & remedy.changes.keys()]
-        raise PredimpError(f"{_IN_VALIDATION}{error}", remedies) from error

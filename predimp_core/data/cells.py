@@ -30,13 +30,16 @@ class Cells:
         """The cells at these increasing positions."""
         if len(positions) == len(self):
             return self
-        numbers = None if self.numbers is None else self.numbers[positions]
+        if len(positions) and positions[-1] - positions[0] + 1 == len(positions):
+            return self.gather(slice(positions[0], positions[-1] + 1))
+        return self.gather(positions)
+
+    def gather(self, rows: np.ndarray | slice) -> "Cells":
+        """The cells at these positions, in any order."""
+        numbers = None if self.numbers is None else self.numbers[rows]
         if self.text is None:
-            text = None
-        elif len(positions) and positions[-1] - positions[0] + 1 == len(positions):
-            text = self.text.slice(positions[0], len(positions))
-        else:
-            text = self.text.take(positions)
+            return replace(self, numbers=numbers)
+        text = self.text[rows] if isinstance(rows, slice) else self.text.take(rows)
         return replace(self, numbers=numbers, text=text)
 
     def blank(self) -> np.ndarray:

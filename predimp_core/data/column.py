@@ -1,6 +1,6 @@
 """A column whose meaning is settled: numbers or categories, with NaN for missing."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -34,6 +34,7 @@ class Column:
     codes: Mapping[str, str] = field(default_factory=dict)
     unit: str = ""
     case_sensitive: bool = False
+    date_order: str | None = None
 
     def __post_init__(self) -> None:
         if len(self.row_numbers) != len(self.values):
@@ -55,6 +56,10 @@ class Column:
     def counts(self) -> np.ndarray:
         """The number of rows at each level."""
         return np.bincount(self.values[~self.missing].astype(np.intp), minlength=len(self.levels))
+
+    def by_level(self, numbers: Sequence[float] | np.ndarray) -> np.ndarray:
+        """For each row, the number of its level."""
+        return np.append(numbers, np.nan)[np.where(self.missing, -1, self.values).astype(np.intp)]
 
     def take(self, rows: np.ndarray) -> "Column":
         """These rows, by position or mask, without the levels that none of them has."""
@@ -99,7 +104,7 @@ class Column:
         return self._with_levels(np.r_[first, np.delete(np.arange(len(self.levels)), first)])
 
     def _with_levels(self, order: np.ndarray) -> "Column":
-        recoded = np.full(len(self.levels) + 1, np.nan)
+        recoded = np.full(len(self.levels), np.nan)
         recoded[order] = np.arange(len(order))
-        values = recoded[np.where(self.missing, -1, self.values).astype(np.intp)]
-        return replace(self, values=values, levels=tuple(self.levels[i] for i in order))
+        levels = tuple(self.levels[i] for i in order)
+        return replace(self, values=self.by_level(recoded), levels=levels)

@@ -41,12 +41,12 @@ def interpret(
         undecided and (name in options.detection_limit or holds_measurements(draft))
     ):
         _drop_as_missing(draft, labels.MISSING_AMONG_NUMBERS)
-        return replace(as_number(draft, options), cautions=cautions)
+        return replace(as_number(draft, options), cautions=cautions, date_order=options.date_order)
 
     if not _dash_is_a_level(draft):
         _drop_as_missing(draft, labels.DASHES)
     column = as_category(draft, options.case_sensitive.get(name), declared)
-    column = replace(column, codes=codes, cautions=cautions)
+    column = replace(column, codes=codes, cautions=cautions, date_order=options.date_order)
     if (reference := options.categorical.get(name)) is not None and column.levels:
         return column.with_reference(reference)
     if not wants_category and (cells.declared_dates or _holds_dates(column)):

@@ -2,9 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from predimp_core.data.formulas import parse, walk
+from predimp_core.data.labels import tidy
+from predimp_core.errors import PredimpError
+from predimp_core.limits import MAX_DERIVED_COLUMNS, MAX_EXPRESSION_STEPS, MAX_ROWS, check_limit
+from predimp_core.text.phrases import quoted
 
 
 class Needs(Enum):
@@ -63,17 +69,96 @@ def _texts(value: Any) -> Iterator[str]:
         yield from (text for item in value or () for text in _texts(item))
 
 
+Decimal = Literal[".", ","]
+HiddenRows = Literal["include", "exclude"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+RowNumber = Annotated[int, Field(ge=1, le=MAX_ROWS)]
+
+
 class ReadOptions(Options):
     sheet: str | None = Field(default=None, description="the workbook's sheet that holds the data")
     encoding: str | None = Field(default=None, description="the text encoding, such as cp1251")
     separator: str | None = Field(default=None, description="the character between cells")
-    decimal: Literal[".", ","] | None = Field(default=None, description="the decimal mark")
-    header_row: int | None = Field(
-        default=None, ge=1, description="the row that holds the column names"
+    decimal: Decimal | None = Field(default=None, description="the decimal mark")
+    header_row: RowNumber | None = Field(
+        default=None, description="the row that holds the column names"
+    )
+    hidden_rows: HiddenRows | None = Field(
+        default=None, description="whether to include or exclude the rows that a sheet hides"
     )
 
 
-class ColumnOptions(Options):
+class ValidationOptions(Options):
+    """How the validation data are written. They take nothing over from the first file."""
+
+    PREFIX: ClassVar[str] = "validation_"
+
+    validation_sheet: Annotated[str | None, Needs.FITTING] = Field(
+        default=None,
+        description="the sheet of validation patients: in the same workbook, if no other is given",
+    )
+    validation_encoding: Annotated[str | None, Needs.FITTING] = Field(
+        default=None, description="their text encoding"
+    )
+    validation_separator: Annotated[str | None, Needs.FITTING] = Field(
+        default=None, description="the character between their cells"
+    )
+    validation_decimal: Annotated[Decimal | None, Needs.FITTING] = Field(
+        default=None, description="their decimal mark"
+    )
+    validation_header_row: Annotated[RowNumber | None, Needs.FITTING] = Field(
+        default=None, description="the row that holds their column names"
+    )
+    validation_hidden_rows: Annotated[HiddenRows | None, Needs.FITTING] = Field(
+        default=None, description="whether to include or exclude their hidden rows"
+    )
+    validation_date_order: Annotated[DateOrder | None, Needs.FITTING] = Field(
+        default=None, description="the order of day, month and year in their dates"
+    )
+
+    @property
+    def validation_reading(self) -> ReadOptions:
+        names = ReadOptions.model_fields
+        return ReadOptions(**{name: getattr(self, self.PREFIX + name) for name in names})
+
+
+class PrepareOptions(Options):
+    """Rows are joined first, then columns derived, then rows filtered."""
+
+    where: str | None = Field(
+        default=None, description='the eligible rows, as in "etype == 2 and age >= 65"'
+    )
+    derive: dict[str, str] = Field(
+        default={}, description='new columns, as in "NLR=neutrophils / lymphocytes"'
+    )
+    join_rows: str | None = Field(
+        default=None, description="the identifier by which to join each patient's rows into one"
+    )
+    join_order: str | None = Field(
+        default=None, description="the time or date that orders a patient's rows"
+    )
+    join_keep: Annotated[dict[str, Literal["first", "last"]], Names.DESCRIBED] = Field(
+        default={}, description="whether to use a column's first or last value, where they differ"
+    )
+
+    @model_validator(mode="after")
+    def _check_expressions(self) -> Self:
+        advice = "Prepare the data in steps."
+        check_limit('"derive"', len(self.derive), MAX_DERIVED_COLUMNS, "columns", advice)
+        for name in self.derive:
+            if not name or name != tidy(name):
+                raise PredimpError(
+                    f"{quoted(name)} cannot name a derived column. Give it a name, with no "
+                    "spaces at either end."
+                )
+        steps = 0
+        for expression in (*self.derive.values(), *([self.where] if self.where else [])):
+            steps += sum(1 for _ in walk(parse(expression)))
+            check_limit("The preparation", steps, MAX_EXPRESSION_STEPS, "steps", advice)
+        return self
+
+
+class ColumnOptions(PrepareOptions, ValidationOptions):
     categorical: Annotated[dict[str, str | None], Names.DESCRIBED] = Field(
         default={}, description="columns to treat as categories, each with its reference level"
     )
@@ -95,4 +180,10 @@ class ColumnOptions(Options):
     )
     confirmed: Annotated[tuple[str, ...], Names.DESCRIBED] = Field(
         default=(), description="columns whose suspicious values you have checked and found real"
+    )
+    confirmed_values: dict[str, tuple[str, ...]] = Field(
+        default={}, description="the same, but only while a column's cells have this digest"
+    )
+    date_order: DateOrder | None = Field(
+        default=None, description="the order of day, month and year in dates: dmy, mdy or ymd"
     )

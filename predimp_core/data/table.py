@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 
@@ -11,6 +11,8 @@ import pandas as pd
 
 from predimp_core.data.cells import Cells
 from predimp_core.data.column import Column
+from predimp_core.data.exclusion import Exclusion
+from predimp_core.data.formulas import columns_in
 from predimp_core.data.interpretation import interpret
 from predimp_core.data.labels import label_key, tidy
 from predimp_core.data.numerals import Notation
@@ -18,14 +20,16 @@ from predimp_core.data.options import ColumnOptions, ReadOptions
 from predimp_core.errors import Caution, PredimpError, Remedy
 from predimp_core.text.phrases import named, quoted
 
-_NO_CHOICES = ColumnOptions()
+NO_CHOICES = ColumnOptions()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """`headings` are as in the file; `names` are the same, made unique and never empty.
 
-    `descriptions` are the variable labels of an SPSS, Stata or SAS file.
+    `descriptions` are the variable labels of an SPSS, Stata or SAS file. `workbook` is the
+    file itself, if it has other sheets to read. The last three say how the table was prepared:
+    the rows that are not eligible, each derived column's expression, and the patients' identifier.
     """
 
     name: str
@@ -38,9 +42,42 @@ class Table:
     notes: tuple[str, ...] = ()
     cautions: tuple[Caution, ...] = ()
     descriptions: Mapping[str, str] = field(default_factory=dict)
+    workbook: bytes | None = None
+    exclusions: tuple[Exclusion, ...] = ()
+    derived: Mapping[str, str] = field(default_factory=dict)
+    joined_by: str | None = None
 
     def __repr__(self) -> str:
         return f"<Table {self.name}: {len(self.row_numbers)} rows, {len(self.names)} columns>"
+
+    @property
+    def as_read(self) -> "Table":
+        """Before rows were joined or filtered, and columns derived."""
+        return self
+
+    @property
+    def rows_in_file(self) -> int:
+        return len(self.as_read.row_numbers) + sum(each.count for each in self.as_read.exclusions)
+
+    def with_derived(self, expressions: Mapping[str, str]) -> "Table":
+        """With the names of these derived columns, though not their values."""
+        return replace(self, headings=(*self.headings, *expressions), derived=dict(expressions))
+
+    @cached_property
+    def _inputs(self) -> dict[int, list[str]]:
+        first = len(self.headings) - len(self.derived)
+        return dict(enumerate(map(columns_in, self.derived.values()), first))
+
+    def sources(self, name: str) -> list[str]:
+        """Every column that this one is derived from, directly or through others."""
+        found: dict[str, None] = {}
+        pending = [name]
+        while pending:
+            for at in self.matches(pending.pop())[:1]:
+                fresh = [each for each in self._inputs.get(at, ()) if each not in found]
+                found |= dict.fromkeys(fresh)
+                pending += fresh
+        return list(found)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -82,7 +119,7 @@ class Table:
         raise self._unknown(name)
 
     def column(
-        self, name: str, options: ColumnOptions = _NO_CHOICES, positions: np.ndarray | None = None
+        self, name: str, options: ColumnOptions = NO_CHOICES, positions: np.ndarray | None = None
     ) -> Column:
         """The column, or its cells at these increasing positions, with the user's choices."""
         cells, row_numbers = self.cells[self.position(name)], self.row_numbers

@@ -83,7 +83,8 @@ def _read(name: str, content: bytes, options: ReadOptions) -> Table:
             raise PredimpError(message, sheet_remedies(others)) from None
         raise
     if len(sheets) > 1:
-        table = replace(table, notes=(f"Sheet {quoted(chosen)} was read.", *table.notes))
+        notes = (f"Sheet {quoted(chosen)} was read.", *table.notes)
+        table = replace(table, notes=notes, workbook=content)
     if rivals:
         caution = Caution(
             f"Only sheet {quoted(chosen)} was analysed, but the workbook also has a table on "

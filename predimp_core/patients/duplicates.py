@@ -60,7 +60,8 @@ def _identical_rows(table: Table, patients: Patients, identifiers: list[str]) ->
     """The rows that repeat an earlier one, if they are far more than chance would give."""
     size = len(patients)
     # A patient who was entered twice may have been given a second number.
-    compared = [at for at, text in enumerate(table.headings) if text and text not in identifiers]
+    headings = table.as_read.headings
+    compared = [at for at, text in enumerate(headings) if text and text not in identifiers]
     suspects, groups = np.arange(size), np.zeros(size, np.int64)
     for at in compared:
         codes = table.cells[at].take(patients.positions[suspects]).codes()

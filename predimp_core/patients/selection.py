@@ -6,32 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from predimp_core.data.column import Column
+from predimp_core.data.exclusion import Exclusion
+from predimp_core.data.formulas import columns_in
 from predimp_core.data.options import ColumnOptions, Names
 from predimp_core.data.table import Table
 from predimp_core.errors import PredimpError
 from predimp_core.text.phrases import counted, listed, quoted
 
 _MOST_OUTCOME_VALUES = 20
-
-
-@dataclass(frozen=True, eq=False)
-class Exclusion:
-    """Rows left out for one reason. Each is counted once, under the first column that it lacks.
-
-    `blank` rows have nothing in any analysed column, as with REDCap's repeating forms.
-    """
-
-    column: str
-    row_numbers: np.ndarray
-    blank: bool = False
-
-    @property
-    def count(self) -> int:
-        return len(self.row_numbers)
-
-    @property
-    def reason(self) -> str:
-        return "nothing in any analysed column" if self.blank else f"{self.column} is missing"
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +60,7 @@ def select_patients(
         columns[name] = table.column(name, options, positions)
         _require_values(columns[name])
 
-    exclusions = _without_outcome(table, whole_outcome, others)
+    exclusions = [*table.exclusions, *_without_outcome(table, whole_outcome, others)]
     complete = np.ones(len(positions), bool)
     for name in others:
         if (lost := complete & columns[name].missing).any():
@@ -89,7 +71,7 @@ def select_patients(
         columns,
         positions,
         recorded.row_numbers,
-        len(table.row_numbers),
+        table.rows_in_file,
         tuple(exclusions),
         notes,
         recorded,
@@ -109,6 +91,8 @@ def check_option_names(table: Table, options: ColumnOptions) -> None:
 
 def _check_spellings(table: Table, names: list[str], options: ColumnOptions) -> None:
     """Names are matched loosely to the file, but exactly to one another."""
+    names = [*names, *(columns_in(options.where) if options.where else ())]
+    names += [source for name in names for source in table.sources(name)]
     spelling_at: dict[int, str] = {}
     for name in names:
         spelling_at.setdefault(table.position(name), name)
@@ -135,7 +119,7 @@ def _without_outcome(table: Table, outcome: Column, others: list[str]) -> list[E
             blank = blank[table.cells[table.position(name)].take(blank).blank()]
     groups = ((blank, True), (np.setdiff1d(lacking, blank, assume_unique=True), False))
     return [
-        Exclusion(outcome.name, table.row_numbers[positions], is_blank)
+        Exclusion(outcome.name, table.row_numbers[positions], blank=is_blank)
         for positions, is_blank in groups
         if len(positions)
     ]

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from predimp_core.arrays import Array
 from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.result import Result
+from predimp_core.data.formulas import columns_in
 from predimp_core.report.table import INDENT, TextTable
-from predimp_core.text.phrases import counted, in_rows
+from predimp_core.text.phrases import counted, in_rows, listed, named, quoted
 from predimp_core.text.rounding import percent
 
 
@@ -20,17 +22,31 @@ def flow_table(result: Result) -> TextTable:
         for name, dataset in (("Development", development), ("Validation", scored)):
             rows += [[f"{name} data"], *_selection(dataset), *_analysed("Analysed", dataset)]
     caption = "Both models use the same patients."
-    if development.patients.exclusions or scored.patients.exclusions:
+    exclusions = (*development.patients.exclusions, *scored.patients.exclusions)
+    if any(each.ineligible for each in exclusions):
+        caption += " An excluded row is counted once: under the first filter that it fails, or else"
+        caption += " under the first column that it lacks."
+    elif exclusions:
         caption += " An excluded row is counted once, under the first column that it lacks."
     return TextTable("Patient flow", caption, ["Step", "Patients", "Detail"], rows, (0, 2))
 
 
 def _selection(dataset: Dataset) -> list[list[str]]:
-    patients = dataset.patients
-    return [["Rows in the data", f"{patients.rows_in_file:,}", ""]] + [
-        [f"{INDENT}Excluded: {each.reason}", f"{each.count:,}", in_rows(each.row_numbers)]
+    patients, table = dataset.patients, dataset.table
+    rows = [
+        [f"{INDENT}Excluded: {each.reason}", f"{each.count:,}", _where(each.row_numbers)]
         for each in patients.exclusions
     ]
+    if table.joined_by is not None:
+        joined = len(table.row_numbers) + sum(each.count for each in table.exclusions)
+        before = table.as_read.exclusions
+        joined -= sum(each.count for each in before)
+        rows.insert(len(before), [f"Patients, joined by {table.joined_by}", f"{joined:,}", ""])
+    return [["Rows in the data", f"{patients.rows_in_file:,}", ""], *rows]
+
+
+def _where(row_numbers: Array) -> str:
+    return in_rows(row_numbers) if len(row_numbers) else ""
 
 
 def _analysed(step: str, dataset: Dataset) -> list[list[str]]:
@@ -47,8 +63,12 @@ def flow_sentences(result: Result) -> Iterator[str]:
         yield f"Development used {_size(development)}, and validation {_size(scored)}."
     else:
         yield f"We analysed {_size(development)}."
-    datasets = [development] if result.validation_table is None else [development, scored]
-    if lost := sum(each.count for dataset in datasets for each in dataset.patients.exclusions):
+    same_table = development.table is scored.table
+    datasets = [development] if same_table else [development, scored]
+    exclusions = [each for dataset in datasets for each in dataset.patients.exclusions]
+    if ineligible := sum(each.count for each in exclusions if each.ineligible):
+        yield f"The data held {counted(ineligible, 'further row')} that did not qualify."
+    if lost := sum(each.count for each in exclusions if not each.ineligible):
         yield f"Missing values excluded another {counted(lost, 'row')}."
 
 
@@ -57,4 +77,24 @@ def _size(dataset: Dataset) -> str:
 
 
 def selection_methods(result: Result) -> Iterator[str]:
+    yield from _preparation(result)
     yield "Both models used the same patients: those with no missing value in any analysed column."
+
+
+def _preparation(result: Result) -> Iterator[str]:
+    settings, table = result.settings, result.development.table
+    if table.joined_by is not None:
+        kept = [f"the {end} value of {quoted(name)}" for name, end in settings.join_keep.items()]
+        where_differing = f", using {listed(kept, 30)}" if kept else ""
+        yield f"Each patient's rows were joined by {quoted(table.joined_by)}{where_differing}."
+    filtered_by = columns_in(settings.where) if settings.where else []
+    used = [*result.development.patients.columns, *filtered_by]
+    used += [source for name in used for source in table.sources(name)]
+    positions = {table.position(name) for name in used}
+    for name, expression in table.derived.items():
+        if table.position(name) in positions:
+            yield f"We derived {quoted(name)} as {expression}."
+    if settings.where:
+        yield f"Rows were eligible if {settings.where}."
+    if confirmed := [*settings.confirmed, *settings.confirmed_values]:
+        yield f"Unusual values in {named(confirmed, 30)} were checked, and analysed as recorded."
