@@ -27,7 +27,7 @@ def named(names: Sequence[str], most: int = 6, last: str = "and") -> str:
 
 def in_rows(row_numbers: Sequence[int] | np.ndarray) -> str:
     """'row 7', or 'rows 7, 9 and 12'."""
-    parts = [str(row) for row in row_numbers[:5]]
+    parts = [str(row) for row in np.sort(row_numbers)[:5]]
     return f"{'row' if len(row_numbers) == 1 else 'rows'} {listed(parts, total=len(row_numbers))}"
 
 
