@@ -12,6 +12,7 @@ from predimp_core.data.options import Names
 from predimp_core.data.table import Table
 from predimp_core.errors import Caution
 from predimp_core.outcomes.outcome import Outcome
+from predimp_core.patients.order import in_canonical_order
 from predimp_core.patients.selection import Patients
 
 
@@ -32,6 +33,7 @@ def read_dataset(
     table: Table, patients: Patients, settings: Settings, labels: tuple[str, ...] | None = None
 ) -> Dataset:
     """`labels` are the fitted patients', which validation patients must share."""
+    patients = in_canonical_order(patients, sorted(set(settings.old) & set(settings.new)))
     outcome, ordered = settings.outcome_type.read(patients, settings, labels)
     cautions = outcome.reading_cautions(table, ordered, settings, settings.confirmed)
     return Dataset(table, ordered, outcome, tuple(cautions))
