@@ -7,12 +7,14 @@ Prints the tables of docs/accuracy.md. It takes about 20 minutes on two cores.
 
 import argparse
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 from unittest import mock
 
 import numpy as np
 import pandas as pd
-from scenarios import HELD_OUT, TUNING, Scenario
+from scenarios import HELD_OUT, RARE, SHAPES, TUNING, Scenario
 
 from predimp_core import PredimpError
 from predimp_core.resampling.experiment import Experiment
@@ -25,6 +27,12 @@ LABELS = {
     "delta_auc": "ΔAUC",
     "idi": "IDI",
     "nri_continuous": "Continuous NRI",
+}
+GROUPS = {
+    "tuning": ("Tuning scenarios", TUNING),
+    "held_out": ("Held-out scenarios", HELD_OUT),
+    "shapes": ("Shapes", SHAPES),
+    "rare": ("Rare markers", RARE),
 }
 
 
@@ -40,9 +48,10 @@ def trial(scenario: Scenario, seed: list[int], resamples: int) -> dict[str, floa
             result = scenario.compare(frame, resamples=resamples, seed=seed[-1], **fewer)
     except PredimpError:
         return {"refused": 1}
-    resampled = summarise.call_args.args[2]
+    resampled = summarise.call_args_list[0].args[2]
     keys = [key for key in LABELS if key in result.indices]
     found = {"improved": result.verdict == "improved"}
+    found["informative"] = result.verdict == "informative"
     found["unstable"] = result.indices["odds_idi"].unstable
     for key, truth in scenario.true_gains(result, keys).items():
         if not (value := result.indices[key]).unstable:
@@ -58,7 +67,7 @@ def study(numbered: tuple[int, Scenario], datasets: int, resamples: int) -> pd.S
     with single_threaded_blas(), np.errstate(all="ignore"):
         trials = [trial(scenario, [2027, number, i], resamples) for i in range(datasets)]
     frame = pd.DataFrame(trials).astype(float)
-    summary = frame.reindex(columns=[*LABELS, "improved", "unstable"]).mean()
+    summary = frame.reindex(columns=[*LABELS, "improved", "informative", "unstable"]).mean()
     summary["width"] = frame.filter(like="width").mean().max()
     summary["refused"] = frame.get("refused", pd.Series()).sum()
     summary["stable"] = (frame["unstable"] == 0).sum()
@@ -70,7 +79,7 @@ def row(name: str, summary: pd.Series) -> str:
         return "–" if np.isnan(summary[key]) else f"{100 * summary[key]:.1f}"
 
     cells = [f"**{percent(k)}**" if summary[k] < 0.9 else percent(k) for k in LABELS]
-    cells += [f"{summary['width']:.2f}", percent("unstable"), percent("improved")]
+    cells += [f"{summary['width']:.2f}", *map(percent, ("unstable", "informative", "improved"))]
     refused = f" ({summary['refused']:.0f} refused)" if summary["refused"] >= 1 else ""
     return f"| {name}{refused} | {' | '.join(cells)} |"
 
@@ -79,11 +88,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--datasets", type=int, default=1000)
     parser.add_argument("--resamples", type=int, default=500)
-    run = partial(study, **vars(parser.parse_args()))
-    header = ["Scenario", *LABELS.values(), "Width", "Unstable", "Improved"]
-    with ProcessPoolExecutor() as pool:
-        summaries = pool.map(run, enumerate([*TUNING, *HELD_OUT]))
-        for title, scenarios in (("Tuning scenarios", TUNING), ("Held-out scenarios", HELD_OUT)):
+    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
+    parser.add_argument("--workers", type=int)
+    arguments = parser.parse_args()
+    run = partial(study, datasets=arguments.datasets, resamples=arguments.resamples)
+    numbers = {each: at for at, each in enumerate(chain(*(x for _, x in GROUPS.values())))}
+    chosen = [GROUPS[key] for key in arguments.groups]
+    header = ["Scenario", *LABELS.values(), "Width", "Unstable", "Informative", "Improved"]
+    with ProcessPoolExecutor(arguments.workers) as pool:
+        summaries = pool.map(
+            run, [(numbers[replace(x, straight=False)], x) for _, group in chosen for x in group]
+        )
+        for title, scenarios in chosen:
             print(f"\n### {title}\n\n| {' | '.join(header)} |\n|---|{'---:|' * (len(header) - 1)}")
             found = []
             for scenario, summary in zip(scenarios, summaries, strict=False):
@@ -93,7 +109,7 @@ def main() -> None:
             mean = frame.mean()
             # Odds-IDI has an interval only where it is stable.
             mean["odds_idi"] = (frame.odds_idi * frame.stable).sum() / frame.stable.sum()
-            mean[["unstable", "improved", "refused"]] = np.nan
+            mean[["unstable", "informative", "improved", "refused"]] = np.nan
             print(row("Mean", mean))
 
 

@@ -6,12 +6,13 @@ from functools import cache
 import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
-from scipy.special import expit, softmax
+from scipy.special import expit, ndtri, softmax
 
 from predimp_core import Result, compare
 from predimp_core.design.matrix import plain_columns
 from predimp_core.indices.forecast import Forecast
 from predimp_core.indices.index import evaluate
+from predimp_core.models.methods import METHODS
 from predimp_core.outcomes.binary import Binary
 from predimp_core.outcomes.multicategory import Multicategory
 
@@ -23,8 +24,10 @@ FRESH_PATIENTS = 100_000
 class Scenario:
     """Three normal covariates, and markers whose `slopes` are log-odds or log hazards per SD.
 
-    `shape` is "skewed" for a lognormal marker whose logarithm has the slope, "rare" for a
-    category that 4% have, and "replacing" for a new model that also drops a covariate.
+    `shape` is "skewed" or "lognormal" for a marker whose logarithm has the slope and an SD of 1 or
+    1.5; "U" for one whose square has the slope; "rare" for a category that the `carriers` have;
+    "eGFR" for a formula of the first two covariates, which are then age and creatinine; and
+    "replacing" for a new model that also drops a covariate. `straight` sets shape="linear".
     """
 
     patients: int
@@ -34,6 +37,9 @@ class Scenario:
     shape: str = "normal"
     method: str | None = None
     correlation: float = 0.0
+    carriers: float = 0.04
+    validated: bool = False
+    straight: bool = False
 
     @property
     def markers(self) -> list[str]:
@@ -47,11 +53,16 @@ class Scenario:
         marker = "noise" if self.noise else "slope " + "/".join(f"{s:g}" for s in self.slopes)
         details = [
             {"follow_up": "follow-up", "multicategory": "three classes"}.get(self.kind),
-            {"rare": "rare category", "replacing": "non-nested", "skewed": "skewed"}.get(
-                self.shape
-            ),
+            {
+                "normal": None,
+                "rare": f"{self.carriers:.0%} carry it",
+                "replacing": "non-nested",
+                "U": "U-shaped",
+            }.get(self.shape, self.shape),
             self.method,
             "correlated" if self.correlation else None,
+            "validation data" if self.validated else None,
+            "straight lines" if self.straight else None,
         ]
         parts = [f"n {self.patients:,}", f"{self.rate:.0%}", f"{len(self.slopes)} added", marker]
         return ", ".join([*parts, *filter(None, details)])
@@ -74,6 +85,10 @@ class Scenario:
         new = [*(old[:2] if self.shape == "replacing" else old), *self.markers]
         if self.kind == "follow_up":
             options |= {"time": "time", "horizon": 1}
+        if self.straight:
+            options["shape"] = "linear"
+        if self.validated:
+            options["validation"] = self.draw(np.random.default_rng(options["seed"]), len(frame))
         several = self.kind == "multicategory"
         return compare(
             frame, "y", None, old, new, method=self.method, multicategory=several, **options
@@ -96,10 +111,16 @@ class Scenario:
         x = rng.normal(size=(patients, 3 + len(self.slopes))) * np.sqrt(1 - self.correlation)
         x += rng.normal(size=(patients, 1)) * np.sqrt(self.correlation)
         if self.shape == "rare":
-            x[:, 3] = x[:, 3] > 1.75
+            x[:, 3] = x[:, 3] > ndtri(1 - self.carriers)
         linear = x @ [*OLD_SLOPES, *self.slopes]
-        if self.shape == "skewed":
-            x[:, 3] = np.exp(x[:, 3])
+        if self.shape == "U":
+            linear += self.slopes[0] * (x[:, 3] ** 2 - x[:, 3])
+        elif self.shape in ("skewed", "lognormal"):
+            x[:, 3] = np.exp(x[:, 3] * (1.5 if self.shape == "lognormal" else 1))
+        elif self.shape == "eGFR":  # the CKD-EPI equation of 2021, for men
+            x[:, 0], x[:, 1] = 65 + 11 * x[:, 0], np.exp(0.1 + 0.4 * x[:, 1])
+            relative = x[:, 1] / 0.9
+            x[:, 3] = 142 * relative ** np.where(relative < 1, -0.302, -1.2) * 0.9938 ** x[:, 0]
         return x, linear
 
 
@@ -156,3 +177,29 @@ HELD_OUT = (
     Scenario(400, 0.3, (0.4, 0), "multicategory", correlation=0.2),
 )
 """These were first run after the recipe was fixed."""
+
+SHAPES = (
+    Scenario(2000, 0.2, (0,), shape="eGFR"),
+    Scenario(500, 0.2, (0.7,), shape="lognormal"),
+    Scenario(1500, 0.2, (0.45,), shape="U"),
+    Scenario(1500, 0.2, (0.35,)),
+    Scenario(1500, 0.2, (0.35,), straight=True),
+    Scenario(700, 0.3, (0.4,)),
+    Scenario(700, 0.3, (0.4,), straight=True),
+)
+"""Where straight lines mislead, and what a bend costs where they do not."""
+
+
+def _rare(rate: float, carriers: float, patients: int = 1000, **details) -> Scenario:
+    return Scenario(patients, rate, (0,), shape="rare", carriers=carriers, **details)
+
+
+RARE = (
+    *(_rare(rate, carriers) for rate in (0.01, 0.03, 0.1) for carriers in (0.01, 0.03, 0.1)),
+    *(_rare(0.02, 0.05, method=each) for each in METHODS if each != "flic"),
+    _rare(0.05, 0.02, method="flac"),
+    _rare(0.02, 0.05, kind="follow_up"),
+    _rare(0.02, 0.05, validated=True),
+    _rare(0.05, 0.02, 400),
+)
+"""A noise marker that few patients carry, with few events."""

@@ -14,6 +14,7 @@ import pandas as pd
 from scipy.special import expit
 
 from predimp_core import compare
+from predimp_core.design.matrix import plain_columns
 from predimp_core.indices.auc import auc
 from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import RiskForecast
@@ -39,9 +40,9 @@ def trial(method: str, scenario: str, seed: int, resamples: int) -> dict[str, fl
     data = pd.DataFrame(x, columns=NAMES).assign(y=y)
     result = compare(data, "y", old=NAMES[:1], new=NAMES, method=method, resamples=resamples)
     x, y = draw(rng, FRESH, scenario)
-    matrix, cohort = np.column_stack([np.ones(FRESH), x]), Cohort.of_events(y)
+    columns, cohort = plain_columns(dict(zip(NAMES, x.T, strict=True))), Cohort.of_events(y)
     old, new = (
-        RiskForecast(cohort, model.linear_predictor(matrix[:, : len(model.design.terms)])[0])
+        RiskForecast(cohort, model.linear_predictor(model.design.encode(columns))[0])
         for model in result.models.values()
     )
     area, gain = result.indices["delta_auc"], result.indices["log_loss"]

@@ -14,18 +14,19 @@ from predimp_core import compare
 
 FILE = FOLDER / "pinned.json"
 SEEDED = {"resamples": 200, "seed": 11}
+STRAIGHT = SEEDED | {"shape": "linear"}
 RISKS = {"thresholds": [0.3], "cutoffs": [0.2, 0.5]}
 FEW_INDICES = {"betas": [0.3], "didi_grid": [0.2, 0.8]}
 
 
 def _binary(**options):
-    return compare(read("pima")[:300], **PIMA, **SEEDED, **FEW_INDICES, **options)
+    return compare(read("pima")[:300], **PIMA, **FEW_INDICES, **STRAIGHT | options)
 
 
 def _follow_up(rows=slice(0, None, 6), **options):
     models = {"old": ["age", "size"], "new": ["age", "size", "log1p_nodes"]}
     timed = {"time": "dtime", "horizon": 1826, "censoring": "independent"} | FEW_INDICES
-    return compare(read("rotterdam")[rows], "death", 1, **models, **timed, **SEEDED, **options)
+    return compare(read("rotterdam")[rows], "death", 1, **models, **timed, **STRAIGHT | options)
 
 
 def _classes(**options):
@@ -53,6 +54,7 @@ def _supplied(**options):
 METHODS = ("flic", "firth", "ml", "flac", "firth_ridge", "ridge", "lasso")
 PINNED = {
     **{f"binary/{method}": lambda method=method: _binary(method=method) for method in METHODS},
+    "binary/shapes": lambda: _binary(shape="auto"),
     "binary/thresholds": lambda: _binary(**RISKS),
     "binary/terms": lambda: _binary(log=["glu"], splines={"age": 4}, interactions=[("age", "bmi")]),
     "binary/validated": lambda: _binary(validation=read("pima")[300:], **RISKS),
@@ -60,6 +62,7 @@ PINNED = {
     "binary/cross_validated/ridge": lambda: _wide("ridge"),
     "binary/cross_validated/lasso": lambda: _wide("lasso"),
     "follow_up/firth": lambda: _follow_up(**RISKS),
+    "follow_up/shapes": lambda: _follow_up(shape="auto"),
     "follow_up/ml": lambda: _follow_up(method="ml"),
     "follow_up/validated": lambda: _follow_up(validation=read("rotterdam")[1::6]),
     "follow_up/supplied": lambda: _supplied(time="time", horizon=0.4, censoring="independent"),

@@ -18,7 +18,7 @@ BINARY = [name for name, case in CASES.items() if case["kind"] == "binary"]
 def run_case(name, **options):
     case = CASES[name]
     keys = ("outcome", "event", "old", "new", "categorical")
-    arguments = {key: case.get(key) for key in keys} | {"resamples": 0} | options
+    arguments = {key: case.get(key) for key in keys} | {"resamples": 0, "shape": "linear"} | options
     return compare(FOLDER / case["data"], **arguments)
 
 

@@ -52,7 +52,9 @@ def _wide(method):
 def _unstable():
     frame = cohort(300)
     frame["b"] = np.exp(1.5 * frame["b"])
-    return compare(frame, "y", old=["a"], new=["a", "b"], resamples=60, subgroup="a")
+    return compare(
+        frame, "y", old=["a"], new=["a", "b"], resamples=60, subgroup="a", shape="linear"
+    )
 
 
 def _wild():
@@ -61,7 +63,13 @@ def _wild():
     event, leaves = rng.exponential(np.exp(0.7 - 0.6 * frame["a"])), rng.exponential(2, 200)
     frame = frame.assign(years=np.minimum(event, leaves), y=event <= leaves, sex=["F", "M"] * 100)
     frame.loc[0, "a"] = 45
-    options = {"time": "years", "horizon": 1, "subgroup": "sex", "resamples": 200}
+    options = {
+        "time": "years",
+        "horizon": 1,
+        "subgroup": "sex",
+        "resamples": 200,
+        "shape": "linear",
+    }
     return compare(frame, "y", old=["a"], new=["a", "b"], **options)
 
 

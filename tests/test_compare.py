@@ -22,6 +22,7 @@ MESSY_OLD = ["age", "sex", "stage", "egfr"]
 def pima(data=PIMA, **options):
     case = CASES["pima"]
     arguments = {"old": case["old"], "new": case["new"], "resamples": 0} | options
+    arguments.setdefault("shape", "linear")
     return compare(data, "type", **arguments)
 
 
@@ -183,7 +184,7 @@ def test_odds_idi_of_raw_skewed_markers_is_unstable_with_every_seed():
 
 
 def test_stray_codes_make_odds_idi_unstable_and_withhold_the_verdict():
-    found = messy("code_999.csv").to_dict()
+    found = messy("code_999.csv", shape="linear").to_dict()
     odds_idi = found["indices"]["odds_idi"]
     assert odds_idi["apparent"] == pytest.approx(0.07, abs=0.005)
     assert (odds_idi["unstable"], odds_idi["estimate"], odds_idi["lower"]) == (True, None, None)
@@ -192,9 +193,15 @@ def test_stray_codes_make_odds_idi_unstable_and_withhold_the_verdict():
 
 
 def test_the_logarithm_on_offer_steadies_a_skewed_marker():
-    (caution,) = (each for each in messy("base.csv").cautions if "unstable" in each.text)
+    (caution,) = (
+        each for each in messy("base.csv", shape="linear").cautions if "unstable" in each.text
+    )
     (remedy,) = caution.remedies
-    assert not messy("base.csv", **with_remedy({}, remedy.changes)).indices["odds_idi"].unstable
+    assert (
+        not messy("base.csv", **with_remedy({"shape": "linear"}, remedy.changes))
+        .indices["odds_idi"]
+        .unstable
+    )
 
 
 def test_one_mislabelled_patient_makes_odds_idi_unstable_without_any_extreme_value():
@@ -203,7 +210,7 @@ def test_one_mislabelled_patient_makes_odds_idi_unstable_without_any_extreme_val
     data["y"] = data.marker > 0
     row = data.marker.idxmax()
     data.loc[row, "y"] = False
-    result = compare(data, "y", None, ["a"], ["a", "marker"], resamples=300)
+    result = compare(data, "y", None, ["a"], ["a", "marker"], resamples=300, shape="linear")
     assert result.indices["odds_idi"].unstable
     assert any("nearly impossible" in c.text and str(row + 1) in c.text for c in result.cautions)
 

@@ -18,6 +18,7 @@ from predimp_core.outcomes.binary import Binary
 from predimp_core.outcomes.follow_up import FollowUp, latest_first
 from predimp_core.outcomes.multicategory import Multicategory
 
+STRAIGHT = {"shape": "linear", "resamples": 0}
 KINDS = ["binary", "multicategory", "follow_up"]
 
 
@@ -187,13 +188,13 @@ def test_firths_cox_fit_is_finite_under_monotone_likelihood_and_matches_an_optim
 def test_the_higher_of_firths_two_maxima_is_kept():
     old = ["age", "sex", "stage", "egfr"]
     file = FOLDER.parent / "messy/outlier_wrong_unit.csv"
-    result = compare(file, "died", 1, old, [*old, "troponin"], method="firth", resamples=0)
+    result = compare(file, "died", 1, old, [*old, "troponin"], method="firth", **STRAIGHT)
     assert result.models["new"].coefficients[-1].estimate == pytest.approx(1.3148, abs=1e-4)
 
 
 def test_ml_profile_limits_lower_the_log_likelihood_by_half_the_chi_square():
     data = pd.read_csv(FOLDER / "data/endometrial.csv")
-    found = compare(data, "HG", 1, [], ["EH"], method="ml", resamples=0).models["new"].coefficients
+    found = compare(data, "HG", 1, [], ["EH"], method="ml", **STRAIGHT).models["new"].coefficients
 
     def deviance(intercept, slope):
         risk = expit(intercept + slope * data.EH)
@@ -248,7 +249,7 @@ def test_with_two_maxima_the_interval_and_p_follow_the_whole_profile():
         return -minimize(loss, [0.0]).fun
 
     data = pd.DataFrame({"x": x, "y": y})
-    found = compare(data, "y", new=["x"], method="firth", resamples=0).models["new"].coefficients[1]
+    found = compare(data, "y", new=["x"], method="firth", **STRAIGHT).models["new"].coefficients[1]
     top, grid = profile(found.estimate), np.r_[-0.003:0.003:13j, 0.01:1.5:30j]
     fall = 2 * (top - np.array([profile(slope) for slope in grid]))
     inside = fall < 3.841459

@@ -35,7 +35,9 @@ def test_coefficients_and_nested_test_match_r(name):
 @pytest.mark.parametrize("name", STORED["flac"])
 def test_intervals_match_logistf(name):
     case = STORED["cases"][name]
-    result = compare(FOLDER / case["data"], **case["settings"], method="flac", resamples=0)
+    result = compare(
+        FOLDER / case["data"], **case["settings"], shape="linear", method="flac", resamples=0
+    )
     for part, expected in STORED["flac"][name].items():
         assert column(result, "new", part) == pytest.approx(expected, abs=1e-5)
 
@@ -59,7 +61,9 @@ def test_firth_adds_a_half_to_each_cell():
 
 def test_flac_gets_the_mean_risk_right_in_every_resample():
     case = STORED["cases"]["endometrial"]
-    result = compare(FOLDER / case["data"], **case["settings"], method="flac", resamples=0)
+    result = compare(
+        FOLDER / case["data"], **case["settings"], shape="linear", method="flac", resamples=0
+    )
     counts = np.random.default_rng(0).multinomial(79, np.full(79, 1 / 79), 50)
     for fitted in result.models.values():
         risk = expit(
@@ -72,7 +76,9 @@ def test_flac_gets_the_mean_risk_right_in_every_resample():
 def test_an_outlier_does_not_trap_the_fit_at_the_lower_maximum(method):
     old = ["age", "sex", "stage", "egfr"]
     path = FOLDER.parent / "messy" / "outlier_wrong_unit.csv"
-    result = compare(path, "died", 1, old, [*old, "troponin"], method=method, resamples=0)
+    result = compare(
+        path, "died", 1, old, [*old, "troponin"], method=method, resamples=0, shape="linear"
+    )
     model, x = result.models["new"].model, result.models["new"].design.matrix
     firth = model.firth if method == "flac" else model
     log_odds = firth.basis.predict(firth.coefficients)[0]

@@ -73,7 +73,7 @@ def covers(seed, patients, slopes, **options):
     data = pd.DataFrame(x[:patients]).add_prefix("x")
     names = list(data)
     data["y"] = rng.random(patients) < risk[:patients]
-    options |= {"betas": [], "didi_grid": [0.5], "resamples": 200}
+    options |= {"betas": [], "didi_grid": [0.5], "resamples": 200, "shape": "linear"}
     result = compare(data, "y", old=names[:1], new=names, **options)
     losses = []
     for model in result.models.values():

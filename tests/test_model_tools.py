@@ -20,7 +20,7 @@ from predimp_core.models.sample_size import max_r_squared, riley_criteria
 
 STORED = json.loads((FOLDER / "penalised.json").read_text())
 DATA = FOLDER / "data"
-ML = {"method": "ml", "resamples": 0}
+ML = {"method": "ml", "resamples": 0, "shape": "linear"}
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +43,7 @@ def results():
 
 def birthwt(**options):
     options = {"old": ["age", "race"], "new": ["age", "race", "lwt"], "resamples": 0} | options
+    options["shape"] = "linear"
     return compare(DATA / "birthwt.csv", "low", **options)
 
 
@@ -200,7 +201,8 @@ def test_screening_uses_the_same_patients_and_survives_a_bad_candidate():
     assert (found.n, found.n_without_candidates, found.tried) == (512, 532, 3)
     assert table.problem.notna().tolist() == [False] * 3 + [True] * 3
     assert table.adjusted_p[:3].tolist() == pytest.approx(table.p[:3] * [3, 2, 1], abs=0)
-    assert table.df[:3].tolist() == [1, 2, 1]
+    # A bend or an interaction each.
+    assert table.df[:3].tolist() == [2, 2, 2]
     alone = compare(data[20:], "type", "Yes", ["age"], ["age", "glu"], resamples=50)
     assert table.log_loss["glu"] == alone.indices["log_loss"].estimate
     json.dumps(found.to_dict(), allow_nan=False)

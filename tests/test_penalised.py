@@ -29,7 +29,9 @@ SHAPES = [
 
 def run(name, **options):
     case = STORED["cases"][name]
-    return compare(FOLDER / case["data"], **{"resamples": 0} | case["settings"] | options)
+    return compare(
+        FOLDER / case["data"], **{"resamples": 0, "shape": "linear"} | case["settings"] | options
+    )
 
 
 def estimates(result, role="new"):

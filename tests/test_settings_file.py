@@ -15,6 +15,9 @@ from predimp_core.analysis.settings_file import (
 )
 from predimp_core.files.reading import read_table
 
+# Saved by release 0.1.0, with what it found. It must never be made again.
+FORMAT_1 = json.loads((FOLDER / "format_1.json").read_text())
+
 
 def edited(**changes):
     return json.dumps(json.loads(save_settings(case("binary"))) | changes)
@@ -38,7 +41,7 @@ def test_saved_settings_give_identical_numbers(encoding):
 
 def test_the_file_holds_only_choices():
     saved = json.loads(save_settings(compare(read("pima"), **PIMA, resamples=0)))
-    assert saved["format_version"] == 1
+    assert saved["format_version"] == 2
     assert saved["settings"] == PIMA | {"resamples": 0, "seed": 0}
 
 
@@ -66,7 +69,7 @@ def test_the_python_lines_give_identical_numbers(name, monkeypatch):
         (lambda: "[1]", "not a predimp settings file"),
         (lambda: json.dumps(case("binary").to_dict()), "not a predimp settings file"),
         (lambda: " " * 6_000_000, "not a predimp settings file"),
-        (lambda: edited(format_version=2), "newer predimp"),
+        (lambda: edited(format_version=3), "newer predimp"),
         (lambda: edited(format_version="1"), 'no valid "format_version"'),
         (lambda: edited(settings=None), 'no valid "settings"'),
         (lambda: edited(settings={}), '"outcome" is missing'),
@@ -93,6 +96,19 @@ def test_a_file_in_format_1_opens_whole():
         "missing": {"age": ["999"]}, "splines": {"age": 3}, "interactions": [["age", "stage"]],
         "thresholds": [0.2], "resamples": 200, "seed": 7}}"""
     settings = load_settings(saved)
-    assert settings.given() == json.loads(saved)["settings"]
+    assert settings.given() == json.loads(saved)["settings"] | {"shape": "linear"}
     assert (settings.fitting_method.key, settings.tau) == ("flic", 0.5)
     assert (settings.betas, len(settings.didi_grid)) == ((0.2, 0.3, 0.4), 11)
+
+
+@pytest.mark.parametrize("name", FORMAT_1)
+def test_a_file_in_format_1_refits_the_models_that_the_first_release_fitted(name):
+    stored = FORMAT_1[name]
+    result = compare(FOLDER / "data" / stored["data"], settings=load_settings(stored["file"]))
+    found = result.to_dict()
+    assert found["n"] == stored["n"]
+    apparent = {key: value["apparent"] for key, value in found["indices"].items()}
+    assert apparent == pytest.approx(stored["apparent"], abs=1e-7)
+    terms = [c.term.name for model in result.models.values() for c in model.coefficients]
+    assert terms == stored["terms"]
+    assert load_settings(save_settings(result)) == result.settings

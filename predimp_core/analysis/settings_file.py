@@ -7,13 +7,15 @@ from typing import Any
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
 from predimp_core.data.options import Names
+from predimp_core.data.preparation import absent_columns
 from predimp_core.data.table import Table
 from predimp_core.errors import PredimpError
 from predimp_core.files.frames import FRAME_NAME
 from predimp_core.text.phrases import named
 
 FORMAT = "predimp settings"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_FORMAT_1_DEFAULTS = {"shape": "linear", "censoring": "independent"}
 MAX_SETTINGS_BYTES = 5_000_000
 _DAMAGED = "Save the settings again from the analysis."
 
@@ -40,10 +42,10 @@ def load_settings(
     """
     saved = _parsed(content)
     try:
-        settings = Settings.of(saved["settings"])
+        settings = Settings.of(_migrated(saved))
     except PredimpError as error:
         raise PredimpError(f"The settings file cannot be used. {error}") from None
-    if table is not None and (absent := [n for n in _columns(settings) if not table.matches(n)]):
+    if table is not None and (absent := absent_columns(table, settings, _columns(settings))):
         raise PredimpError(
             f"These settings do not fit {table.name}, which has no column "
             f"{named(absent, last='or')}. Load the data that they were saved with."
@@ -74,6 +76,14 @@ def python_lines(result: Result) -> str:
         "print(result.conclusion.headline)\n"
         'print(result.to_frame()[["apparent", "estimate", "lower", "upper"]])\n'
     )
+
+
+def _migrated(saved: dict[str, Any]) -> dict[str, Any]:
+    """The settings that fit the same models to the same patients as when they were saved."""
+    settings = saved["settings"]
+    if saved["format_version"] > 1:
+        return settings
+    return _FORMAT_1_DEFAULTS | settings
 
 
 def _source(table: Table, variable: str) -> str:
@@ -109,7 +119,7 @@ def _parsed(content: str | bytes) -> dict[str, Any]:
     if type(found) is int and found > FORMAT_VERSION:
         raise PredimpError(
             f"The settings file comes from a newer predimp: it has format {found}, and this "
-            f"version reads format {FORMAT_VERSION}. Update predimp."
+            f"version reads up to format {FORMAT_VERSION}. Update predimp."
         )
     for name, kind in (("format_version", int), ("validation_file", bool), ("settings", dict)):
         if type(saved.get(name)) is not kind:

@@ -56,7 +56,7 @@ def subgroups(result: Result, column: str | None = None) -> tuple[Subgroup, ...]
 
 @remembered
 def _subgroups(result: Result, name: str) -> tuple[Subgroup, ...]:
-    experiment, groups = result.experiment, _groups(_scored_column(result, name))
+    experiment, groups = result.experiment, groups_of(result, name)
     keys = dict.fromkeys([*HEADLINE_INDICES, deciding_index(result.indices).index.key])
     indices = [result.indices[key].index for key in keys]
     known = experiment.apparent()[0].cohort.class_weight[0] > 0
@@ -74,6 +74,11 @@ def _subgroups(result: Result, name: str) -> tuple[Subgroup, ...]:
                 values["odds_idi"] = values["odds_idi"].as_unstable()
         found.append(Subgroup(label, len(rows), tuple(counts[at].tolist()), values))
     return tuple(found)
+
+
+def groups_of(result: Result, name: str) -> list[tuple[str, Array]]:
+    """Each group's label, and its positions among the scored patients."""
+    return _groups(_scored_column(result, name))
 
 
 def _scored_column(result: Result, name: str) -> Column:

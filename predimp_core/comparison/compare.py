@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from predimp_core.comparison.close_call import settle
+from predimp_core.comparison.designs import possible_codes
 from predimp_core.comparison.estimates import index_measure, index_values
 from predimp_core.comparison.fitting import FittedModel, describe_models, fit_models, model_cautions
 from predimp_core.comparison.odds_stability import instability
@@ -14,7 +16,8 @@ from predimp_core.comparison.ready_made import certainty_cautions, supplied_log_
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study, prepare_study
-from predimp_core.comparison.verdict import conclude
+from predimp_core.comparison.verdict import conclude, deciding_index
+from predimp_core.design.codes import ask_about_codes
 from predimp_core.errors import Caution
 from predimp_core.files.reading import Source
 from predimp_core.resampling.experiment import Experiment
@@ -85,12 +88,16 @@ def _analyse(
         if len(study.designs[1].terms) > len(study.designs[0].terms):
             nested_test = fits[1].test_against(fits[0])
         experiment, found = _fitted(study, settings, models), model_cautions(study, fits, settings)
-    cautions += found
+    cautions += found + ask_about_codes(possible_codes(study.fitted.patients, settings))
 
     measure = index_measure(settings.indices)
-    experiment, resampled = experiment.run(measure, executor, stage(progress, 0.15, 1))
+    experiment, resampled = experiment.run(measure, executor, stage(progress, 0.15, 0.9))
     indices = index_values(experiment, settings.indices, resampled)
-    resampling = ResamplingSummary.of(experiment, resampled["brier"].shape[1] if resampled else 0)
+    call = settle(experiment, deciding_index(indices), resampled, executor, stage(progress, 0.9, 1))
+    indices[call.gain.index.key] = call.gain
+    used = resampled["brier"].shape[1] if resampled else 0
+    resampling = ResamplingSummary.of(experiment, used, call.further)
+    stage(progress, 0, 1)(1)
     if unstable := instability(study, models, experiment, indices):
         indices["odds_idi"] = indices["odds_idi"].as_unstable()
         cautions.append(unstable)
@@ -99,9 +106,17 @@ def _analyse(
 
     delong = None if resampling.refitted else experiment.outcome.auc_test(*experiment.apparent())
     return Result(
-        settings=settings,
+        settings=study.recorded(settings),
         study=study,
-        conclusion=conclude(indices, nested_test, cautions, _markers(settings), experiment.alike),
+        conclusion=conclude(
+            indices,
+            nested_test,
+            cautions,
+            _markers(settings),
+            alike=experiment.alike,
+            validated=study.validated,
+            close=call.close,
+        ),
         indices=indices,
         models=models,
         nested_test=nested_test,
@@ -124,7 +139,7 @@ def _fitted(study: Study, settings: Settings, models: Mapping[str, FittedModel])
     else:
         procedures = [Refitted.of(each.model, outcome) for each in (old, new)]
         # A model that can fit its data almost perfectly defeats the bootstrap's correction.
-        if max(len(design.terms) - 1 for design in study.designs) >= outcome.limiting_count:
+        if max(len(design.terms) - 1 for design in study.designs) >= outcome.fitted_count:
             kind = CrossValidation
     parameters = max(each.model.coefficients.size for each in (old, new))
     plan = kind(outcome, settings.resamples, settings.seed, parameters if kind.refits else 1)

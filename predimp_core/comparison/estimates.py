@@ -6,6 +6,8 @@ from functools import partial
 from math import isfinite, nan
 from typing import Self
 
+import numpy as np
+
 from predimp_core.arrays import Array
 from predimp_core.indices.index import Index, evaluate
 from predimp_core.resampling.experiment import Experiment, Measure
@@ -73,6 +75,20 @@ def index_values(
     values = {}
     for index in indices:
         old, new = (own(index, index.key + side) if index.measure else None for side in _SIDES)
-        value = IndexValue(**vars(Value.of(found[index.key])), index=index, old=old, new=new)
+        gain = Value.of(found[index.key], _possible_gains(index, old, new))
+        value = IndexValue(**vars(gain), index=index, old=old, new=new)
         values[index.key] = value.as_unstable() if ruled(index, index.key) else value
     return values
+
+
+def _possible_gains(
+    index: Index, old: Value | None, new: Value | None
+) -> tuple[float, float] | None:
+    """No gain can carry either model's own measure out of its range, from anywhere it may lie."""
+    if index.measure_bounds is None or old is None or new is None:
+        return index.contrast_bounds
+    low, high = index.measure_bounds
+    start, end = (old, new) if index.higher_is_better else (new, old)
+    start_low, end_low = np.fmax([start.lower, end.lower], low).tolist()
+    start_high, end_high = np.fmin([start.upper, end.upper], high).tolist()
+    return max(low - start_high, end_low - high), min(high - start_low, end_high - low)

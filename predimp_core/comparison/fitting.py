@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from predimp_core.arrays import Array, chunks
+from predimp_core.comparison.effects import Coefficient, readable_effects
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study
 from predimp_core.design.matrix import Design
@@ -25,37 +26,13 @@ _LITTLE_WORK = 2**18  # threads would spend longer waiting for each other than w
 
 
 @dataclass(frozen=True)
-class Coefficient:
-    """A log odds ratio or log hazard ratio for one unit of a term. NaN: no valid value exists.
-
-    With several classes, `outcome_class` is the one set against the first.
-    """
-
-    term: Term
-    outcome_class: str | None
-    estimate: float
-    standard_error: float
-    lower: float
-    upper: float
-    p: float
-
-    @property
-    def ratio(self) -> tuple[float, float, float]:
-        """The ratio and its limits for the step that the term's label names."""
-        if self.term.kind in ("intercept", "spline"):
-            return np.nan, np.nan, np.nan
-        with np.errstate(over="ignore"):
-            ratio, lower, upper = np.exp(
-                self.term.step * np.array([self.estimate, self.lower, self.upper])
-            ).tolist()
-        return ratio, lower, upper
-
-
-@dataclass(frozen=True)
 class FittedModel:
+    """`effects` are the `coefficients` as tables show them: see `readable_effects`."""
+
     design: Design
     model: Model
     coefficients: tuple[Coefficient, ...]
+    effects: tuple[Coefficient, ...]
 
     def linear_predictor(self, matrix: Array, coefficients: Array | None = None) -> Array:
         """For the rows of `design.encode`: (1, ..., rows), or a row for each given resample."""
@@ -142,9 +119,9 @@ def describe_models(
         for (owner, positions), part in zip(tasks, found, strict=True):
             if owner == which:
                 inference[:, positions] = part
-        described[role] = FittedModel(
-            design, model, _coefficients(design, model, outcome, inference)
-        )
+        coefficients = _coefficients(design, model, outcome, inference)
+        effects = readable_effects(coefficients, design, model, study.fitted.patients.columns)
+        described[role] = FittedModel(design, model, coefficients, effects)
     return described
 
 

@@ -17,6 +17,7 @@ from predimp_core.comparison.fitting import FittedModel
 from predimp_core.comparison.study import Study
 from predimp_core.comparison.verdict import deciding_index
 from predimp_core.data.column import Column
+from predimp_core.design.shapes import normal_reach
 from predimp_core.design.terms import Coding
 from predimp_core.errors import Caution, Remedy
 from predimp_core.indices.cohort import Cohort
@@ -100,19 +101,14 @@ def _most_surprising(
 
 def _extremes(column: Column, coding: Coding) -> tuple[Array, Array]:
     """The few rows furthest beyond a normal covariate's reach, and the nearest ordinary values."""
-    values = replace(coding, knots=()).encode(column)[0]
-    ordered = np.sort(values)
-    low, middle, high = ordered[(np.array([0.1, 0.5, 0.9]) * (len(values) - 1)).astype(int)]
-    if low == high:  # nearly everybody has one value, so the others set the scale
-        usual = np.median(np.abs(values[values != middle] - middle)) if np.ptp(values) else 0
-        low, high = middle - usual, middle + usual
-    reach = (high - low) / 2.563 * (np.sqrt(2 * np.log(len(values))) + 1)
+    values = coding.scaled(column)
+    middle, reach = normal_reach(values)
     distance = np.abs(values - middle)
-    rows = np.flatnonzero(distance > reach)
+    rows = np.flatnonzero(distance > reach * (1 + 1e-9))  # a bound can lie exactly on it
     if not len(rows):
         return rows, rows
     rows = rows[np.argsort(-distance[rows], kind="stable")[:_FEW]]
-    ordinary = column.values[distance <= reach]
+    ordinary = np.delete(column.values, np.flatnonzero(distance > reach))
     return rows, column.values[rows].clip(ordinary.min(), ordinary.max())
 
 

@@ -9,8 +9,9 @@ import pandas as pd
 
 from predimp_core.comparison.attack import Attack, attack
 from predimp_core.comparison.dataset import Dataset
+from predimp_core.comparison.effects import Coefficient
 from predimp_core.comparison.estimates import IndexValue, Value, index_measure, index_values
-from predimp_core.comparison.fitting import Coefficient, FittedModel
+from predimp_core.comparison.fitting import FittedModel
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study
 from predimp_core.comparison.verdict import Conclusion, Verdict
@@ -175,6 +176,7 @@ class Result:
                 "method": self.settings.fitting_method.key if self.models else None,
                 "verdict": self.verdict,
                 "verdict_text": f"{self.conclusion.headline} {self.conclusion.explanation}",
+                "close_call": self.conclusion.close,
                 "cautions": [caution.text for caution in self.cautions],
                 "notes": self.notes,
                 "nested_test": self.nested_test and self.nested_test._asdict(),
@@ -220,14 +222,21 @@ def _model_entry(fitted: FittedModel) -> dict[str, Any]:
             "se": c.standard_error,
         }
 
-    by_class: dict[str | None, dict[str, Any]] = {}
-    for coefficient in fitted.coefficients:
-        by_class.setdefault(coefficient.outcome_class, {})[coefficient.term.name] = entry(
-            coefficient
-        )
+    def entries(coefficients: Sequence[Coefficient]) -> dict[Any, Any]:
+        by_class: dict[str | None, dict[str, Any]] = {}
+        for c in coefficients:
+            by_class.setdefault(c.outcome_class, {})[c.term.name] = entry(c)
+        return by_class.get(None, by_class)
+
     terms = fitted.design.terms
     return {
-        "coefficients": by_class.get(None, by_class),
+        "coefficients": entries(fitted.coefficients),
+        "quartile_effects": entries([c for c in fitted.effects if c.term.kind == "quartiles"]),
+        "forms": {
+            name: asdict(coding.form) | {"knots": coding.knots}
+            for name, coding in fitted.design.codings.items()
+            if not coding.levels
+        },
         "separation": [[terms[term].name for term in group] for group in fitted.model.separation],
         "penalty": fitted.model.penalty,
     }

@@ -145,7 +145,8 @@ class Settings(TermOptions, ColumnOptions, ReadOptions, OutcomeOptions):
         if cls._is_list(field) and isinstance(value, str | float | int):
             return [value]
         if field.field_name == "categorical" and isinstance(value, list):
-            return dict.fromkeys(value)
+            nested = any(isinstance(each, list | dict) for each in value)
+            return value if nested else dict.fromkeys(value)
         if field.field_name == "event" and isinstance(value, bool):
             return str(value)
         return value
@@ -172,6 +173,10 @@ class Settings(TermOptions, ColumnOptions, ReadOptions, OutcomeOptions):
         for name, situation in unused.items():
             if getattr(self, name) != type(self).model_fields[name].default:
                 raise PredimpError(f'"{name}" does not apply to {situation}. Leave it out.')
+        if both := [name for name in self.linear if name in self.log or name in self.splines]:
+            raise PredimpError(
+                f'{named(both)} cannot be "linear" and also have a logarithm or a spline.'
+            )
         kind.check_options(self, (*self.old, *self.new))
         if self.ready_made:
             self._check_ready_made()

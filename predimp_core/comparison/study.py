@@ -79,7 +79,9 @@ def prepare_study(data: Source, settings: Settings, validation: Source | None) -
 
     with _about(table):
         fitted = scored = read_dataset(table, patients, settings)
-        designs = () if settings.ready_made else build_designs(fitted, settings)
+        designs = (
+            () if settings.ready_made else build_designs(fitted, settings, held_out and held_out[1])
+        )
         matrices = tuple(design.matrix for design in designs)
         if not held_out:
             fitted = scored = ready_to_score(fitted, matrices, settings)

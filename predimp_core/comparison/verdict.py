@@ -16,11 +16,15 @@ Verdict = Literal["improved", "worse", "informative", "no_evidence"]
 
 @dataclass(frozen=True)
 class Conclusion:
-    """`headline` is the answer and `explanation` its grounds, both as plain text."""
+    """`headline` is the answer and `explanation` its grounds, both as plain text.
+
+    A `close` call is one that other resamples could have decided the other way.
+    """
 
     verdict: Verdict | None
     headline: str
     explanation: str
+    close: bool = False
 
 
 def deciding_index(indices: Mapping[str, IndexValue]) -> IndexValue:
@@ -33,11 +37,15 @@ def conclude(
     nested_test: RatioTest | None,
     cautions: Sequence[Caution],
     markers: Sequence[str],
+    *,
     alike: bool,
+    validated: bool,
+    close: bool,
 ) -> Conclusion:
     """`markers` are the columns that a nested new model adds; empty for any other comparison.
 
-    `alike` says that both fits give the same risks, as when the lasso keeps no added term.
+    `alike` says that both fits give the same risks, as when the lasso keeps no added term. A gain
+    in `validated` patients is evidence of its own, and does not wait for the nested test.
     """
     gain = deciding_index(indices)
     if any(caution.withholds_verdict for caution in cautions):
@@ -64,13 +72,20 @@ def conclude(
         grounds += " is unstable here, so the Brier score decides. Its gain"
     grounds += f" expected in new patients is {estimate_text(gain)}"
     verdict: Verdict
-    if gain.lower > 0:
+    associated = nested_test is not None and nested_test.p < 0.05
+    if gain.lower > 0 and nested_test is not None and not (associated or validated):
+        verdict, headline, close = "no_evidence", no_evidence, False
+        grounds += (
+            ". That lies above zero, but chance alone could give the added terms their association "
+            f"with the outcome ({p_text(nested_test.p)}). {not_proof}"
+        )
+    elif gain.lower > 0:
         verdict, headline = "improved", f"{opening} improves prediction."
         grounds += ", wholly above zero."
     elif gain.upper < 0:
         verdict, headline = "worse", f"{opening} makes prediction worse."
         grounds += ", wholly below zero."
-    elif nested_test is not None and nested_test.p < 0.05:
+    elif nested_test is not None and associated:
         verdict = "informative"
         headline = f"{opening} brings information, but the gain in new patients is uncertain."
         grounds += (
@@ -80,7 +95,13 @@ def conclude(
     else:
         verdict, headline = "no_evidence", no_evidence
         grounds += f", which includes zero. {not_proof}"
-    return Conclusion(verdict, headline, grounds + _about_odds_idi(indices["odds_idi"], gain))
+    if close:
+        grounds += (
+            " This is a close call: a limit lies so near zero that other resamples could put it on "
+            "the other side."
+        )
+    grounds += _about_odds_idi(indices["odds_idi"], gain)
+    return Conclusion(verdict, headline, grounds, close)
 
 
 def _side(value: IndexValue) -> int:

@@ -9,7 +9,7 @@ from predimp_core import limits
 from predimp_core.data.column import Column
 from predimp_core.design.collinearity import first_dependency
 from predimp_core.design.options import TermOptions
-from predimp_core.design.terms import INTERCEPT, Coding, Term, code_covariate, product
+from predimp_core.design.terms import INTERCEPT, Coding, Form, Term, code_covariate, product
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.patients.selection import Patients
 from predimp_core.text.phrases import counted, named, number_text, quoted
@@ -58,14 +58,21 @@ def build_design(
     options: TermOptions,
     interactions: Sequence[tuple[str, str]] = (),
     *,
+    forms: Mapping[str, Form] | None = None,
     allow_wide: bool = False,
 ) -> Design:
-    """`allow_wide` is for ridge and lasso, which exist with collinear or very many terms."""
+    """`forms` are those of the numbers that the options leave open; straight lines by default.
+
+    `allow_wide` is for ridge and lasso, which exist with collinear or very many terms.
+    """
     columns = {name: patients.columns[name] for name in covariates}
     for column in columns.values():
         _check_covariate(column, patients)
     pairs = _distinct_pairs(interactions, columns)
-    codings = {name: code_covariate(column, options) for name, column in columns.items()}
+    codings = {
+        name: code_covariate(column, options, (forms or {}).get(name))
+        for name, column in columns.items()
+    }
     _check_size(codings, pairs, len(patients), allow_wide)
 
     terms = [INTERCEPT, *(term for coding in codings.values() for term in coding.terms)]

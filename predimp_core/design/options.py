@@ -8,8 +8,11 @@ from predimp_core.data.options import Names, Needs, Options
 
 
 class TermOptions(Options):
-    shape: Annotated[Literal["auto", "linear"], Needs.FITTING] = Field(
-        default="linear", description="how numbers enter: auto chooses logarithms and bends"
+    shape: Literal["auto", "linear"] = Field(
+        default="auto", description="auto chooses logarithms and bends; linear gives straight lines"
+    )
+    linear: Annotated[tuple[str, ...], Names.DESCRIBED, Needs.FITTING] = Field(
+        default=(), description="covariates that enter as straight lines"
     )
     log: Annotated[tuple[str, ...], Names.DESCRIBED, Needs.FITTING] = Field(
         default=(), description="covariates that enter as their logarithm"
@@ -27,3 +30,7 @@ class TermOptions(Options):
     new_interactions: Annotated[tuple[tuple[str, str], ...], Names.DESCRIBED, Needs.FITTING] = (
         Field(default=(), description="pairs that interact in the new model alone")
     )
+
+    def pins(self, name: str) -> bool:
+        """Whether the user has said what form this covariate takes."""
+        return name in self.linear or name in self.log or name in self.splines

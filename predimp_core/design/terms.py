@@ -1,8 +1,8 @@
 """How one covariate becomes model terms, for the patients at hand and for any others."""
 
-from dataclasses import dataclass, replace
-from math import isfinite, log
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from math import floor, inf, isfinite, log, log10
+from typing import Literal, Self
 
 import numpy as np
 
@@ -23,12 +23,13 @@ class Term:
     """One column of a design. The ratio shown for it is exp(step x coefficient).
 
     All the terms of a spline, the straight one included, are of kind "spline": none has a ratio
-    of its own. `formula` is for printing and is never evaluated.
+    of its own, so a term of kind "quartiles", which is in no design, reports one. `formula`
+    is for printing and is never evaluated.
     """
 
     name: str
     columns: tuple[str, ...]
-    kind: Literal["intercept", "number", "log", "level", "spline", "interaction"]
+    kind: Literal["intercept", "number", "log", "level", "spline", "quartiles", "interaction"]
     label: str
     formula: str
     step: float = 1.0
@@ -38,14 +39,37 @@ INTERCEPT = Term("(Intercept)", (), "intercept", "Intercept", "1")
 
 
 @dataclass(frozen=True)
+class Form:
+    """How a number enters: held within `bounds`, then its logarithm, then a spline of that."""
+
+    log: bool = False
+    knots: int | None = None
+    bounds: tuple[float, float] = (-inf, inf)
+    automatic: bool = False
+
+    @classmethod
+    def pinned(cls, name: str, options: TermOptions) -> Self:
+        return cls(name in options.log, options.splines.get(name))
+
+    def bounded(self, values: np.ndarray) -> np.ndarray:
+        return values if self.bounds == Form.bounds else values.clip(*self.bounds)
+
+    def bounded_formula(self, name: str) -> str:
+        low, high = self.bounds
+        capped = f"min({name}, {high:.12g})" if high < inf else name
+        return f"max({capped}, {low:.12g})" if low > -inf else capped
+
+
+@dataclass(frozen=True)
 class Coding:
-    """A category's `levels`; or, for a number, `shift` in log(x + shift) and a spline's `knots`."""
+    """A category's `levels`; or a number's `form`, with `shift` in log(x + shift) and `knots`."""
 
     name: str
     terms: tuple[Term, ...] = ()
     levels: tuple[str, ...] = ()
     shift: float | None = None
     knots: tuple[float, ...] = ()
+    form: Form = field(default_factory=Form)
     notes: tuple[str, ...] = ()
 
     def encode(self, column: Column) -> list[np.ndarray]:
@@ -58,8 +82,13 @@ class Coding:
                 f"The model takes {quoted(self.name)} as a number, but here it holds "
                 f"{named(column.levels, 3)}."
             )
-        values = column.values if self.shift is None else _logarithm(column, self.shift)
+        values = self.scaled(column)
         return [values, *nonlinear_terms(values, self.knots)] if self.knots else [values]
+
+    def scaled(self, column: Column) -> np.ndarray:
+        """A number as it enters the model, before any spline."""
+        bounded = replace(column, values=self.form.bounded(column.values))
+        return bounded.values if self.shift is None else _logarithm(bounded, self.shift)
 
     def _level_codes(self, column: Column) -> np.ndarray:
         column = column.as_categories()
@@ -81,9 +110,11 @@ class Coding:
         return np.array(found, float)[column.values.astype(np.intp)]
 
 
-def code_covariate(column: Column, options: TermOptions) -> Coding:
+def code_covariate(column: Column, options: TermOptions, form: Form | None = None) -> Coding:
+    """Without a `form`, a number takes the one that the options spell out."""
     if column.kind == "number":
-        return _code_number(column, options)
+        form = form or Form.pinned(column.name, options)
+        return _code_number(column, form, options.units.get(column.name))
     name, (reference, *others) = column.name, column.levels
     for setting, what in (("log", "a logarithm"), ("splines", "a spline"), ("units", "a unit")):
         if name in getattr(options, setting):
@@ -104,25 +135,42 @@ def code_covariate(column: Column, options: TermOptions) -> Coding:
     return Coding(name, terms, column.levels)
 
 
-def _code_number(column: Column, options: TermOptions) -> Coding:
-    name, values = column.name, column.values
-    coding = Coding(name)
-    term = Term(name, (name,), "number", name, name)
-    if name in options.log:
-        positive = values[values > 0]
-        shift = float(positive.min()) if len(positive) and (values == 0).any() else 0.0
-        values = _logarithm(column, shift)
-        inside = f"{name} + {number_text(shift)}" if shift else name
-        term = Term(f"log({name})", (name,), "log", inside, f"log({inside})")
-        note = (
+def _code_number(column: Column, form: Form, unit: float | str | None) -> Coding:
+    name, notes = column.name, []
+    formula = form.bounded_formula(name)
+    term, shift = Term(name, (name,), "number", name, formula), None
+    if form.log:
+        shift = log_shift(form.bounded(column.values))
+        added = f" + {number_text(shift)}" if shift else ""
+        term = Term(f"log({name})", (name,), "log", name + added, f"log({formula}{added})")
+    if shift:
+        notes.append(
             f"{quoted(name)} has zeros, so its smallest positive value, {number_text(shift)}, "
             "was added before taking the logarithm."
         )
-        coding = replace(coding, shift=shift, notes=(note,) if shift else ())
-    step, per = _step(name, values, term.kind == "log", options.units.get(name))
-    if name in options.splines:
-        return _with_spline(coding, term, values, options.splines[name])
+    if form.automatic and unit is not None and (form.knots or not _suits(unit, form)):
+        unit = None
+        notes.append(
+            f"The unit set for {quoted(name)} does not suit the form that was chosen for it. "
+            "For a ratio in that unit, make it a straight line."
+        )
+    coding = Coding(name, shift=shift, form=form, notes=tuple(notes))
+    values = coding.scaled(column)
+    step, per = _step(name, values, form.log, unit)
+    if form.knots is not None:
+        return _with_spline(coding, term, values, form.knots)
     return replace(coding, terms=(replace(term, label=term.label + per, step=step),))
+
+
+def _suits(unit: float | str, form: Form) -> bool:
+    """A step of 10 was meant as ten units, and must not turn into a tenfold rise."""
+    return unit == "sd" or (unit == "doubling") == form.log
+
+
+def log_shift(values: np.ndarray) -> float:
+    """What is added before taking logarithms: with zeros, the smallest positive value."""
+    positive = values[values > 0]
+    return float(positive.min()) if len(positive) and (values == 0).any() else 0.0
 
 
 def _logarithm(column: Column, shift: float) -> np.ndarray:
@@ -147,7 +195,7 @@ def _step(
         if logged:
             return log(2), ", per doubling"
         if unit is None:
-            return 1.0, ""
+            return _readable_step(values)
         raise PredimpError(
             f"A ratio per doubling of {quoted(name)} needs its logarithm in the model. "
             "Use the logarithm, or choose another unit.",
@@ -157,6 +205,15 @@ def _step(
         needed = "a multiple above 1, as it enters as a logarithm" if logged else "above zero"
         raise PredimpError(f"The unit for {quoted(name)} must be {needed}, not {unit:g}.")
     return (log(unit), f", per {unit:g}-fold rise") if logged else (unit, f", per {unit:g}")
+
+
+def _readable_step(values: np.ndarray) -> tuple[float, str]:
+    """One unit, unless it is so far from the spread that its ratio would be 1.000 or enormous."""
+    deviation = float(values.std())
+    if 0.03 <= deviation <= 100:
+        return 1.0, ""
+    step = 10.0 ** floor(log10(deviation))
+    return step, f", per {step:,.12g}"
 
 
 def _with_spline(coding: Coding, straight: Term, values: np.ndarray, count: int) -> Coding:

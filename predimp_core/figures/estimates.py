@@ -8,8 +8,8 @@ import numpy as np
 from predimp_core.analysis.prediction import fitted_model
 from predimp_core.arrays import Array
 from predimp_core.comparison.attack import CLIP_NOTE, Attack
+from predimp_core.comparison.effects import Coefficient
 from predimp_core.comparison.estimates import Value
-from predimp_core.comparison.fitting import Coefficient
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.wording import apparent_text, estimate_label, is_corrected, value_text
 from predimp_core.errors import PredimpError
@@ -99,7 +99,7 @@ def ratio_rows(result: Result) -> dict[str, dict[str, Coefficient]]:
     """Each model's coefficient for each term that has a ratio, by the term's label."""
     rows: dict[tuple[str | None, str], dict[str, Coefficient]] = {}
     for role, model in result.models.items():
-        for c in model.coefficients:
+        for c in model.effects:
             if not np.isnan(c.ratio[0]):
                 rows.setdefault((c.outcome_class, c.term.label), {})[role] = c
     classes = [None, *result.outcome.labels]
@@ -121,8 +121,9 @@ def forest_chart(result: Result) -> Chart:
             for model in result.models.values()
             for term, spread in zip(model.design.terms, model.design.matrix.std(0), strict=True)
         }
+        # A normal covariate's standard deviation is 0.74 of the step between its quartiles.
         effect = {
-            label: max(abs(c.estimate) * spreads[c.term.label] for c in pair.values())
+            label: max(abs(c.estimate) * spreads.get(c.term.label, 0.74) for c in pair.values())
             for label, pair in every.items()
         }
         largest = sorted(shown, key=effect.__getitem__, reverse=True)[:_MOST_TERMS]

@@ -54,7 +54,8 @@ def shapes_figure(result: Result) -> Chart:
     if not splines:
         raise PredimpError('Neither model has a spline. Ask for one with "splines".')
     shapes, panels = [], []
-    for name, role in list(splines.items())[:_MOST_SHAPES]:
+    markers_first = sorted(splines, key=lambda name: name in result.settings.old)
+    for name, role in ((name, splines[name]) for name in markers_first[:_MOST_SHAPES]):
         shapes.append(fitted_shape(result, name, role))
         panels.append(_shape_panel(shapes[-1], MODEL_COLOURS[role], MODEL_LABELS[role]))
     left_out = (

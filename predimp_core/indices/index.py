@@ -21,6 +21,8 @@ class Index:
 
     Attributes
     ----------
+    measure_bounds, contrast_bounds
+        The values that are possible. Estimates and limits are kept within them.
     gameable
         Whether distorting the old model's risks can raise it with no new information.
     part_of
@@ -41,6 +43,7 @@ class Index:
     measure_bounds: tuple[float, float] | None = None
     higher_is_better: bool = True
     contrast: Callable[[Any, Any], Array] | None = None
+    contrast_bounds: tuple[float, float] | None = None
     gameable: bool = False
     caveat: str = ""
     part_of: str | None = None

@@ -30,6 +30,7 @@ def net_benefit_at(threshold: float) -> Index:
         meaning="Extra events treated per patient, after allowing for needless treatment.",
         measure=partial(net_benefit, threshold=threshold),
         measure_label=f"Net benefit at {100 * threshold:g}%",
+        measure_bounds=(-threshold / (1 - threshold), 1),
         two_classes_only=True,
         of_means=True,
     )

@@ -52,7 +52,11 @@ def _net(old: RiskForecast, new: RiskForecast, moves: Moves, sides: list[int]) -
 def _with_parts(whole: Index, moves: Moves) -> tuple[Index, ...]:
     whole = replace(whole, two_classes_only=True, of_means=True)
     return (
-        replace(whole, contrast=partial(_net, moves=moves, sides=[NONEVENTS, EVENTS])),
+        replace(
+            whole,
+            contrast=partial(_net, moves=moves, sides=[NONEVENTS, EVENTS]),
+            contrast_bounds=(-2, 2),
+        ),
         *(
             replace(
                 whole,
@@ -60,6 +64,7 @@ def _with_parts(whole: Index, moves: Moves) -> tuple[Index, ...]:
                 label=f"{whole.label}, {group}",
                 meaning=f"The net share of {group} moved {direction}.",
                 contrast=partial(_net, moves=moves, sides=[side]),
+                contrast_bounds=(-1, 1),
                 gameable=True,  # moving everybody one way raises one part
                 part_of=whole.key,
             )

@@ -58,13 +58,15 @@ class LassoPath:
             tried[member, terms] = True
         return theta, np.where(overlooked, np.inf, decrement)
 
-    def near(self, strength: Array, theta: Array) -> tuple[Penalised, Array]:
+    def near(self, strength: Array, theta: Array) -> tuple[Penalised, Array, Array]:
         """The terms in use are taken to stay the same, and on them the penalty has no curvature."""
-        family, used = self.family, self._used(theta)
+        family, used, kinked = self.family, self._used(theta), self.factor > 0
         if family.basis.size > FEW_TERMS:
             terms, family = self._leading(used.astype(float), used.sum(axis=1).max())
-            theta, used = (np.take_along_axis(each, terms, axis=1) for each in (theta, used))
-        return Penalised(family, ridge=diagonal(_HELD_AT_ZERO * ~used)), theta
+            theta, used, kinked = (
+                np.take_along_axis(x, terms, axis=1) for x in (theta, used, kinked)
+            )
+        return Penalised(family, ridge=diagonal(_HELD_AT_ZERO * ~used)), theta, kinked
 
     def _used(self, theta: Array) -> Array:
         return (theta != 0) | (self.factor == 0)

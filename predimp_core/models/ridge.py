@@ -42,8 +42,8 @@ class RidgePath:
         peak = maximise(self.objective(strength), start, tolerance)
         return peak.theta, peak.decrement
 
-    def near(self, strength: Array, theta: Array) -> tuple[Penalised, Array]:
-        return self.objective(strength), theta
+    def near(self, strength: Array, theta: Array) -> tuple[Penalised, Array, None]:
+        return self.objective(strength), theta, None
 
 
 class RowSpace:

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from predimp_core.arrays import Array, log_one_plus_exp
+from predimp_core.models.basis import Basis
 from predimp_core.models.family import Penalised
 from predimp_core.models.logistic import Logistic, hat_values
 
@@ -17,6 +18,9 @@ from predimp_core.models.logistic import Logistic, hat_values
 _ALONG_PATH = 1e-2
 _TOLERANCE = {np.dtype(np.float32): 1e-6, np.dtype(np.float64): 1e-15}
 _CONVERGED = 1e-5
+_LONE = 0.5  # the share of the information about a patient's log-odds that the others hold
+_FURTHER_STEPS = 30
+_STILL_FALLING = 0.05
 
 
 class Path(Protocol):
@@ -31,8 +35,11 @@ class Path(Protocol):
     def fit(self, strength: Array, start: Array, tolerance: float) -> tuple[Array, Array]:
         """The coefficients (batch, k) and the solver's decrement."""
 
-    def near(self, strength: Array, theta: Array) -> tuple[Penalised, Array]:
-        """A smooth objective with the curvature of the fit `theta`, and that fit in its terms."""
+    def near(self, strength: Array, theta: Array) -> tuple[Penalised, Array, Array | None]:
+        """A smooth objective with the curvature of the fit `theta`, and that fit in its terms.
+
+        Last, the terms that are `kinked`, as `left_out_loss` takes them.
+        """
 
 
 def solve_path(
@@ -48,12 +55,15 @@ def solve_path(
     return theta, strength, decrement > _CONVERGED
 
 
-def left_out_loss(patients: Logistic, objective: Penalised, theta: Array) -> Array:
+def left_out_loss(
+    patients: Logistic, objective: Penalised, theta: Array, kinked: Array | None = None
+) -> Array:
     """The summed log loss of each patient under the fit without them, one Newton step away.
 
     All the copies of a patient leave together, and with them their share of Firth's penalty.
     With count w, risk p and q = x'Vx, the log-odds fall by w (y - p) q / (1 - w p (1 - p) q).
     `patients` gives the counts and outcomes, free of any pseudo-patients in the objective.
+    `kinked` (batch, k) marks the terms whose penalty holds them once they reach zero.
     """
     basis, counts = objective.family.basis, patients.weight
     log_odds = basis.predict(theta)
@@ -61,10 +71,34 @@ def left_out_loss(patients: Logistic, objective: Penalised, theta: Array) -> Arr
     pull = counts * (patients.event - risk)
     if objective.tau:
         pull += objective.tau * hat_values(patients, theta) * (1 - 2 * risk)
-    variance = basis.quadratic(replace(objective, tau=0.0).evaluate(theta).inverse)
+    inverse = replace(objective, tau=0.0).evaluate(theta).inverse
+    variance = basis.quadratic(inverse)
     others = np.maximum(1 - counts * risk * (1 - risk) * variance, 1e-9)
-    wrong_by = (log_odds - pull * variance / others) * np.where(patients.event, -1, 1)
+    pull /= others
+    if kinked is not None:
+        lone = np.nonzero(others < _LONE)
+        pull[lone] *= _share_before_kink(basis, inverse, theta * kinked, pull, *lone)
+    wrong_by = (log_odds - pull * variance) * np.where(patients.event, -1, 1)
     return np.vecdot(counts, np.maximum(wrong_by, 0) + log_one_plus_exp(-np.abs(wrong_by)))
+
+
+def _share_before_kink(
+    basis: Basis, inverse: Array, theta: Array, pull: Array, member: Array, patient: Array
+) -> Array:
+    """How much of the Newton step stands, for patients who all but alone decide one term.
+
+    An extreme value of a skewed marker does that. The step would carry the term through zero and
+    give the patient an absurd risk, where the lasso would only drop it.
+    """
+    columns = np.broadcast_to(basis.columns, (len(theta), *basis.columns.shape[-2:]))
+    x = columns[member, :, patient]
+    fall = np.matvec(inverse[member], x) * pull[member, patient, None]
+    effect, pair = np.abs(x * fall), np.arange(len(member))
+    term = effect.argmax(axis=1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        share = theta[member, term] / fall[pair, term]
+    decides = effect[pair, term] > 0.5 * effect.sum(axis=1)
+    return np.where(decides & (share > 0) & (share < 1), share, 1)
 
 
 def null_information(family: Logistic) -> Array:
@@ -82,6 +116,10 @@ def intercept_only(family: Logistic) -> Array:
 def _tune(path: Path, patients: Logistic, theta: Array) -> tuple[Array, Array]:
     """Each member's best strength, and its fit at the nearest candidate."""
     strengths = path.strengths(theta)
+    usual = len(strengths)
+    # One huge value inflates a marker's SD, and then its slope per SD can lie far beyond the rest.
+    further = strengths[-1] * 0.5 ** np.arange(1, _FURTHER_STEPS + 1)[:, None]
+    strengths = np.vstack([strengths, further])
     losses, best_theta = np.full(strengths.shape, np.inf), theta.copy()
     searching = np.ones(len(theta), bool)
     for step, strength in enumerate(strengths):
@@ -94,6 +132,8 @@ def _tune(path: Path, patients: Logistic, theta: Array) -> tuple[Array, Array]:
         losses[step, searching] = np.where(improved, loss, np.maximum(loss, least))[searching]
         # Far past the minimum the fits are the dearest, and the approximation is at its worst.
         searching &= loss < 1.25 * least + 2
+        if step + 1 >= usual:
+            searching &= loss < least - _STILL_FALLING
         if not searching.any():
             break
     best, member = losses.argmin(axis=0), np.arange(len(theta))
@@ -103,5 +143,5 @@ def _tune(path: Path, patients: Logistic, theta: Array) -> tuple[Array, Array]:
         before, here, after = (padded[best + shift, member] for shift in range(3))
         with np.errstate(invalid="ignore"):
             vertex = np.nan_to_num((before - after) / (2 * (before - 2 * here + after)))
-        chosen = chosen * (strengths[1] / strengths[0]) ** vertex
+        chosen = chosen * (strengths[1] / strengths[0]) ** np.where(best + 1 < usual, vertex, 0)
     return chosen, best_theta

@@ -8,14 +8,17 @@ from predimp_core.analysis.adequacy import adequacy_sentences
 from predimp_core.analysis.calibration import calibration
 from predimp_core.analysis.clinical import classification
 from predimp_core.analysis.instability import has_refits
+from predimp_core.analysis.subgroups import groups_of
 from predimp_core.comparison.estimates import IndexValue
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.wording import apparent_text, best, estimate_note, is_nil
 from predimp_core.data.options import Needs
+from predimp_core.errors import PredimpError
 from predimp_core.report.flow import flow_sentences, selection_methods
+from predimp_core.report.forms import form_sentences
 from predimp_core.report.references import Citations
 from predimp_core.report.tables import nested_test_name
-from predimp_core.text.phrases import listed, named, number_text, quoted, sentences
+from predimp_core.text.phrases import listed, named, quoted, sentences
 from predimp_core.text.rounding import decimals, estimate_text, fixed, p_text, significant
 
 _MOST_NAMES = 30
@@ -81,15 +84,7 @@ def _covariates(result: Result, cite: Citations) -> Iterator[str]:
         yield f"The old model held {before}; the new model added {named(added, _MOST_NAMES)}."
     else:
         yield f"The old model held {before}; the new model held {after}."
-    codings = {**old.codings, **new.codings}
-    if logs := [
-        quoted(name) + (f" + {number_text(coding.shift)}" if coding.shift else "")
-        for name, coding in codings.items()
-        if coding.shift is not None
-    ]:
-        yield f"We took the logarithm of {listed(logs, _MOST_NAMES)}."
-    if splines := [f"{quoted(n)} ({len(c.knots)} knots)" for n, c in codings.items() if c.knots]:
-        yield f"We used restricted cubic splines{cite('splines')} for {listed(splines, 12)}."
+    yield from form_sentences({**old.codings, **new.codings}, cite)
     for role, design in (("old", old), ("new", new)):
         if pairs := [
             f"{quoted(first)} with {quoted(second)}" for first, second in design.interactions
@@ -146,11 +141,18 @@ def _evaluation(result: Result, cite: Citations) -> Iterator[str]:
         yield f"Clinical usefulness was assessed by net benefit{cite('net_benefit')}."
         if has_refits(result):
             yield f"The refits also show the instability of the risks{cite('instability')}."
-    if settings.subgroup is not None:
+    if settings.subgroup is not None and _has_subgroups(result):
         yield f"The same models were also scored within the groups of {quoted(settings.subgroup)}."
     if "sample_size" in adequacy_sentences(result):
         yield f"The sample size was checked against Riley's criteria{cite('sample_size')}."
     yield f"Analyses used predimp {version('predimp')} with seed {settings.seed}."
+
+
+def _has_subgroups(result: Result) -> bool:
+    try:
+        return bool(groups_of(result, str(result.settings.subgroup)))
+    except PredimpError:
+        return False
 
 
 def _findings(result: Result) -> Iterator[str]:

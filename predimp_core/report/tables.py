@@ -4,8 +4,8 @@ from math import isfinite
 
 from predimp_core.analysis.prediction import fitted_model
 from predimp_core.comparison.attack import CLIP_NOTE, Attack
+from predimp_core.comparison.effects import Coefficient
 from predimp_core.comparison.estimates import Value
-from predimp_core.comparison.fitting import Coefficient
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.wording import (
     apparent_text,
@@ -107,7 +107,7 @@ def coefficients_table(result: Result) -> TextTable:
     fitted_model(result, "new", "A table of coefficients")
     pairs: dict[tuple[str | None, str], dict[str, Coefficient]] = {}
     for role, model in result.models.items():
-        for c in model.coefficients:
+        for c in model.effects:
             if c.term.kind != "intercept":
                 label = c.term.label
                 if c.term.kind == "spline":
@@ -132,7 +132,7 @@ def coefficients_table(result: Result) -> TextTable:
             model_label + (" (95% interval)" if with_p else ""),
             *([f"p, {role}"] if with_p else []),
         ]
-    splines = any(c.term.kind == "spline" for pair in kept.values() for c in pair.values())
+    kinds = {c.term.kind for pair in kept.values() for c in pair.values()}
     dropped = [
         label if own is None else f"{label} ({own})"
         for own, label in pairs
@@ -141,7 +141,12 @@ def coefficients_table(result: Result) -> TextTable:
     caption = sentences(
         f"Method: {result.settings.fitting_method.label}.",
         "It gives no valid intervals or p-values." if bool(kept) and not with_p else "",
-        "A spline's terms have no ratios of their own: see its fitted shape." if splines else "",
+        "A covariate that bends has the ratio of its upper to its lower quartile"
+        + (", with a Wald interval, and a p for its whole curve" if with_p else "")
+        + ": see its fitted shape."
+        if "quartiles" in kinds
+        else "",
+        "A spline that interacts has no one ratio." if "spline" in kinds else "",
         f"Left out, with a coefficient of zero: {listed(dropped, 8)}." if dropped else "",
     )
     return TextTable(f"{name}s", caption, header, rows)

@@ -9,20 +9,24 @@ from typing import Any, Self
 import numpy as np
 
 from predimp_core.arrays import Array, chunks
+from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import Forecast
-from predimp_core.memo import Memo
+from predimp_core.memo import Memo, remembered
 from predimp_core.models.model import Refits
 from predimp_core.outcomes.outcome import Outcome
-from predimp_core.resampling.intervals import Estimate
+from predimp_core.resampling.intervals import Estimate, allowing_for
 from predimp_core.resampling.plans import Plan
 from predimp_core.resampling.procedures import Procedure
 from predimp_core.resampling.tasks import Progress, run_tasks
+from predimp_core.resampling.what_if import changed_cohorts, probing_cohorts
 
 Measure = Callable[[Any, Any], Mapping[str, Array]]
 """Takes the old and the new forecast. Each array that it returns leads with the axes that lead
-the cohort's weights: (1,) for the full data, and (scorings, resamples) otherwise."""
+the cohort's weights: (1,) for the full data, and (scorings, resamples) otherwise. A key that ends
+in "old" or "new" is one model's own measure, and any other is a gain."""
 
 _SCORED_CELLS = 2**18
+_NOTHING = 1e-13
 
 
 @dataclass(frozen=True)
@@ -49,9 +53,12 @@ class Experiment:
 
     def apparent(self) -> tuple[Forecast, ...]:
         """The old and the new forecast on the scored patients as they are."""
-        weight = self.outcome.weights(self.outcome.all_patients)
         old, new = (procedure.log_odds for procedure in self.procedures)
-        return self.outcome.forecasts(weight, old, old if self.alike else new)
+        return self.outcome.forecasts(self._weight(), old, old if self.alike else new)
+
+    @remembered
+    def _weight(self) -> Array:
+        return self.outcome.weights(self.outcome.all_patients)
 
     def run(
         self, measure: Measure, executor: Executor | None = None, progress: Progress | None = None
@@ -83,7 +90,43 @@ class Experiment:
                     np.array([apparent[k] for k in keys]), resampled, winsorised
                 )
                 estimates |= {key: Estimate(*each) for key, *each in zip(keys, *found, strict=True)}
+            gains = {
+                key: estimates[key]
+                for keys in stacked.values()
+                for key in keys
+                if not key.endswith(("old", "new"))
+            }
+            if gains:
+                estimates |= self._zero_if_unchanged(measure, self._with_unseen(measure, gains))
         return estimates
+
+    def _with_unseen(self, measure: Measure, gains: dict[str, Estimate]) -> dict[str, Estimate]:
+        for cohorts in () if self.plan.memorises else changed_cohorts(*self.apparent()):
+            scored = [self._score(measure, cohort) for cohort in cohorts]
+            gains = {
+                key: allowing_for(gain, np.mean([x[key][0] for x in scored], 0) - gain.apparent)
+                for key, gain in gains.items()
+            }
+        return gains
+
+    def _zero_if_unchanged(
+        self, measure: Measure, gains: dict[str, Estimate]
+    ) -> dict[str, Estimate]:
+        """The resamples' models may differ where these two decide alike; that is not their gain."""
+        same = {key: np.abs(gain.apparent) < _NOTHING for key, gain in gains.items()}
+        if not any(each.any() for each in same.values()):
+            return gains
+        for cohort in probing_cohorts(self.apparent()[0].cohort):
+            found = self._score(measure, cohort)
+            same = {key: each & (np.abs(found[key][0]) < _NOTHING) for key, each in same.items()}
+        return {key: Estimate(*np.where(same[key], 0, gain)) for key, gain in gains.items()}
+
+    def _score(self, measure: Measure, cohort: Cohort) -> Mapping[str, Array]:
+        return measure(*(self.outcome.forecast(cohort, x.log_odds) for x in self.apparent()))
+
+    def continued(self, resamples: int, stream: int) -> Self:
+        """The same procedures, with further resamples from a stream of their own."""
+        return replace(self, plan=replace(self.plan, resamples=resamples, stream=stream), refits=())
 
     def estimate(self, measure: Measure, progress: Progress | None = None) -> dict[str, Estimate]:
         """Estimates and intervals for any further measure, from the same resamples and fits."""

@@ -52,6 +52,16 @@ def optimism_corrected(apparent: Array, own: Array, original: Array, unbounded: 
     return Estimate(apparent, estimate, estimate - arms[0], estimate + arms[1])
 
 
+def allowing_for(found: Estimate, move: Array) -> Estimate:
+    """Add a move that the resamples could not show to the arm on its side, in quadrature."""
+    move = np.nan_to_num(move, nan=0, posinf=0, neginf=0)
+    lower = found.estimate - np.hypot(found.estimate - found.lower, move)
+    upper = found.estimate + np.hypot(found.upper - found.estimate, move)
+    return found._replace(
+        lower=np.where(move < 0, lower, found.lower), upper=np.where(move > 0, upper, found.upper)
+    )
+
+
 def ruled_by_a_few(own: Array, original: Array) -> bool:
     """Whether the mean optimism has been dragged far from its median.
 

@@ -26,7 +26,10 @@ _MOST_CELLS = 2**24
 
 @dataclass(frozen=True)
 class Plan(ABC):
-    """`parameters` is the larger model's count of them, which bounds a batch's size."""
+    """`parameters` is the larger model's count of them, which bounds a batch's size.
+
+    Plans that differ only in `stream` draw independent resamples.
+    """
 
     kind: ClassVar[str]
     refits: ClassVar[bool] = True
@@ -35,6 +38,7 @@ class Plan(ABC):
     resamples: int
     seed: int
     parameters: int = 1
+    stream: int = 0
 
     @property
     def planned(self) -> int:
@@ -66,12 +70,17 @@ class Plan(ABC):
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
         """`values` has the shape (scorings, resamples, ...)."""
 
+    @property
+    def memorises(self) -> bool:
+        """Whether the fits can follow single patients, so that their own risks say little."""
+        return 2 * self.parameters > len(self.outcome)
+
     def is_ruled_by_a_few(self, values: Array) -> bool:
         """Whether a few resamples decide the estimate without widening its interval."""
         return False
 
     def _generator(self, batch: int) -> np.random.Generator:
-        return np.random.default_rng([self.seed, batch])
+        return np.random.default_rng([self.seed, batch, self.stream])
 
     def _scored_member(self) -> Array:
         return self.outcome.member & self.outcome.known

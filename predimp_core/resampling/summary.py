@@ -9,14 +9,18 @@ from predimp_core.errors import Caution
 from predimp_core.resampling.experiment import Experiment
 from predimp_core.resampling.intervals import WIDEST, WINSORISED_SHARE
 from predimp_core.resampling.plans import CrossValidation, FixedRisks
-from predimp_core.text.phrases import counted
+from predimp_core.resampling.what_if import CHANGED
+from predimp_core.text.phrases import counted, sentences
 
 _WORTH_A_CAUTION = 0.05
 
 
 @dataclass(frozen=True)
 class ResamplingSummary:
-    """`kind` is "bootstrap", "cross_validation" or "fixed_risks". The rest count resamples."""
+    """`kind` is "bootstrap", "cross_validation" or "fixed_risks". The rest count resamples.
+
+    `further` ones were scored on the deciding index alone, because the call was close.
+    """
 
     kind: str
     used: int
@@ -25,9 +29,10 @@ class ResamplingSummary:
     separated: int
     unconverged: int
     folds: int | None
+    further: int
 
     @classmethod
-    def of(cls, experiment: Experiment, used: int) -> Self:
+    def of(cls, experiment: Experiment, used: int, further: int) -> Self:
         def count(flag: str) -> int:
             either = ([getattr(fit, flag) for fit in fits] for fits in experiment.refits if fits)
             return sum(int(np.any(flags, axis=0).sum()) for flags in either)
@@ -35,7 +40,7 @@ class ResamplingSummary:
         plan = experiment.plan
         flags = {flag: count(flag) for flag in ("dropped_term", "separated", "unconverged")}
         folds = plan.folds if isinstance(plan, CrossValidation) else None
-        return cls(plan.kind, used, plan.planned - used, **flags, folds=folds)
+        return cls(plan.kind, used, plan.planned - used, **flags, folds=folds, further=further)
 
     @property
     def refitted(self) -> bool:
@@ -47,6 +52,17 @@ class ResamplingSummary:
         """How the estimates and intervals were made."""
         if not self.used:
             return "No resamples were drawn, so there are no intervals."
+        unit = "folds" if self.folds else "resamples"
+        return sentences(
+            self._recipe(),
+            f"Each gain's interval also allows for {CHANGED} patients of a kind that the sample "
+            "may lack, which matters for a rare marker.",
+            f"As a limit lay near zero, the deciding gain rests on {self.further:,} further {unit}."
+            if self.further
+            else "",
+        )
+
+    def _recipe(self) -> str:
         if self.folds:
             return (
                 "With this many terms the bootstrap cannot correct for overfitting, so estimates "

@@ -20,6 +20,7 @@ from predimp_core.ui.text import literal
 from predimp_core.ui.workspace import workspace
 
 _USUAL_KNOTS = 4
+_SHAPES = {"auto": "Choose logarithms and curves for me", "linear": "Use straight lines"}
 _MOST_LISTED = 40
 _UNITS = {"sd": "1 standard deviation", "doubling": "a doubling"}
 
@@ -71,6 +72,14 @@ def _terms(table: Table) -> None:
     choices = workspace().choices
     records = reviewed(table, choices.covariates, "covariates")
     numbers = [each.name for each in records if each.kind in ("number", "unreadable")]
+    st.radio(
+        "Numbers whose form you have not set",
+        list(_SHAPES),
+        format_func=_SHAPES.__getitem__,
+        horizontal=True,
+        **setting("shape", _default("shape")),
+    )
+    many_for("linear", "Keep as a straight line", numbers)
     many_for(
         "log",
         "Take the logarithm of",

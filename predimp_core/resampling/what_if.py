@@ -1,0 +1,63 @@
+"""The full data scored again as they might have been, for what no resample of them can show.
+
+A resample holds only what was seen. If no carrier of a rare marker had the event, none has it in
+any resample, and the marker seems to have no downside. By the rule of three, as many as three such
+patients could have been expected. So each gain is scored with three patients changed, among those
+whom the models tell apart, and its move is added to its interval.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from predimp_core.arrays import Array
+from predimp_core.indices.cohort import Cohort
+from predimp_core.indices.forecast import Forecast
+
+CHANGED = 3
+_SWITCHINGS = 4
+
+
+def changed_cohorts(old: Forecast, new: Forecast) -> Iterator[list[Cohort]]:
+    """With other outcomes, and with more patients. The mean over each list is what is expected.
+
+    A change is as likely as the square of its effect on the log-loss gain. For a common marker the
+    changes for and against the new model nearly cancel, and are small beside the interval.
+    """
+    cohort, before, after = old.cohort, old.probabilities()[0], new.probabilities()[0]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        gain = np.nan_to_num(np.log(after) - np.log(before), posinf=0, neginf=0)
+    seen = (gain * cohort.member).sum(axis=0)
+    # An outcome that one model finds nearly impossible, and nobody had, is no fair surprise.
+    if switched := list(_switched(cohort, gain - seen, np.minimum(before, after))):
+        yield switched
+    if (pull := cohort.weight * seen**2).any():
+        added = CHANGED * cohort.weight * pull / pull.sum()
+        yield [Cohort(cohort.member, cohort.weight + added)]
+
+
+def probing_cohorts(cohort: Cohort) -> Iterator[Cohort]:
+    """Every patient in every class, under arbitrary weights.
+
+    A gain that is zero in them all is no coincidence: the models make the same decisions.
+    """
+    weight = np.random.default_rng(0).uniform(1, 2, cohort.weight.shape)
+    for turn in range(cohort.classes):
+        yield Cohort(np.roll(cohort.member, turn, axis=0), weight)
+
+
+def _switched(cohort: Cohort, effect: Array, probability: Array) -> Iterator[Cohort]:
+    """`effect` and `probability` (M, n) are those of each patient's being in each class."""
+    chance = (probability * effect**2 * cohort.weight).ravel()
+    if not len(cells := np.flatnonzero(chance)):
+        return
+    # In order of effect, evenly spaced picks are a stratified sample.
+    cells = cells[np.argsort(effect.ravel()[cells].round(9), kind="stable")]
+    reached, picks = np.cumsum(chance[cells]), CHANGED * _SWITCHINGS
+    picked = cells[np.searchsorted(reached, (np.arange(picks) + 0.5) / picks * reached[-1])]
+    for some in picked.reshape(CHANGED, _SWITCHINGS).T:
+        member = cohort.member.copy()
+        for own, patient in zip(*np.unravel_index(some, effect.shape), strict=True):
+            member[:, patient] = np.arange(cohort.classes) == own
+        if (member & (cohort.weight > 0)).any(axis=1).all():
+            yield Cohort(member, cohort.weight)

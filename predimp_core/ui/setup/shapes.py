@@ -1,0 +1,107 @@
+"""The form in which each number will enter the models, and a click to change it."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import streamlit as st
+
+from predimp_core.data.numerals import parse_numeral
+from predimp_core.data.review import ColumnReview
+from predimp_core.data.table import Table
+from predimp_core.design.terms import Coding
+from predimp_core.report.forms import held_values
+from predimp_core.text.phrases import counted
+from predimp_core.ui.controls import bound
+from predimp_core.ui.setup.data import reviewed
+from predimp_core.ui.sheet import Bars, show_rows
+from predimp_core.ui.text import caption, literal
+from predimp_core.ui.workspace import workspace
+
+_UNFOLDED = 8
+_MOST = 40
+_USUAL_KNOTS = 3
+# Whether each takes the logarithm, and whether it bends.
+_FORMS = {
+    "Line": (False, False),
+    "Log": (True, False),
+    "Curve": (False, True),
+    "Log curve": (True, True),
+}
+_CATEGORIES = "Categories"
+
+
+def choose_shapes(table: Table, codings: Mapping[str, Coding], codes: list[str]) -> None:
+    """`codes` are the covariates whose whole numbers may be labels."""
+    choices = workspace().choices
+    names = [name for name, coding in codings.items() if not coding.levels or _was_recoded(coding)]
+    names.sort(key=lambda name: (name not in codes, name in choices.get("old", [])))
+    if not names:
+        return
+    records = reviewed(table, names[:_MOST], "shapes")
+    st.write(
+        "How each number will enter the models. Skewed ones get a logarithm, and curves are "
+        "allowed as far as your events afford."
+    )
+    for record in records[:_UNFOLDED]:
+        _row(record, codings[record.name], record.name in codes)
+    if rest := records[_UNFOLDED:]:
+        with st.expander(counted(len(rest), "more number")):
+            for record in rest:
+                _row(record, codings[record.name], record.name in codes)
+    if any(choices.get(setting) for setting in ("linear", "log", "splines")):
+        st.button(
+            "Choose the forms for me", key="automatic_forms", on_click=_unpin, type="tertiary"
+        )
+
+
+def _was_recoded(coding: Coding) -> bool:
+    """Whether these categories are numbers that the visitor has called labels."""
+    chosen = coding.name in workspace().choices.get("categorical", {})
+    return chosen and len(coding.levels) > 2 and all(map(parse_numeral, coding.levels))
+
+
+def _row(column: ColumnReview, coding: Coding, may_be_codes: bool) -> None:
+    loggable = column.minimum is None or column.minimum >= 0
+    forms = [
+        label
+        for label, (log, bends) in _FORMS.items()
+        if (loggable or not log) and (column.distinct > 5 or not bends)
+    ]
+    if coding.levels or may_be_codes or 2 < column.distinct <= 12:
+        forms.append(_CATEGORIES)
+    present = _CATEGORIES
+    if not coding.levels:
+        present = next(k for k, v in _FORMS.items() if v == (coding.form.log, bool(coding.knots)))
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        with st.container(width=300):
+            show_rows((), [(column.name, Bars(column.counts, column.bars))], numbers=(1,))
+        st.segmented_control(
+            f"Form of {literal(column.name)}",
+            list(dict.fromkeys([*forms, present])),
+            required=True,
+            label_visibility="collapsed",
+            **bound(f"form_{column.name}", present, partial(_set_form, coding)),
+        )
+        if may_be_codes:
+            caption("Do these numbers only label groups? Then choose Categories.")
+        elif held := held_values(coding):
+            caption(f"Values {held} are held there.")
+
+
+def _set_form(coding: Coding, label: str) -> None:
+    choices, name = workspace().choices, coding.name
+    log, bends = _FORMS.get(label, (False, False))
+    choices.set_member("linear", name, label == "Line")
+    choices.set_member("log", name, log)
+    choices.set_entry("splines", name, (len(coding.knots) or _USUAL_KNOTS) if bends else None)
+    if log != coding.form.log or bends or label == _CATEGORIES:
+        choices.set_entry("units", name, None)
+    others = {key: each for key, each in choices.get("categorical", {}).items() if key != name}
+    choices.set("categorical", others | ({name: None} if label == _CATEGORIES else {}))
+    if label == _CATEGORIES:
+        choices.set_member("numeric", name, False)
+
+
+def _unpin() -> None:
+    for setting in ("linear", "log", "splines", "shape"):
+        workspace().choices.set(setting, None)
