@@ -15,7 +15,7 @@ from predimp_core.text.phrases import named
 
 FORMAT = "predimp settings"
 FORMAT_VERSION = 2
-_FORMAT_1_DEFAULTS = {"shape": "linear", "censoring": "independent"}
+_FORMAT_1_DEFAULTS = {"shape": "linear", "incomplete": "exclude", "censoring": "independent"}
 MAX_SETTINGS_BYTES = 5_000_000
 _DAMAGED = "Save the settings again from the analysis."
 

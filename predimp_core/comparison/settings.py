@@ -19,6 +19,7 @@ from predimp_core.models.two_speeds import FIRTH
 from predimp_core.outcomes.kinds import DEFAULT_KIND, kind_chosen_by
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.outcomes.outcome import OUTCOME_NEEDS, Outcome
+from predimp_core.patients.options import ImputationOptions
 from predimp_core.text.phrases import listed, named, quoted
 
 MIN_RESAMPLES = 20
@@ -26,7 +27,7 @@ MIN_RESAMPLES = 20
 Share = Annotated[float, Field(gt=0, lt=1)]
 
 
-class Settings(TermOptions, ColumnOptions, ReadOptions, OutcomeOptions):
+class Settings(ImputationOptions, TermOptions, ColumnOptions, ReadOptions, OutcomeOptions):
     """Build it with `Settings.of`, which reports a fault as a `PredimpError`."""
 
     old: Annotated[tuple[str, ...], Names.COVARIATES, Needs.FITTING] = Field(

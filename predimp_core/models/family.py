@@ -30,7 +30,7 @@ class Family(ABC):
     """A likelihood over one basis.
 
     Each row of `weight` (batch, n) is one data set: its copies of each patient, times the
-    patient's `case_weight` if there is one.
+    patient's `case_weight` if there is one. Rows of one of the `clusters` belong to one patient.
     """
 
     outcomes: ClassVar[tuple[str, ...]] = ()
@@ -39,6 +39,7 @@ class Family(ABC):
     basis: Basis
     weight: Array
     case_weight: Array | None = field(default=None, kw_only=True)
+    clusters: Array | None = field(default=None, kw_only=True)
 
     @abstractmethod
     def evaluate(self, theta: Array) -> Likelihood:

@@ -1,7 +1,7 @@
 """The fitting methods. Pages, reports and the command read this list and keep none of their own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from predimp_core.arrays import Array
@@ -16,9 +16,13 @@ from predimp_core.models.regression import Regression
 from predimp_core.models.shrinkage import Lasso, Ridge, Shrinkage
 from predimp_core.models.standardised import Standardised
 from predimp_core.models.two_speeds import FIRTH
+from predimp_core.patients.sampling import Sampling
 
 
 class HasLikelihood(Protocol):
+    @property
+    def sampling(self) -> Sampling: ...
+
     def likelihood(self, basis: Basis) -> Family: ...
 
 
@@ -45,7 +49,10 @@ class Request:
 
     def family(self) -> Family:
         """The likelihood of the full data, on an orthonormal basis."""
-        return self.outcome.likelihood(Basis.orthonormal(self.matrix))
+        return self._on(Basis.orthonormal(self.matrix))
+
+    def _on(self, basis: Basis) -> Family:
+        return replace(self.outcome.likelihood(basis), clusters=self.outcome.sampling.clusters)
 
     def logistic(self) -> Logistic:
         family = self.family()
@@ -53,7 +60,7 @@ class Request:
         return family
 
     def shrunk(self, kind: type[Shrinkage]) -> Shrinkage:
-        family = self.outcome.likelihood(Standardised.of_design(self.matrix))
+        family = self._on(Standardised.of_design(self.matrix))
         assert isinstance(family, Logistic)
         return kind(family, self.matrix, self.added | self.penalise_old, self.penalty)
 

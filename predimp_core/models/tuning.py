@@ -13,6 +13,7 @@ from predimp_core.arrays import Array, log_one_plus_exp
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import Penalised
 from predimp_core.models.logistic import Logistic, hat_values
+from predimp_core.patients.sampling import cluster_totals
 
 # Tolerances are squared steps in standard errors. The step that meets one is still taken.
 _ALONG_PATH = 1e-2
@@ -61,6 +62,7 @@ def left_out_loss(
     """The summed log loss of each patient under the fit without them, one Newton step away.
 
     All the copies of a patient leave together, and with them their share of Firth's penalty.
+    A patient's other rows are taken to be like the one that is scored, and leave too.
     With count w, risk p and q = x'Vx, the log-odds fall by w (y - p) q / (1 - w p (1 - p) q).
     `patients` gives the counts and outcomes, free of any pseudo-patients in the objective.
     `kinked` (batch, k) marks the terms whose penalty holds them once they reach zero.
@@ -68,12 +70,13 @@ def left_out_loss(
     basis, counts = objective.family.basis, patients.weight
     log_odds = basis.predict(theta)
     risk = expit(log_odds)
-    pull = counts * (patients.event - risk)
+    leaving = cluster_totals(counts, patients.clusters)
+    pull = leaving * (patients.event - risk)
     if objective.tau:
         pull += objective.tau * hat_values(patients, theta) * (1 - 2 * risk)
     inverse = replace(objective, tau=0.0).evaluate(theta).inverse
     variance = basis.quadratic(inverse)
-    others = np.maximum(1 - counts * risk * (1 - risk) * variance, 1e-9)
+    others = np.maximum(1 - leaving * risk * (1 - risk) * variance, 1e-9)
     pull /= others
     if kinked is not None:
         lone = np.nonzero(others < _LONE)

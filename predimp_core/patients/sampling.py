@@ -60,6 +60,13 @@ class Sampling:
         return self.clusters, np.unique(self.clusters, return_index=True)[1]
 
 
+def cluster_totals(values: Array, clusters: Array | None) -> Array:
+    """For each row, the sum of the values (batch, n) over its cluster."""
+    if clusters is None:
+        return values
+    return np.array([np.bincount(clusters, row) for row in values], values.dtype)[:, clusters]
+
+
 def _multinomial(rng: np.random.Generator, resamples: int, units: int) -> Array:
     copies = np.empty((resamples, units), np.float32)
     for rows in chunks(resamples, 2**16 // units):
