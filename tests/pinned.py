@@ -29,6 +29,12 @@ def _follow_up(rows=slice(0, None, 6), **options):
     return compare(read("rotterdam")[rows], "death", 1, **models, **timed, **STRAIGHT | options)
 
 
+def _competing(**options):
+    data = read("melanoma_competing").assign(any=lambda d: d.status > 0)
+    models = {"old": ["age", "ulcer"], "new": ["age", "ulcer", "log_thick"]} | FEW_INDICES
+    return compare(data, **models, time="time", horizon=3000, **STRAIGHT | options)
+
+
 def _classes(**options):
     return run_case("enzymes3", multicategory=True, **SEEDED, **options)
 
@@ -69,6 +75,8 @@ PINNED = {
     "follow_up/cross_validated": lambda: _follow_up(
         slice(0, None, 130), splines={"age": 7, "log1p_nodes": 3}
     ),
+    "follow_up/modelled": lambda: _competing(outcome="any", entry="entry"),
+    "competing_risks/firth": lambda: _competing(outcome="status", event=1, competing=2),
     "multicategory/firth": _classes,
     "multicategory/ml": lambda: _classes(method="ml"),
     "multicategory/validated": _classes_validated,

@@ -9,7 +9,8 @@ from scipy.special import logit, softmax
 from predimp_core import PredimpError, compare
 from predimp_core.indices.catalogue import catalogue
 from predimp_core.indices.index import evaluate
-from predimp_core.outcomes.follow_up import FollowUp, latest_first
+from predimp_core.outcomes.course import latest_first
+from predimp_core.outcomes.follow_up import FollowUp
 
 
 def cohort(seed, n, slope, censoring=0.5):

@@ -14,6 +14,7 @@ BY_KEY = {sample.key: sample for sample in SAMPLES}
 VERDICTS = {
     "rotterdam": "improved",
     "trace": "improved",
+    "mgus": "improved",
     "asah": "informative",
     "endometrial": "informative",
     "liver_enzymes": "improved",
@@ -27,12 +28,14 @@ def test_a_sample_gives_its_verdict_on_all_of_its_patients(sample):
     assert result.verdict == VERDICTS[sample.key]
     assert sample.shows.startswith(f"{result.n:,} ")
     assert len(result.cautions) <= 1
+    assert not result.indices["odds_idi"].unstable
 
 
 @pytest.mark.parametrize(
     ("key", "source", "columns"),
     [
         ("rotterdam", "rotterdam", {"Oestrogen receptor": "er", "Positive nodes": "nodes"}),
+        ("mgus", "mgus2_competing", {"M spike": "mspike", "Months of follow-up": "time"}),
         ("asah", "asah", {"S100B": "s100b", "NDKA": "ndka", "Outcome": "outcome"}),
         ("endometrial", "endometrial", {"Pulsatility index": "PI", "Endometrium height": "EH"}),
     ],

@@ -19,7 +19,18 @@ from predimp_core.patients.sampling import Sampling
 SETTINGS = {
     "binary": {"outcome": "died"},
     "follow_up": {"outcome": "died", "time": "time", "horizon": 5},
+    "competing_risks": {
+        "outcome": "group",
+        "event": 2,
+        "competing": 1,
+        "time": "time",
+        "horizon": 5,
+    },
     "multicategory": {"outcome": "group", "multicategory": True},
+}
+SETTINGS |= {
+    f"{kind}/{censoring}/late": SETTINGS[kind] | {"entry": "entry", "censoring": censoring}
+    for kind, censoring in (("follow_up", "independent"), ("competing_risks", "modelled"))
 }
 INDICES = catalogue(thresholds=[0.4], cutoffs=[0.3, 0.6])
 
@@ -34,12 +45,14 @@ def cohort():
         time=rng.integers(1, 9, 90),
         weight=rng.uniform(0.2, 3, 90),
         copies=rng.poisson(1.2, 90),
+        entry=lambda d: np.floor(d.time * rng.uniform(-1, 1, 90)),
     )
 
 
 def prepared(kind, data, scale=1.0):
     """The weighted outcome, both designs, and the data in their order."""
-    study = prepare_study(data, Settings.of(SETTINGS[kind] | {"old": "a", "new": ["a", "b"]}), None)
+    models = {"old": "a", "new": ["a", "b"], "shape": "linear"}
+    study = prepare_study(data, Settings.of(SETTINGS[kind] | models), None)
     data = data.iloc[study.fitted.patients.positions]
     outcome = replace(study.fitted.outcome, sampling=Sampling(scale * data.weight.to_numpy()))
     return outcome, [design.matrix for design in study.designs], data
@@ -63,14 +76,14 @@ def scored(outcome, matrices, copies=None, method="ml"):
 
 
 @pytest.mark.parametrize("scale", [1.5, 1 / 90, 1000])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*(KINDS | SETTINGS)])
 def test_scaling_all_weights_changes_no_ml_fit_and_no_index(kind, scale):
     expected = scored(*prepared(kind, cohort())[:2])
     assert scored(*prepared(kind, cohort(), scale)[:2]) == pytest.approx(expected, abs=1e-7)
 
 
 @pytest.mark.parametrize("method", ["ml", "firth"])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*(KINDS | SETTINGS)])
 def test_copies_of_weighted_patients_equal_repeated_rows(kind, method):
     outcome, matrices, data = prepared(kind, cohort())
     repeated = prepared(kind, data.iloc[np.arange(90).repeat(data.copies)].reset_index(drop=True))
@@ -81,13 +94,13 @@ def test_copies_of_weighted_patients_equal_repeated_rows(kind, method):
 @pytest.mark.parametrize("method", ["flic", "flac", "firth_ridge", "ridge", "lasso"])
 def test_whole_weights_equal_copies_under_every_logistic_method(method):
     data = cohort().assign(weight=lambda d: d.copies + 1.0)
-    weighted, matrices, _ = prepared("binary", data)
+    weighted, matrices, data = prepared("binary", data)
     plain = replace(weighted, sampling=Sampling())
     expected = scored(plain, matrices, data.weight, method)
     assert scored(weighted, matrices, method=method) == pytest.approx(expected, abs=1e-6)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*(KINDS | SETTINGS)])
 def test_firths_gradient_with_weights_equals_the_numerical_one(kind):
     outcome, (_, matrix), _ = prepared(kind, cohort())
     objective = fit(outcome, matrix, "firth").objective

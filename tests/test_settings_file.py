@@ -96,7 +96,10 @@ def test_a_file_in_format_1_opens_whole():
         "missing": {"age": ["999"]}, "splines": {"age": 3}, "interactions": [["age", "stage"]],
         "thresholds": [0.2], "resamples": 200, "seed": 7}}"""
     settings = load_settings(saved)
-    assert settings.given() == json.loads(saved)["settings"] | {"shape": "linear"}
+    assert settings.given() == json.loads(saved)["settings"] | {
+        "shape": "linear",
+        "censoring": "independent",
+    }
     assert (settings.fitting_method.key, settings.tau) == ("flic", 0.5)
     assert (settings.betas, len(settings.didi_grid)) == ((0.2, 0.3, 0.4), 11)
 

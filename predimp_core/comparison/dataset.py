@@ -29,13 +29,18 @@ class Dataset:
     cautions: tuple[Caution, ...] = ()
 
 
+def check_layout(table: Table, settings: Settings) -> None:
+    used = settings.columns(Names.ESSENTIAL, Names.COVARIATES, Names.ALSO_COMPLETE, Names.GROUPS)
+    settings.outcome_type.check_layout(table, settings, settings, used)
+
+
 def read_dataset(
     table: Table, patients: Patients, settings: Settings, labels: tuple[str, ...] | None = None
 ) -> Dataset:
     """`labels` are the fitted patients', which validation patients must share."""
     patients = in_canonical_order(patients, sorted(set(settings.old) & set(settings.new)))
     outcome, ordered = settings.outcome_type.read(patients, settings, labels)
-    cautions = outcome.reading_cautions(table, ordered, settings, settings.confirmed)
+    cautions = outcome.reading_cautions(table, ordered, settings, settings)
     return Dataset(table, ordered, outcome, tuple(cautions))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from predimp_core.comparison.cautions import study_cautions
-from predimp_core.comparison.dataset import Dataset, read_dataset, ready_to_score
+from predimp_core.comparison.dataset import Dataset, check_layout, read_dataset, ready_to_score
 from predimp_core.comparison.designs import build_designs
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.validation import (
@@ -125,6 +125,7 @@ def _about(table: Table) -> Iterator[None]:
 
 
 def _complete_patients(table: Table, settings: Settings) -> Patients:
+    check_layout(table, settings)
     return select_patients(table, settings, settings.outcome, settings.required_columns)
 
 

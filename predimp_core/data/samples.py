@@ -52,8 +52,6 @@ SAMPLES = (
                 ],
             ),
             "categorical": {"Tumour size": "0 to 20 mm", "Grade": "2"},
-            "log": ["Positive nodes", "Oestrogen receptor"],
-            "units": {"Age": 10.0},
         },
     ),
     Sample(
@@ -73,7 +71,25 @@ SAMPLES = (
                 ["Wall motion index"],
                 to=["Age", "Sex", "Diabetes", "Heart failure", "Ventricular fibrillation"],
             ),
-            "units": {"Age": 10.0},
+        },
+    ),
+    Sample(
+        key="mgus",
+        title="Monoclonal gammopathy",
+        question="Does the size of the M spike improve prediction of progression within 20 years, "
+        "when most patients die first?",
+        shows="1,373 patients, competing risks",
+        credit="Mayo Clinic; Kyle et al., N Engl J Med 2002;346:564. From the R package survival.",
+        licence="LGPL (version 2 or later)",
+        settings={
+            "outcome": "First event",
+            "event": "Progression",
+            "competing": ["Death"],
+            "censored": ["Still event-free"],
+            "time": "Months of follow-up",
+            "horizon": 20.0,
+            "horizon_unit": "years",
+            **_adding(["M spike"], to=["Age", "Sex"]),
         },
     ),
     Sample(
@@ -87,8 +103,6 @@ SAMPLES = (
             "outcome": "Outcome",
             "event": "Poor",
             **_adding(["S100B", "NDKA"], to=["Age", "WFNS grade"]),
-            "log": ["S100B", "NDKA"],
-            "units": {"Age": 10.0},
         },
     ),
     Sample(
@@ -118,7 +132,6 @@ SAMPLES = (
             "multicategory": True,
             **_adding(["GLDH"], to=["ALT"]),
             "categorical": {"Diagnosis": "Persistent hepatitis"},
-            "log": ["ALT", "GLDH"],
         },
     ),
     Sample(
@@ -132,7 +145,6 @@ SAMPLES = (
             "outcome": "Event",
             "event": "Yes",
             **_adding(["Useless marker"], to=["Age", "Smoker", "Systolic pressure"]),
-            "units": {"Age": 10.0, "Systolic pressure": 10.0},
         },
     ),
 )

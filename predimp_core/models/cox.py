@@ -10,6 +10,7 @@ from scipy.special import chdtrc
 from predimp_core.arrays import Array, take_batch
 from predimp_core.models.family import Family, Likelihood
 from predimp_core.models.risk_sets import RiskSets
+from predimp_core.models.timeline import Timeline
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Cox(Family):
     Efron's method counts tied events, so it needs the `copies` (batch, n) beside their weights.
     """
 
-    time: Array
+    timeline: Timeline
     event: Array
     horizon: float
     copies: Array
@@ -69,13 +70,33 @@ class Cox(Family):
 
     def contrasts(self, matrix: Array) -> Array:
         """Each event must rank at least as high as all at risk; a chain of neighbours says so."""
-        rows = np.flatnonzero(self.event)
-        leaders = rows[np.append(np.diff(self.time[rows]) != 0, True)]
-        at_risk = np.arange(leaders[-1] + 1)
-        leader = leaders[np.searchsorted(leaders, at_risk)]
-        higher = np.concatenate([leader, leaders[1:], rows])
-        lower = np.concatenate([at_risk, leaders[:-1], leader[rows]])
-        return (matrix[higher] - matrix[lower])[:, 1:]
+        rows, time, entry = np.flatnonzero(self.event), self.timeline.time, self.timeline.entry
+        leaders = rows[np.append(np.diff(time[rows]) != 0, True)]
+        # Each patient is in the sets of the leaders from `latest` up to, but without, `beyond`.
+        latest = self._latest_sets(leaders)
+        beyond = np.full(len(time), len(leaders))
+        if entry is not None:
+            beyond = np.searchsorted(-time[leaders], -entry)
+        at_risk, later = np.flatnonzero(latest < beyond), np.arange(1, len(leaders))
+        linked = later < beyond[leaders[:-1]]
+        higher = [leaders[latest[at_risk]], leaders[1:][linked], rows]
+        lower = [at_risk, leaders[:-1][linked], leaders[latest[rows]]]
+        # A leader who entered after the event before theirs breaks the chain.
+        for gap in later[~linked]:
+            lower.append(np.flatnonzero((latest < gap) & (gap < beyond)))
+            higher.append(np.full(len(lower[-1]), leaders[gap]))
+        return (matrix[np.concatenate(higher)] - matrix[np.concatenate(lower)])[:, 1:]
+
+    def log_baseline(self, linear: Array, times: Array) -> Array:
+        """The log cumulative hazard (batch, times) at a score of 0, given everybody's scores."""
+        sets, log_hazard, _, share = self._hazards_of(linear)
+        with np.errstate(divide="ignore"):
+            return np.log(sets.until(sets.weigh(share), times)) + (log_hazard - linear)[:, :1]
+
+    def cumulative_hazard(self, theta: Array, times: Array) -> Array:
+        """Each patient's (batch, n), from the start up to and at their own one of `times`."""
+        sets, log_hazard, _, share = self._hazards(theta)
+        return np.exp(np.minimum(log_hazard, 30)) * sets.until(sets.weigh(share), times)
 
     def proportional_hazards_p(self, theta: Array, covariance: Array) -> Array:
         """For each term, a test of its scaled Schoenfeld residuals against the rank of time.
@@ -101,12 +122,25 @@ class Cox(Family):
 
     def _hazards(self, theta: Array) -> tuple[RiskSets, Array, Array, Array]:
         """The risk sets, log relative hazards, weights times hazards, and 1 / each set's total."""
-        log_hazard = self.basis.predict(np.pad(theta, ((0, 0), (1, 0))))
+        return self._hazards_of(self.basis.predict(np.pad(theta, ((0, 0), (1, 0)))))
+
+    def _hazards_of(self, log_hazard: Array) -> tuple[RiskSets, Array, Array, Array]:
         weight, copies, log_hazard = np.broadcast_arrays(self.weight, self.copies, log_hazard)
-        sets = RiskSets(self.time, self.event, copies, weight, self.case_weight is not None)
+        sets = self._risk_sets(copies, weight)
         # Only patients in a risk set may set the scale, or one outlier could underflow the rest.
-        counted = (weight > 0) & (self.time >= sets.time.min())
+        counted = (weight > 0) & self._ever_at_risk(sets)
         log_hazard = log_hazard - log_hazard.max(axis=1, keepdims=True, where=counted, initial=0)
         hazard = weight * np.exp(log_hazard, where=counted, out=np.zeros_like(log_hazard))
         share = np.divide(1, sets.sum(hazard), where=sets.used, out=np.zeros_like(sets.left))
         return sets, log_hazard, hazard, share
+
+    def _risk_sets(self, copies: Array, weight: Array) -> RiskSets:
+        return RiskSets(self.timeline, self.event, copies, weight, self.case_weight is not None)
+
+    def _ever_at_risk(self, sets: RiskSets) -> Array:
+        stayed, entry = self.timeline.time >= sets.time.min(), self.timeline.entry
+        return stayed if entry is None else stayed & (entry < sets.time.max())
+
+    def _latest_sets(self, leaders: Array) -> Array:
+        """For each patient, which of these last events of each tie is the latest that they see."""
+        return np.searchsorted(leaders, np.arange(len(self.event)))

@@ -1,12 +1,14 @@
 """Sums over Efron's risk sets, for a batch of resamples.
 
 Patients must come latest first, and at a tied time the censored before the events. Every risk
-set is then a leading run of patients, and every sum over one is a cumulative sum.
+set is then a leading run of patients, less those yet to enter, and every sum over one is a
+cumulative sum.
 """
 
 import numpy as np
 
 from predimp_core.arrays import Array
+from predimp_core.models.timeline import Timeline, ratio
 
 _RUN = 16
 
@@ -20,10 +22,12 @@ class RiskSets:
     """
 
     def __init__(
-        self, time: Array, event: Array, copies: Array, weight: Array, weighted: bool
+        self, timeline: Timeline, event: Array, copies: Array, weight: Array, weighted: bool
     ) -> None:
         rows = np.flatnonzero(event)
-        _, first, tie = np.unique(-time[rows], return_index=True, return_inverse=True)
+        moments, first, tie = np.unique(
+            timeline.moment_of[rows], return_index=True, return_inverse=True
+        )
         last = np.append(first[1:], len(rows)) - 1
         events = copies[:, rows].astype(int)
         batch, patients = copies.shape
@@ -42,13 +46,17 @@ class RiskSets:
         if weighted:
             of_tie = np.add.reduceat(weight[:, rows], first, axis=1).take(own_tie)
             self._weight = (self.used * of_tie / np.maximum(tied, 1)).astype(weight.dtype)
-        self.time = time[rows[first]][ties]
+        self._timeline, self._times = timeline, timeline.moments[moments]
+        self.moment, self.time = moments[ties], self._times[ties]
         # Flat positions in `_running_sums` of the patients, and of the sets taken last first.
         by_patient, by_set = member * _padded(patients), member * _padded(sets) + sets
         self._without_tied = by_patient + rows[first][ties]
         self._with_tied = by_patient + rows[last][ties] + 1
-        joined = np.searchsorted(rows[last], np.arange(patients))
-        self._joins = by_set - np.column_stack([opening, np.full(batch, sets)])[:, joined]
+        self._from_tie = by_set - np.column_stack([opening, np.full(batch, sets)])
+        self._joins = self._from_tie[:, np.searchsorted(rows[last], np.arange(patients))]
+        if timeline.entry is not None:
+            self._waiting = by_patient + timeline.yet_to_enter[self.moment]
+            self._entered = self._until(timeline.entry)
         self._rows, self._own_tie = rows, own_tie
         self._tie_of_row, self._ties = tie + member * len(first), opening.size
 
@@ -60,15 +68,73 @@ class RiskSets:
 
     def sum(self, values: Array) -> Array:
         """Sum patients' values (batch, n) over each set."""
-        running = _running_sums(values)
+        running = _running_sums(self._exact_enough(values))
         whole = running.take(self._with_tied)
-        return whole + self.left * (running.take(self._without_tied) - whole)
+        total = whole + self.left * (running.take(self._without_tied) - whole)
+        if self._timeline.entry is not None:
+            by_entry = values.take(self._timeline.last_to_enter, axis=1)
+            total -= _running_sums(self._exact_enough(by_entry)).take(self._waiting)
+        return total.astype(values.dtype, copy=False)
 
     def spread(self, values: Array) -> Array:
         """The transpose of `sum`: add up, for each patient, the values of the sets they are in."""
-        total = _running_sums(values[:, ::-1]).take(self._joins)
+        running = _running_sums(self._exact_enough(values)[:, ::-1])
+        total = running.take(self._joins)
+        if self._timeline.entry is not None:
+            total = (total - running.take(self._entered)).astype(values.dtype)
         gone = np.bincount(self._own_tie.ravel(), (values * self.left).ravel(), self._ties)
         total[:, self._rows] -= gone.astype(total.dtype).take(self._tie_of_row)
+        return total
+
+    def until(self, values: Array, times: Array) -> Array:
+        """Add up the values of the sets up to and at each of these times: (batch, times)."""
+        return _running_sums(values[:, ::-1]).take(self._until(times))
+
+    def _until(self, times: Array) -> Array:
+        return self._from_tie[:, np.searchsorted(-self._times, -times)]
+
+    def _exact_enough(self, values: Array) -> Array:
+        """With late entry, a small set is the difference of two large sums."""
+        return values if self._timeline.entry is None else values.astype(float, copy=False)
+
+
+class SubdistributionSets(RiskSets):
+    """Fine and Gray's risk sets, with Breslow's ties as in R's `crr`.
+
+    A patient stays in them after a `competing` event at T, and at t weighs K(t) / K(T). K is
+    `observable` (batch, moments): the chance that they would still have been under observation.
+    """
+
+    def __init__(
+        self,
+        timeline: Timeline,
+        event: Array,
+        copies: Array,
+        weight: Array,
+        weighted: bool,
+        competing: Array,
+        observable: Array,
+    ) -> None:
+        super().__init__(timeline, event, copies, weight, weighted)
+        self.left = np.zeros_like(self.left)
+        self._competing = np.flatnonzero(competing)[::-1]
+        left_at = timeline.moment_of[self._competing]
+        self._now = np.take_along_axis(observable, self.moment, axis=1) * self.used
+        self._since = ratio(np.ones(1, observable.dtype), observable[:, left_at])
+        sets, member = self.used.shape[1], np.arange(len(self.used))[:, None]
+        gone_before = np.searchsorted(-left_at, -np.arange(len(timeline.moments)))
+        self._gone_before = member * _padded(len(left_at)) + gone_before[self.moment]
+        # `_joins` counts the sets up to a patient's time from the far end; these are the others.
+        self._after = 2 * member * _padded(sets) + sets - self._joins[:, self._competing]
+
+    def sum(self, values: Array) -> Array:
+        gone = _running_sums(values.take(self._competing, axis=1) * self._since)
+        return super().sum(values) + self._now * gone.take(self._gone_before)
+
+    def spread(self, values: Array) -> Array:
+        total = super().spread(values)
+        later = _running_sums(values * self._now).take(self._after)
+        total[:, self._competing] += self._since * later
         return total
 
 

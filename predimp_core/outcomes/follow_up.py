@@ -1,99 +1,136 @@
 """An event during censored follow-up, scored as yes or no by a horizon."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from math import exp
+from dataclasses import dataclass, field, replace
+from math import exp, isnan
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from predimp_core.arrays import Array, one_minus_exp
-from predimp_core.data.options import Needs
+from predimp_core.data.column import Column
+from predimp_core.data.options import ColumnOptions, Needs
+from predimp_core.data.table import Table
 from predimp_core.design.matrix import Design
-from predimp_core.errors import PredimpError, Remedy
+from predimp_core.errors import Caution, PredimpError
+from predimp_core.memo import Memo, remembered
 from predimp_core.models.basis import Basis
 from predimp_core.models.cox import Cox
 from predimp_core.models.model import Model
 from predimp_core.models.regression import Regression
-from predimp_core.outcomes.event import EventOutcome, read_events
+from predimp_core.outcomes import horizon_checks, layouts
+from predimp_core.outcomes.clock import Clock
+from predimp_core.outcomes.course import Course, latest_first
+from predimp_core.outcomes.event import EventOutcome
+from predimp_core.outcomes.observation import spanning_columns
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.outcomes.outcome import Cite, RiskFormula
+from predimp_core.outcomes.status import read_status
+from predimp_core.outcomes.times import check_time_options, read_times
 from predimp_core.patients.selection import Patients
-from predimp_core.text.phrases import counted, named, quoted
+from predimp_core.text.phrases import counted, named, quoted, sentences
 
 _CLEARLY = 0.01
-_TIME_UNITS = {"years", "months", "weeks", "days", "hours"}
-
-
-def latest_first(time: Array, event: Array) -> Array:
-    """The order that `FollowUp` needs: at a tied time, the censored stay at risk the longer."""
-    return np.lexsort((event, -time))
 
 
 @dataclass(frozen=True)
 class FollowUp(EventOutcome):
-    """`observed` is 1 for an event at `time` and 0 for censoring. See `latest_first`."""
+    """`observed` is 1 for an event at `time`, and 0 otherwise. See `latest_first` and `Course`.
+
+    `horizon` is in the unit of `time`. `rivals` are the labels of the `competing` events.
+    """
 
     kind = "follow_up"
     label = "An event during follow-up"
     description = "follow-up data"
     offers = frozenset({Needs.EVENT, Needs.FOLLOW_UP})
-    chosen_by = ("time", "horizon")
-    required: ClassVar[Mapping[str, str]] = {
-        "time": "the column that holds the follow-up time",
-        "horizon": "the time by which risk is predicted",
-    }
+    chosen_by: ClassVar[tuple[str, ...]] = ("time", "dates", "horizon")
+    required: ClassVar[Mapping[str, str]] = {"horizon": "the time by which risk is predicted"}
     regression = "Cox regressions with Efron's method for ties"
     firth_work = "monotone"
     ratio_label = "Hazard ratio"
     has_intercept = False
+    estimator: ClassVar[str] = "Kaplan-Meier"
+    curves_title: ClassVar[str] = "Kaplan-Meier curves"
+    baseline_meaning: ClassVar[str] = "the baseline survival to then"
 
     time: Array
     horizon: float
-    time_name: str = field(default="time", kw_only=True)
+    clock: Clock = field(default=Clock(), kw_only=True)
+    competing: Array | None = field(default=None, kw_only=True)
+    rivals: tuple[str, ...] = field(default=(), kw_only=True)
+    unrecorded_competing: bool = field(default=False, kw_only=True)
+    entry: Array | None = field(default=None, kw_only=True)
+    entry_name: str | None = field(default=None, kw_only=True)
+    terms: Array | None = field(default=None, kw_only=True)
+    memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
     @classmethod
     def check_options(cls, options: OutcomeOptions, covariates: Sequence[str]) -> None:
-        if options.time is None or options.horizon is None:
-            raise PredimpError(
-                'Follow-up data needs both "time", the column of follow-up times, and "horizon", '
-                "the time by which risk is predicted."
-            )
-        if options.time in (options.outcome, *covariates):
-            raise PredimpError(
-                f"{quoted(options.time)} is the follow-up time, so it cannot also be the outcome "
-                "or a covariate."
-            )
+        check_time_options(options, covariates)
+
+    @classmethod
+    def check_layout(
+        cls, table: Table, options: OutcomeOptions, cells: ColumnOptions, used: Sequence[str]
+    ) -> None:
+        layouts.refuse_intervals(table, options, cells, used)
+        if options.time and (
+            split := layouts.split_time(table, options.time, options.outcome, cells)
+        ):
+            raise PredimpError(split.text, split.remedies)
 
     @classmethod
     def read(
         cls, patients: Patients, options: OutcomeOptions, fitted_labels: tuple[str, ...] | None
     ) -> tuple[Self, Patients]:
-        assert options.time is not None and options.horizon is not None
-        labels, observed = read_events(patients, options, fitted_labels, follow_up=True)
-        time = patients.columns[options.time]
-        if time.kind != "number":
-            raise PredimpError(
-                f"Follow-up time {quoted(time.name)} must hold numbers, such as days since entry, "
-                f"but holds {named(time.levels, 3)}."
-            )
-        order = latest_first(time.values, observed)
+        assert options.horizon is not None
+        status, clock = read_status(patients, options, fitted_labels), Clock.of(options)
+        horizon = clock.recorded(options.horizon)
+        time, entry = read_times(patients, options, clock, horizon)
+        order = latest_first(time, status.event, status.competing)
         outcome = cls(
-            labels,
-            observed[order],
-            time.values[order],
-            options.horizon,
+            status.labels,
+            status.event[order].astype(int),
+            time[order],
+            horizon,
             name=options.outcome,
-            time_name=time.name,
+            clock=clock,
+            competing=status.competing[order],
+            rivals=status.rivals,
+            unrecorded_competing=options.unrecorded_competing,
+            entry=None if entry is None else entry[order],
+            entry_name=options.entry,
         )
-        _check_times(outcome, patients.row_numbers[order])
-        return outcome, patients.take(order)
+        horizon_checks.require_a_scorable_horizon(outcome.course, horizon, clock)
+        note = (
+            f"The event is {quoted(outcome.name)} = {outcome.labels[1]}, which "
+            f"{outcome.events:,} of {counted(len(outcome), 'patient')} had."
+        )
+        return outcome, replace(patients.take(order), notes=(*patients.notes, note))
+
+    def reading_cautions(
+        self, table: Table, patients: Patients, options: OutcomeOptions, cells: ColumnOptions
+    ) -> Iterator[Caution]:
+        yield from layouts.late_entry(table, patients.positions, self.time, options, cells)
+        yield from horizon_checks.thin_start(self.course, self.horizon, self.clock)
+        if self.unrecorded_competing:
+            yield Caution(
+                f"Something else can prevent the event, but {quoted(self.name)} does not say in "
+                "whom it did. These patients count as censored, so every risk is too high, and "
+                "the gain may be wrong even in its sign. Give them a status of their own."
+            )
+
+    @property
+    @remembered
+    def course(self) -> Course:
+        event = self.observed.astype(bool)
+        competing = np.zeros_like(event) if self.competing is None else self.competing
+        return Course(self.time, event, competing, self.entry, self.terms)
 
     def likelihood(self, basis: Basis) -> Cox:
-        copies, event = self.all_patients, self.observed.astype(bool)
+        copies, timeline, event = self.all_patients, self.course.timeline, self.course.event
         weight, case_weight = self.sampling.weigh(copies), self.sampling.case_weight
-        return Cox(basis, weight, self.time, event, self.horizon, copies, case_weight=case_weight)
+        return Cox(basis, weight, timeline, event, self.horizon, copies, case_weight=case_weight)
 
     def fit_cautions(self, model: Model, design: Design) -> Iterator[str]:
         if not (
@@ -120,17 +157,24 @@ class FollowUp(EventOutcome):
         return self.observed * (self.time <= self.horizon)
 
     @property
-    def censored_early(self) -> Array:
-        """Who left before the horizon with their outcome unknown."""
-        return (self.observed == 0) & (self.time < self.horizon)
+    def known(self) -> Array:
+        return self.course.known(self.horizon)
 
     @property
-    def known(self) -> Array:
-        return ~self.censored_early
+    def censored_early(self) -> Array:
+        return self.course.lost(self.horizon)
 
     @property
     def limiting_count(self) -> int:
-        return int(self.observed.sum())
+        return int(self.classes.sum())
+
+    @property
+    def fitted_count(self) -> int:
+        return self.events
+
+    @property
+    def scarcity(self) -> str:
+        return f"There are {self.limiting_count:,} events by the horizon"
 
     def log_odds(self, linear: Array) -> Array:
         """The log-odds of the risk 1 - exp(-H), from log H."""
@@ -138,55 +182,91 @@ class FollowUp(EventOutcome):
         hazard = np.exp(bounded)
         return hazard + np.log(one_minus_exp(-hazard)) + np.minimum(linear - bounded, 0)
 
-    def weights(self, copies: Array) -> Array:
-        """Weights over the chance of staying uncensored until the event or the horizon.
+    def log_hazard(self, log_odds: Array) -> Array:
+        """The reverse of `log_odds`."""
+        bounded = np.maximum(log_odds, -30)
+        return np.log(np.logaddexp(0, bounded)) + (log_odds - bounded)
 
-        That chance is the reverse Kaplan-Meier estimate from the same copies, so the total weight
-        stays as it was.
-        """
-        weight, censored = self.sampling.weigh(copies), self.censored_early
-        at_risk = np.maximum(np.cumsum(weight, axis=-1), np.finfo(weight.dtype).tiny)
-        uncensored = np.cumprod(1 - (censored * weight / at_risk)[..., ::-1], axis=-1)[..., ::-1]
-        return np.divide(
-            weight, uncensored, where=~censored & (uncensored > 0), out=np.zeros_like(weight)
-        )
+    def given_terms(self, matrices: Sequence[Array], options: OutcomeOptions) -> Self:
+        if options.censoring == "independent" or not matrices:
+            return self
+        terms = spanning_columns(matrices)
+        return replace(self, terms=terms if len(terms) else None)
+
+    def scoring_cautions(
+        self, covariates: Sequence[Column], options: OutcomeOptions
+    ) -> Iterator[Caution]:
+        asked, modelled = (self.course, self.horizon, self.clock), options.censoring == "modelled"
+        yield from horizon_checks.early_horizon(*asked)
+        yield from horizon_checks.short_follow_up(*asked, covariates, withhold=modelled)
+
+    def weights(self, copies: Array) -> Array:
+        return self.course.weights(copies, self.sampling, self.horizon)
 
     @property
     def horizon_text(self) -> str:
-        """Such as "within 5 years" if the time column's name gives its unit, else "by time 5"."""
-        units = _TIME_UNITS.intersection(re.findall("[a-z]+", self.time_name.lower()))
-        # In a name such as "survival_10_years", the word need not be the unit.
-        if len(units) != 1 or re.search(r"\d", self.time_name):
-            return f"by time {self.horizon:g}"
-        unit = units.pop()
-        return f"within {self.horizon:g} {unit.removesuffix('s') if self.horizon == 1 else unit}"
+        """Such as "within 5 years" if the unit is known, else "by time 5"."""
+        return self.clock.within(self.horizon)
+
+    @property
+    def median_text(self) -> str:
+        median = self.course.median_follow_up()
+        return "not reached" if isnan(median) else self.clock.rough_text(median)
 
     def tally(self) -> dict[str, Any]:
         return super().tally() | {
             "events_by_horizon": int(self.classes.sum()),
             "censored_before_horizon": int(self.censored_early.sum()),
+            "median_follow_up": self.course.median_follow_up(),
         }
 
     def flow(self) -> dict[str, int]:
-        cases, lost = int(self.classes.sum()), int(self.censored_early.sum())
-        return {
-            self.subject: cases,
-            "Followed to the horizon without the event": len(self) - cases - lost,
-            "Censored before the horizon": lost,
+        counts = self._events_by_horizon() | {
+            "Followed to the horizon without the event": int(
+                self.course.followed(self.horizon).sum()
+            ),
+            "Censored before the horizon": int(self.censored_early.sum()),
         }
+        if late := len(self) - sum(counts.values()):
+            counts["Came under observation only after the horizon"] = late
+        return counts
+
+    def _events_by_horizon(self) -> dict[str, int]:
+        return {self.subject: int(self.classes.sum())}
 
     def patient_columns(self) -> dict[str, Array]:
-        return super().patient_columns() | {"time": self.time}
+        columns = super().patient_columns() | {"time": self.time}
+        if self.rivals:
+            columns["competing_event"] = self.course.competing
+        if self.entry is not None:
+            columns["entry"] = np.maximum(self.entry, 0)
+        return columns
 
     def predicted(self, label: str) -> str:
         return f"{super().predicted(label)} {self.horizon_text}"
 
     @property
     def definition(self) -> str:
-        return (
-            f"The outcome was {quoted(self.name)} = {self.labels[1]} {self.horizon_text}, with "
-            f"times taken from {quoted(self.time_name)}."
+        entry = (
+            f"Patients were at risk only after their entry in {quoted(str(self.entry_name))}, and "
+            "risks are those of a patient who is free of events at the earliest entry."
         )
+        return sentences(
+            f"The outcome was {quoted(self.name)} = {self.labels[1]} {self.horizon_text}, with "
+            f"times taken from {self.clock.source}.",
+            self._about_competing_events,
+            "" if self.entry is None else entry,
+            f"Median follow-up, by the reverse Kaplan-Meier method, was {self.median_text}.",
+        )
+
+    @property
+    def _about_competing_events(self) -> str:
+        if self.unrecorded_competing:
+            return (
+                "Other events could prevent it, but were not recorded and count as censoring, so "
+                "the risks are overstated."
+            )
+        return "We took it that no competing event could prevent it."
 
     @property
     def size_detail(self) -> str:
@@ -195,13 +275,32 @@ class FollowUp(EventOutcome):
             f"{self.censored_early.sum():,} censored before it"
         )
 
+    @property
+    def overview(self) -> str:
+        counts = "; ".join(f"{label}: {count:,}" for label, count in self.flow().items())
+        return f"{counted(len(self), 'patient')}. {counts}. Median follow-up: {self.median_text}."
+
     def scoring_methods(self, cite: Cite) -> Iterator[str]:
         yield from super().scoring_methods(cite)
-        yield (
-            "Patients were weighted by the inverse of their Kaplan-Meier probability of remaining "
-            f"uncensored{cite('censoring')}, which assumes that censoring is unrelated to both "
-            "covariates and outcome. Their use in odds-IDI is predimp's own extension."
-        )
+        state = "remaining uncensored"
+        if self.entry is not None:
+            state = f"having entered and {state}"
+        cited = cite("censoring", *([] if self.entry is None else ["late_entry"]))
+        if self.terms is None:
+            yield (
+                f"Patients were weighted by the inverse of their Kaplan-Meier probability of "
+                f"{state}{cited}, which assumes that censoring is unrelated to both covariates "
+                "and outcome."
+            )
+        else:
+            yield (
+                f"Patients were weighted by the inverse of their probability of {state}{cited}, "
+                "from Cox regression of the follow-up to the horizon on the predictors of both "
+                "models, repeated in each resample. This assumes that, given these, censoring is "
+                "unrelated to the outcome."
+            )
+        yield "The use of such weights in odds-IDI is predimp's own extension."
+        yield f"Harrell's and Uno's C{cite('uno')} are also given."
 
     def risk_formula(self, coefficients: Array, mean_terms: Array) -> RiskFormula:
         # At covariates of zero, such as a calendar year of 0, survival could round to 0 or 1.
@@ -210,7 +309,7 @@ class FollowUp(EventOutcome):
         baseline = exp(-exp(log_hazard))
         shown = f"{baseline:.{6 + max(0, int(-log_hazard / np.log(10)))}g}"
         meaning = (
-            f"The risk is that of {self.subject}. {shown} is the baseline survival to then, at "
+            f"The risk is that of {self.subject}. {shown} is {self.baseline_meaning}, at "
             "the mean score of 0."
         )
         return RiskFormula(
@@ -229,37 +328,3 @@ class FollowUp(EventOutcome):
     @property
     def groups_note(self) -> str:
         return "The outcome is that at the end of each patient's follow-up."
-
-
-def _check_times(outcome: FollowUp, row_numbers: Array) -> None:
-    time, horizon, column = outcome.time, outcome.horizon, outcome.time_name
-    if (negative := time < 0).any():
-        first = np.flatnonzero(negative)[row_numbers[negative].argmin()]
-        raise PredimpError(
-            f'Follow-up time "{column}" is negative in row {row_numbers[first]} ({time[first]:g}), '
-            f"and in {negative.sum()} in all. Correct the dates that it was computed from."
-        )
-    middle = float(f"{np.median(time):.2g}")
-    other_horizon = (
-        [Remedy(f"Use a horizon of {middle:g}", {"horizon": middle})] if middle > 0 else []
-    )
-    if horizon > time.max():
-        raise PredimpError(
-            f'The horizon {horizon:g} lies past the last follow-up in "{column}", {time.max():g}. '
-            "Choose an earlier horizon, in the units of that column.",
-            other_horizon,
-        )
-    if (cases := int(outcome.classes.sum())) < 2:
-        times = time[outcome.observed == 1]
-        raise PredimpError(
-            f"There {'is only 1 event' if cases else 'are no events'} by the horizon {horizon:g}: "
-            f'events in "{column}" lie between {times.min():g} and {times.max():g}. '
-            "Choose a later horizon, in the units of that column.",
-            other_horizon,
-        )
-    if len(time) - cases - outcome.censored_early.sum() < 2:
-        raise PredimpError(
-            f'Fewer than two patients are followed to the horizon {horizon:g} in "{column}" '
-            "without an event. Choose an earlier horizon.",
-            other_horizon,
-        )

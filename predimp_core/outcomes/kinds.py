@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from predimp_core.outcomes.binary import Binary
+from predimp_core.outcomes.competing import CompetingRisks
 from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.outcomes.multicategory import Multicategory
 from predimp_core.outcomes.outcome import Outcome
 
 DEFAULT_KIND: type[Outcome] = Binary
-KINDS: dict[str, type[Outcome]] = {kind.kind: kind for kind in (Binary, FollowUp, Multicategory)}
+KINDS: dict[str, type[Outcome]] = {
+    kind.kind: kind for kind in (Binary, FollowUp, CompetingRisks, Multicategory)
+}
 
 
 def kind_chosen_by(settings: Mapping[str, Any]) -> type[Outcome] | None:

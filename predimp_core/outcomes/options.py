@@ -6,6 +6,8 @@ from pydantic import Field
 
 from predimp_core.data.options import Names, Needs, Options
 
+Unit = Literal["hours", "days", "weeks", "months", "years"]
+
 
 class OutcomeOptions(Options):
     outcome: Annotated[str, Names.ESSENTIAL] = Field(
@@ -17,11 +19,32 @@ class OutcomeOptions(Options):
     time: Annotated[str | None, Names.ESSENTIAL, Needs.FOLLOW_UP] = Field(
         None, description="the column that holds the follow-up time"
     )
+    dates: Annotated[tuple[str, str] | None, Names.ESSENTIAL, Needs.FOLLOW_UP] = Field(
+        None, description="in place of a time, the columns of the dates that start and end it"
+    )
+    entry: Annotated[str | None, Names.ESSENTIAL, Needs.FOLLOW_UP] = Field(
+        None, description="the column that holds the time at which a patient came under observation"
+    )
     horizon: Annotated[float | None, Needs.FOLLOW_UP] = Field(
         None, gt=0, allow_inf_nan=False, description="the time by which risk is predicted"
     )
-    censoring: Annotated[Literal["independent"], Needs.FOLLOW_UP] = Field(
-        "independent", description="whether censoring may depend on the covariates"
+    horizon_unit: Annotated[Unit | None, Needs.FOLLOW_UP] = Field(
+        None, description="the horizon's unit, such as years; by default that of the times"
+    )
+    time_unit: Annotated[Unit | None, Needs.FOLLOW_UP] = Field(
+        None, description="the unit of the times, such as days, if the column's name lacks it"
+    )
+    competing: Annotated[tuple[str, ...], Needs.FOLLOW_UP] = Field(
+        (), description="the outcome's values that prevent the event, such as another death"
+    )
+    censored: Annotated[tuple[str, ...], Needs.FOLLOW_UP] = Field(
+        (), description="the outcome's values for patients who could still have the event"
+    )
+    unrecorded_competing: Annotated[bool, Needs.FOLLOW_UP] = Field(
+        False, description="something can prevent the event, but the outcome does not record it"
+    )
+    censoring: Literal["modelled", "independent"] = Field(
+        "modelled", description="with follow-up: modelled on the covariates, or independent"
     )
     multicategory: Annotated[bool, Needs.CLASSES] = Field(
         False, description="the outcome has several classes"

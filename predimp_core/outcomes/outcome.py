@@ -13,7 +13,7 @@ import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.data.column import Column
-from predimp_core.data.options import Needs
+from predimp_core.data.options import ColumnOptions, Needs
 from predimp_core.data.table import Table
 from predimp_core.design.matrix import Design
 from predimp_core.errors import Caution
@@ -28,6 +28,7 @@ from predimp_core.models.model import Model
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.patients.sampling import Sampling
 from predimp_core.patients.selection import Patients
+from predimp_core.text.phrases import counted
 
 OUTCOME_NEEDS = (Needs.EVENT, Needs.FOLLOW_UP, Needs.CLASSES)
 """The needs that it is for the kind of outcome to meet."""
@@ -94,6 +95,12 @@ class Outcome(ABC):
     def check_options(cls, options: OutcomeOptions, covariates: Sequence[str]) -> None:
         """Refuse settings that do not go together, before any data are read."""
 
+    @classmethod  # noqa: B027
+    def check_layout(
+        cls, table: Table, options: OutcomeOptions, cells: ColumnOptions, used: Sequence[str]
+    ) -> None:
+        """Refuse a table that holds the outcome in another way, before any row is left out."""
+
     @classmethod
     @abstractmethod
     def read(
@@ -102,7 +109,7 @@ class Outcome(ABC):
         """The outcome, and the patients in its order. Validation data share `fitted_labels`."""
 
     def reading_cautions(
-        self, table: Table, patients: Patients, options: OutcomeOptions, confirmed: Sequence[str]
+        self, table: Table, patients: Patients, options: OutcomeOptions, cells: ColumnOptions
     ) -> Iterator[Caution]:
         """Signs, in any of the table's columns, that the outcome is not what it was read as."""
         return iter(())
@@ -259,6 +266,11 @@ class Outcome(ABC):
     @abstractmethod
     def risk_formula(self, coefficients: Array, mean_terms: Array) -> RiskFormula:
         """From a model's coefficients (rows, p) and the mean of each of its terms."""
+
+    @property
+    def overview(self) -> str:
+        """A sentence for the user to check before the run."""
+        return f"{counted(len(self), 'patient')} ({self.size_detail})."
 
     @property
     def censoring_note(self) -> str:

@@ -11,7 +11,7 @@ from predimp_core.data.options import Needs
 from predimp_core.errors import PredimpError
 from predimp_core.figures import estimates, follow_up, models, performance
 from predimp_core.figures.chart import Chart
-from predimp_core.report import clinical_tables, flow, follow_up_tables, group_tables, tables
+from predimp_core.report import clinical_tables, flow, follow_up_tables, forms, group_tables, tables
 from predimp_core.report.table import TextTable
 from predimp_core.text.phrases import named, quoted
 
@@ -56,6 +56,11 @@ def _has_categories(result: Result) -> bool:
     return 0 < len(result.settings.cutoffs or result.settings.thresholds) <= MOST_CUTOFFS
 
 
+def _has_numbers(result: Result) -> bool:
+    designs = (fitted.design for fitted in result.models.values())
+    return any(not coding.levels for design in designs for coding in design.codings.values())
+
+
 def _attack_figure(result: Result) -> Chart:
     attack = result.attack()
     chart = estimates.attack_chart(attack)
@@ -88,6 +93,9 @@ EXHIBITS = {each.key: each for each in (
     Exhibit("power_idi", "indices", "figure", "Power-IDI across β",
             "If the curve stays on one side of zero, the choice of β does not matter.",
             performance.power_figure, needs=Needs.EVENT),
+    Exhibit("gain_over_time", "indices", "figure", "The gain over time",
+            "Where a band lies wholly above zero, there is evidence of a gain at that horizon.",
+            follow_up.gain_over_time_figure, lambda result: bool(result.models), Needs.FOLLOW_UP),
     Exhibit("roc", "risks", "figure", "ROC curves",
             "The closer a curve comes to the top left corner, the better the model ranks patients.",
             performance.roc_figure),
@@ -98,12 +106,15 @@ EXHIBITS = {each.key: each for each in (
     Exhibit("risk_change", "risks", "figure", "Old risk against new risk",
             "Above the diagonal, the new model has raised the patient's risk.",
             performance.risk_change_figure),
-    Exhibit("kaplan_meier", "risks", "figure", "Kaplan-Meier curves",
+    Exhibit("kaplan_meier", "risks", "figure", "Observed risk over time",
             "The further apart the curves, the better the model tells patients apart.",
             follow_up.kaplan_meier_figure, needs=Needs.FOLLOW_UP),
     Exhibit("follow_up", "risks", "table", "Follow-up to the horizon",
             "The more patients are censored, the more the results rest on the weighting.",
             follow_up_tables.follow_up_table, needs=Needs.FOLLOW_UP),
+    Exhibit("concordance", "risks", "table", "Concordance",
+            "The chance that, of two patients, the first to have the event had the higher risk.",
+            follow_up_tables.concordance_table, needs=Needs.FOLLOW_UP),
     Exhibit("calibration", "calibration", "figure", "Calibration",
             "On the diagonal, predicted risks come true; below it, they are too high.",
             performance.calibration_figure),
@@ -137,6 +148,9 @@ EXHIBITS = {each.key: each for each in (
     Exhibit("shapes", "models", "figure", "Fitted shapes",
             "How risk changes along a covariate that was allowed to bend.",
             models.shapes_figure, lambda result: bool(models.splines_of(result))),
+    Exhibit("forms", "models", "table", "How the numbers entered the models",
+            "Each form is the same in both models.",
+            forms.forms_table, _has_numbers),
     Exhibit("attack", "attack", "figure", "Fake marker beside the real one",
             "The fake marker only pushes the old risks away from their mean: see which indices "
             "reward it.",

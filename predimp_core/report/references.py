@@ -40,6 +40,16 @@ WORKS = {
     "1988;44:837–45.",
     "censoring": "Gerds TA, Schumacher M. Consistent estimation of the expected Brier score in "
     "general survival models with right-censored event times. Biom J 2006;48:1029–40.",
+    "fine_gray": "Fine JP, Gray RJ. A proportional hazards model for the subdistribution of a "
+    "competing risk. J Am Stat Assoc 1999;94:496–509.",
+    "competing_scores": "Blanche P, Dartigues JF, Jacqmin-Gadda H. Estimating and comparing "
+    "time-dependent areas under receiver operating characteristic curves for censored event times "
+    "with competing risks. Stat Med 2013;32:5381–97.",
+    "late_entry": "Geskus RB. Cause-specific cumulative incidence estimation and the Fine and Gray "
+    "model under both left truncation and right censoring. Biometrics 2011;67:39–49.",
+    "uno": "Uno H, Cai T, Pencina MJ, D'Agostino RB, Wei LJ. On the C-statistics for evaluating "
+    "overall adequacy of risk prediction procedures with censored survival data. Stat Med "
+    "2011;30:1105–17.",
     "calibration": "Van Calster B, McLernon DJ, van Smeden M, Wynants L, Steyerberg EW. "
     "Calibration: the Achilles heel of predictive analytics. BMC Med 2019;17:230.",
     "net_benefit": "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating "

@@ -10,11 +10,14 @@ from predimp_core.data.table import Table
 from predimp_core.errors import Remedy
 from predimp_core.outcomes.column import MAX_CLASSES, plain_event
 from predimp_core.outcomes.kinds import DEFAULT_KIND, KINDS
+from predimp_core.outcomes.layouts import split_time
+from predimp_core.outcomes.status import evident_event
 from predimp_core.text.phrases import counted, listed, quoted
-from predimp_core.ui.controls import bound, choice_error, finding, one_for, pick_one, setting
+from predimp_core.ui.controls import bound, choice_error, finding, pick_one
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.setup.data import reviewed
-from predimp_core.ui.setup.review import reference_level, short
+from predimp_core.ui.setup.follow_up import ask_about_other_values, ask_about_time
+from predimp_core.ui.setup.review import reference_level
 from predimp_core.ui.text import caption, notice
 from predimp_core.ui.workspace import workspace
 
@@ -23,10 +26,12 @@ def choose_outcome(table: Table) -> None:
     choices = workspace().choices
     st.radio(
         "Kind of outcome",
-        list(KINDS),
+        [key for key, kind in KINDS.items() if kind.refines is None],
         format_func=lambda key: KINDS[key].label,
         horizontal=True,
-        **bound("kind", choices.kind, partial(setattr, choices, "kind")),
+        **bound(
+            "kind", choices.outcome_type.refines or choices.kind, partial(setattr, choices, "kind")
+        ),
     )
     first, second = st.columns(2)
     with first:
@@ -49,14 +54,17 @@ def choose_outcome(table: Table) -> None:
                 _event_or_reference(column)
             if choices.outcome_type is DEFAULT_KIND:
                 _suggest_another_kind(table, column)
+            if choices.offers(Needs.FOLLOW_UP):
+                ask_about_other_values(column)
     if choices.offers(Needs.FOLLOW_UP):
-        _follow_up(table)
+        ask_about_time(table)
 
 
 def _set_outcome(name: str | None) -> None:
     choices = workspace().choices
     choices.set("outcome", name)
-    choices.set("event", None)
+    for meaning in ("event", "competing", "censored", "unrecorded_competing"):
+        choices.set(meaning, None)
     for model in ("old", "new"):
         choices.set_member(model, name, False)
 
@@ -72,52 +80,34 @@ def _event_or_reference(column: ColumnReview) -> None:
     if choices.offers(Needs.CLASSES):
         reference_level("Class that the others are compared with", column, "reference_class")
         return
+    timed = choices.offers(Needs.FOLLOW_UP)
+    usual = evident_event(column.name, column.levels) if timed else plain_event(column.levels)
     pick_one(
         "Value that counts as the event",
         column.levels,
         "event",
-        choices.get("event", plain_event(column.levels)),
+        choices.get("event", usual),
         partial(choices.set, "event"),
     )
 
 
 def _suggest_another_kind(table: Table, column: ColumnReview) -> None:
     choices = workspace().choices
+    texts, remedies = [], []
     if column.distinct > 2:
-        text = f"{quoted(column.name)} has {column.distinct} values: {listed(column.levels)}."
-        remedy = Remedy("Analyse as several classes", {"multicategory": True})
-    else:
-        times = in_background("data/times", table, lambda _: looks_like_time(table), "Looking")
-        taken = choices.covariates
-        if not (time := next((name for name in times or () if name not in taken), None)):
-            return
-        text = (
+        texts.append(
+            f"{quoted(column.name)} has {column.distinct} values: {listed(column.levels)}."
+        )
+        remedies.append(Remedy("Analyse as several classes", {"multicategory": True}))
+    times = in_background("data/times", table, lambda _: looks_like_time(table), "Looking")
+    if time := next((name for name in times or () if name not in choices.covariates), None):
+        texts.append(
             f"{quoted(time)} looks like a follow-up time. If patients were followed for different "
-            "lengths of time, a yes/no analysis can mislead."
+            "lengths of time, an analysis that ignores this can mislead."
         )
-        remedy = Remedy("Analyse as follow-up", {"time": time})
-    finding(text, "neutral", [remedy], "kind", choices.apply)
-
-
-def _follow_up(table: Table) -> None:
-    first, second = st.columns(2)
-    with first:
-        name = one_for(
-            "time",
-            "Follow-up time column",
-            table.names,
-            help="The time to the event, or to the last contact for patients without it.",
-        )
-        for time in reviewed(table, [name], "time") if name else ():
-            if time.median is not None and time.maximum is not None:
-                caption(f"Median {short(time.median)}, longest {short(time.maximum)}")
-    second.number_input(
-        "Predict the risk by this time",
-        min_value=0.0,
-        value=None,
-        step=1.0,
-        format="%g",
-        placeholder="In the unit of the time column",
-        help="The horizon. For five-year risk, 5 if times are in years, or 1826 if in days.",
-        **setting("horizon"),
-    )
+        asked = (table, time, column.name, choices.cells)
+        split = in_background("data/split", asked, lambda _: split_time(*asked), "Looking")
+        changes = split.remedies[0].changes if split else {"time": time}
+        remedies.append(Remedy("Analyse as follow-up", changes))
+    if texts:
+        finding(" ".join(texts), "neutral", remedies, "kind", choices.apply)

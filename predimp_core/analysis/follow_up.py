@@ -1,0 +1,62 @@
+"""What the analyses of follow-up share: its outcome, and the comparison's own resamples."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from predimp_core.arrays import Array, chunks
+from predimp_core.comparison.estimates import IndexValue, index_values
+from predimp_core.comparison.result import Result
+from predimp_core.errors import PredimpError
+from predimp_core.indices.index import Index
+from predimp_core.outcomes.follow_up import FollowUp
+from predimp_core.outcomes.outcome import Outcome
+from predimp_core.resampling.experiment import Experiment
+from predimp_core.resampling.tasks import run_tasks
+
+Scorer = Callable[[Array, Array, Array], Sequence[Mapping[str, Array]]]
+"""Takes a batch's copies and both models' log-odds, and gives one or more sets of values."""
+
+_SCORED_CELLS = 2**18
+
+
+def follow_up_of(outcome: Outcome, tool: str) -> FollowUp:
+    if not isinstance(outcome, FollowUp):
+        raise PredimpError(f"{tool} does not apply to {outcome.description}.")
+    return outcome
+
+
+def rescored(
+    result: Result,
+    indices: Sequence[Index],
+    apparent: Sequence[Mapping[str, Array]],
+    scorer: Scorer,
+) -> list[dict[str, IndexValue]]:
+    """Estimates for each of the scorer's sets, whose values on the full data are `apparent`."""
+    experiment = result.experiment
+    batches = run_tasks(_score_batch, (experiment, scorer), range(experiment.plan.batches))
+    parts = [part for batch in batches for part in batch]
+
+    def summary(at: int) -> dict[str, IndexValue]:
+        keys = apparent[at] if parts else ()
+        values = {key: np.concatenate([part[at][key] for part in parts], axis=1) for key in keys}
+        return index_values(experiment, indices, values, lambda *_: apparent[at])
+
+    return [summary(at) for at in range(len(apparent))]
+
+
+def _score_batch(
+    shared: tuple[Experiment, Scorer], batch: int
+) -> list[Sequence[Mapping[str, Array]]]:
+    experiment, scorer = shared
+    if not len(copies := experiment.plan.draw(batch)):
+        return []
+    parts = chunks(len(copies), _SCORED_CELLS // copies.shape[1])
+    fitted = zip(experiment.procedures, experiment.refits[batch], strict=True)
+    predictions = (procedure.predict(fits, parts) for procedure, fits in fitted)
+    # A resample or a fold may hold no event by an early time; what needs one is then NaN.
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return [
+            scorer(copies[part], old, old if experiment.alike else new)
+            for part, old, new in zip(parts, *predictions, strict=True)
+        ]

@@ -1,0 +1,100 @@
+"""The gain at other horizons, from the same fits and the same resamples."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from predimp_core.analysis.follow_up import follow_up_of, rescored
+from predimp_core.analysis.prediction import fitted_model
+from predimp_core.arrays import Array
+from predimp_core.comparison.estimates import IndexValue
+from predimp_core.comparison.fitting import ROLES
+from predimp_core.comparison.result import Result
+from predimp_core.data.options import Names
+from predimp_core.indices.index import evaluate
+from predimp_core.memo import remembered
+from predimp_core.outcomes.follow_up import FollowUp
+from predimp_core.outcomes.horizon_checks import FEW
+from predimp_core.resampling.tasks import single_threaded_blas
+
+KEYS = ("log_loss", "brier", "odds_idi", "delta_auc")
+_MOST_HORIZONS = 8
+_TOOL = "The gain over time"
+
+
+class GainAtHorizon(NamedTuple):
+    """`horizon` is in the unit of the setting `horizon`."""
+
+    horizon: float
+    indices: Mapping[str, IndexValue]
+
+
+@remembered
+def gain_over_time(result: Result) -> tuple[GainAtHorizon, ...]:
+    """At the chosen horizon, and at round ones that have enough events and enough follow-up.
+
+    Each is what `compare` gives at that horizon. Only the baseline hazard and the weights change.
+    """
+    outcome = follow_up_of(result.outcome, _TOOL)
+    development = follow_up_of(result.development.outcome, _TOOL)
+    fits = [fitted_model(result, role, _TOOL) for role in ROLES]
+    others = _other_horizons(result, outcome, float(development.time.max()))
+    times = np.array([outcome.horizon, *(each.horizon for each in others)])
+    family = development.likelihood(fits[0].model.basis)
+    indices, plan = [result.indices[key].index for key in KEYS], result.experiment.plan
+
+    def shifts(copies: Array, linear: Array) -> Array:
+        """From the log cumulative hazard at the chosen horizon to that at each other one."""
+        baseline = family.resampled(copies.astype(float)).log_baseline(linear.astype(float), times)
+        return np.nan_to_num(baseline[:, 1:] - baseline[:, :1], neginf=0).T[..., None]
+
+    def scored(
+        weights: list[Array], linear: list[Array], moves: list[Array]
+    ) -> list[dict[str, Array]]:
+        found = []
+        for other, weight, *moved in zip(others, weights, *moves, strict=True):
+            both = (x + by.astype(x.dtype) for x, by in zip(linear, moved, strict=True))
+            found.append(evaluate(indices, *other.forecasts(weight, *map(other.log_odds, both))))
+        return found
+
+    def in_resamples(copies: Array, *log_odds: Array) -> list[dict[str, Array]]:
+        linear = [outcome.log_hazard(each) for each in log_odds]
+        moves = [shifts(copies, each) for each in linear] if plan.refits else fixed
+        weights = [replace(plan, outcome=other).scorings(copies) for other in others]
+        return scored(weights, linear, moves)
+
+    with single_threaded_blas():
+        everybody = development.all_patients
+        fixed = [shifts(everybody, fit.linear_predictor(fit.design.matrix)) for fit in fits]
+        linear = [outcome.log_hazard(each.log_odds) for each in result.forecasts()]
+        apparent = scored([each.weights(each.all_patients) for each in others], linear, fixed)
+    gains = [{key: result.indices[key] for key in KEYS}]
+    gains += rescored(result, indices, apparent, in_resamples)
+    if result.indices["odds_idi"].unstable:
+        gains = [each | {"odds_idi": each["odds_idi"].as_unstable()} for each in gains]
+    return tuple(
+        GainAtHorizon(outcome.clock.spoken(times[at]), gains[at]) for at in times.argsort()
+    )
+
+
+def _other_horizons(result: Result, outcome: FollowUp, last_fitted: float) -> list[FollowUp]:
+    """None lies beyond the last event, or would be given no verdict."""
+    clock, events = outcome.clock, np.sort(outcome.time[outcome.course.event])
+    if len(events) < FEW or len(outcome) < FEW:
+        return []
+    last = min(events[-1], outcome.time[FEW - 1], last_fitted) / clock.scale
+    steps = np.multiply.outer(10.0 ** np.arange(-9, 13), (1, 2, 5)).ravel()
+    if clock.spoken_unit == "months" and last > _MOST_HORIZONS:
+        steps = np.r_[2, 3, 6, 12 * steps[steps >= 1]]
+    step = steps[np.searchsorted(steps, last / (_MOST_HORIZONS + 1), "right")]
+    times = [clock.recorded(float(f"{step * k:.6g}")) for k in range(1, int(last / step) + 1)]
+    columns = result.scored.patients.columns
+    covariates = [columns[name] for name in result.settings.columns(Names.COVARIATES)]
+    others = (
+        replace(outcome, horizon=time)
+        for time in times
+        if time >= events[FEW - 1] and not np.isclose(time, outcome.horizon, atol=0)
+    )
+    return [each for each in others if not any(each.scoring_cautions(covariates, result.settings))]

@@ -1,0 +1,81 @@
+"""An event during follow-up that another event, such as death, can prevent."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from predimp_core.errors import PredimpError
+from predimp_core.models.basis import Basis
+from predimp_core.models.fine_gray import FineGray
+from predimp_core.outcomes.follow_up import FollowUp
+from predimp_core.outcomes.options import OutcomeOptions
+from predimp_core.outcomes.outcome import Cite
+from predimp_core.text.phrases import counted, listed
+
+
+@dataclass(frozen=True)
+class CompetingRisks(FollowUp):
+    """The risk is the cumulative incidence, and a competing event is scored as a non-event."""
+
+    kind = "competing_risks"
+    label = "An event that another can prevent"
+    description = "follow-up data with competing risks"
+    chosen_by = ("competing",)
+    refines = FollowUp.kind
+    regression = (
+        "Fine and Gray's regressions of the subdistribution hazard with Breslow's method for ties"
+    )
+    ratio_label = "Subdistribution hazard ratio"
+    estimator = "Aalen-Johansen"
+    curves_title = "Cumulative incidence"
+    baseline_meaning = "the chance of not having had the event by then"
+
+    @classmethod
+    def check_options(cls, options: OutcomeOptions, covariates: Sequence[str]) -> None:
+        super().check_options(options, covariates)
+        if options.unrecorded_competing:
+            raise PredimpError(
+                '"unrecorded_competing" says that the outcome does not record competing events, '
+                'but "competing" names some. Leave one of them out.'
+            )
+
+    def likelihood(self, basis: Basis) -> FineGray:
+        cox = super().likelihood(basis)
+        return FineGray(**vars(cox), competing=self.course.competing)
+
+    @property
+    def prevented(self) -> int:
+        """The number of competing events by the horizon."""
+        return int((self.course.competing & (self.time <= self.horizon)).sum())
+
+    def tally(self) -> dict[str, Any]:
+        return super().tally() | {
+            "competing_events": int(self.course.competing.sum()),
+            "competing_events_by_horizon": self.prevented,
+        }
+
+    def _events_by_horizon(self) -> dict[str, int]:
+        label = f"Competing event ({self._rivals}) {self.horizon_text}"
+        return super()._events_by_horizon() | {label: self.prevented}
+
+    @property
+    def _rivals(self) -> str:
+        return listed(self.rivals, last="or") or "none in these patients"
+
+    @property
+    def _about_competing_events(self) -> str:
+        return (
+            f"We took {self._rivals} as a competing event, which prevents it, so risks are "
+            "cumulative incidences."
+        )
+
+    @property
+    def size_detail(self) -> str:
+        return f"{super().size_detail}; {counted(self.prevented, 'competing event')} by then"
+
+    def scoring_methods(self, cite: Cite) -> Iterator[str]:
+        yield from super().scoring_methods(cite)
+        yield (
+            "A patient with a competing event by the horizon was scored as not having had the "
+            f"event{cite('fine_gray', 'competing_scores')}."
+        )

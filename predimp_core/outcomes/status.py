@@ -1,0 +1,146 @@
+"""A follow-up's status column: which values are the event, competing events and censoring."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from predimp_core.arrays import Array
+from predimp_core.data.column import Column
+from predimp_core.errors import PredimpError, Remedy
+from predimp_core.outcomes.column import MAX_CLASSES, MIN_EVENTS, plain_event
+from predimp_core.outcomes.event import read_events
+from predimp_core.outcomes.options import OutcomeOptions
+from predimp_core.patients.selection import Patients
+from predimp_core.text.phrases import counted, in_rows, listed, named, quoted
+
+_OPPOSITE_OF_AN_EVENT = re.compile(
+    r"cnsr|(?<![a-z])cens(?![a-z])|censor|censur|zensi|alive|living|survived|survivor|free|打ち?切り"
+)
+
+
+class Status(NamedTuple):
+    """`labels` are those of everything else and of the event; `rivals` of the competing events."""
+
+    labels: tuple[str, ...]
+    event: Array
+    competing: Array
+    rivals: tuple[str, ...] = ()
+
+
+def evident_event(name: str, levels: Sequence[str]) -> str | None:
+    """The value that plainly is the event. In a column such as CNSR or Alive, none is."""
+    return None if _OPPOSITE_OF_AN_EVENT.search(name.casefold()) else plain_event(levels)
+
+
+def read_status(
+    patients: Patients, options: OutcomeOptions, fitted_labels: tuple[str, ...] | None
+) -> Status:
+    recorded = patients.recorded_outcome.as_categories()
+    explained = bool(options.competing or options.censored)
+    if len(recorded.levels) > MAX_CLASSES or (len(recorded.levels) <= 2 and not explained):
+        if not (options.event or fitted_labels) and plain_event(recorded.levels):
+            _require_evident_event(recorded)
+        labels, observed = read_events(patients, options, fitted_labels, follow_up=True)
+        return Status(labels, observed.astype(bool), np.zeros(len(observed), bool))
+    event, rivals = _meanings(recorded, options, fitted_labels)
+    column = patients.columns[options.outcome].as_categories()
+    codes = column.values.astype(np.intp)
+    had_event, competing = (np.isin(column.levels, each)[codes] for each in ([event], rivals))
+    if had_event.sum() < MIN_EVENTS:
+        raise PredimpError(
+            f"Outcome {quoted(column.name)} has {counted(int(had_event.sum()), 'event')} "
+            f"({quoted(event)}) among {counted(len(codes), 'patient')}. Models cannot be compared "
+            f"with fewer than {MIN_EVENTS}, and a reliable answer needs dozens."
+        )
+    others = listed([level for level in recorded.levels if level != event], last="or")
+    return Status((others or "censored", event), had_event, competing, tuple(rivals))
+
+
+def _require_evident_event(status: Column) -> None:
+    if evident_event(status.name, status.levels) is None:
+        raise PredimpError(
+            f"The name {quoted(status.name)} suggests that "
+            f"{quoted(str(plain_event(status.levels)))} may mark the patients without the event. "
+            f"Its values are {_tally(status, status.levels)}. Choose which is the event.",
+            _event_remedies(status.levels),
+        )
+
+
+def _meanings(
+    status: Column, options: OutcomeOptions, fitted_labels: tuple[str, ...] | None
+) -> tuple[str, list[str]]:
+    """The event and the competing events. A single value that is left over means censoring."""
+
+    def found(values: Sequence[str], optional: bool) -> list[str]:
+        levels = {value: status.find_level(value) for value in values}
+        if (absent := [value for value, at in levels.items() if at is None]) and not optional:
+            raise PredimpError(
+                f"Outcome {quoted(status.name)} has no value {named(absent, last='or')}. "
+                f"Its values are {named(status.levels, MAX_CLASSES)}."
+            )
+        return list(dict.fromkeys(status.levels[at] for at in levels.values() if at is not None))
+
+    rivals, censored = (
+        found(values, fitted_labels is not None) for values in (options.competing, options.censored)
+    )
+    wanted = fitted_labels[1] if fitted_labels else options.event
+    stated = [*found([wanted] if wanted else [], False), *rivals, *censored]
+    if twice := [level for level in status.levels if stated.count(level) > 1]:
+        raise PredimpError(
+            f"In {quoted(status.name)}, {named(twice)} can be only one of the event, a competing "
+            "event and censoring."
+        )
+    left = [level for level in status.levels if level not in stated]
+    if wanted:
+        event = stated[0]
+    elif len(left) == 1 and censored:
+        event = left.pop()
+    else:
+        raise PredimpError(
+            f"Outcome {quoted(status.name)} has the values {_tally(status, status.levels)}. Choose "
+            "which is the event.",
+            [*_stray_remedies(status, left), *_event_remedies(left)],
+        )
+    if len(left) > 1 or (left and options.censored):
+        raise _unexplained(status, event, left, first_question=not (rivals or censored))
+    return event, rivals
+
+
+def _unexplained(status: Column, event: str, left: list[str], first_question: bool) -> PredimpError:
+    def meaning(censored: list[str]) -> Remedy:
+        parts = {"censored": censored, "competing": [each for each in left if each not in censored]}
+        changes = {name: levels for name, levels in parts.items() if levels}
+        label = "; ".join(f"{name.capitalize()}: {listed(changes[name], 3)}" for name in changes)
+        return Remedy(label, changes)
+
+    choices = [[level] for level in left] if len(left) > 1 else []
+    choices += [left] if first_question else [left, []]
+    return PredimpError(
+        f"Besides the event {quoted(event)}, outcome {quoted(status.name)} has "
+        f"{_tally(status, left)}. Say what each means: censored, if the patient could still have "
+        "had the event when last seen; or a competing event, such as death from another cause, "
+        "after which they could not.",
+        [*_stray_remedies(status, left), *map(meaning, choices)],
+    )
+
+
+def _event_remedies(levels: Sequence[str]) -> list[Remedy]:
+    return [Remedy(f"The event is {level}", {"event": level}) for level in levels]
+
+
+def _stray_remedies(status: Column, levels: Sequence[str]) -> list[Remedy]:
+    counts = dict(zip(status.levels, status.counts(), strict=True))
+    if not (rare := [level for level in levels if counts[level] < MIN_EVENTS]):
+        return []
+    return [Remedy(f"Leave out rows with {listed(rare, 3)}", {"missing": {status.name: rare}})]
+
+
+def _tally(status: Column, levels: Sequence[str]) -> str:
+    def described(level: str) -> str:
+        rows = status.row_numbers[status.values == status.levels.index(level)]
+        where = f": {in_rows(np.sort(rows))}" if len(rows) < MIN_EVENTS else ""
+        return f"{quoted(level)} ({counted(len(rows), 'patient')}{where})"
+
+    return listed([described(level) for level in levels], MAX_CLASSES)
