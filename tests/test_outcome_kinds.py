@@ -83,7 +83,7 @@ def test_a_study_that_ends_at_the_horizon_can_be_scored_there():
 
 def test_an_old_model_without_covariates_gives_everybody_the_nelson_aalen_risk():
     data = cohort(3, 100, 0.7)
-    result = follow_up(data, old=[], new=["marker"], resamples=50)
+    result = follow_up(data, old=[], new=["marker"], shape="linear", resamples=50)
     events = data.time[data.died & (data.time <= 1)]
     hazard = sum(1 / (data.time >= moment).sum() for moment in events)
     assert result.experiment.apparent()[0].risk() == pytest.approx(1 - np.exp(-hazard))

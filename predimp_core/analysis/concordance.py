@@ -23,7 +23,7 @@ _NAMES = {"harrell_c": "Harrell's C", "uno_c": "Uno's C"}
 @remembered
 def concordance(result: Result) -> dict[str, IndexValue]:
     """The rise in "harrell_c" and "uno_c", with each model's own, from the same resamples."""
-    outcome = follow_up_of(result.outcome, "Concordance")
+    outcome = follow_up_of(result.experiment.outcome, "Concordance")
     indices = [
         Index(
             key=key,

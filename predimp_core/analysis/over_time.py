@@ -15,7 +15,6 @@ from predimp_core.comparison.result import Result
 from predimp_core.data.options import Names
 from predimp_core.indices.index import evaluate
 from predimp_core.memo import remembered
-from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.outcomes.horizon_checks import FEW
 from predimp_core.resampling.tasks import single_threaded_blas
 
@@ -37,12 +36,12 @@ def gain_over_time(result: Result) -> tuple[GainAtHorizon, ...]:
 
     Each is what `compare` gives at that horizon. Only the baseline hazard and the weights change.
     """
-    outcome = follow_up_of(result.outcome, _TOOL)
-    development = follow_up_of(result.development.outcome, _TOOL)
+    outcome = follow_up_of(result.experiment.outcome, _TOOL)
     fits = [fitted_model(result, role, _TOOL) for role in ROLES]
-    others = _other_horizons(result, outcome, float(development.time.max()))
-    times = np.array([outcome.horizon, *(each.horizon for each in others)])
-    family = development.likelihood(fits[0].model.basis)
+    fitted = follow_up_of(result.development.outcome, _TOOL) if result.validated else outcome
+    times = np.array([outcome.horizon, *_other_horizons(result, float(fitted.time.max()))])
+    others = [replace(outcome, horizon=time) for time in times[1:].tolist()]
+    family = fitted.likelihood(fits[0].model.basis)
     indices, plan = [result.indices[key].index for key in KEYS], result.experiment.plan
 
     def shifts(copies: Array, linear: Array) -> Array:
@@ -66,9 +65,9 @@ def gain_over_time(result: Result) -> tuple[GainAtHorizon, ...]:
         return scored(weights, linear, moves)
 
     with single_threaded_blas():
-        everybody = development.all_patients
-        fixed = [shifts(everybody, fit.linear_predictor(fit.design.matrix)) for fit in fits]
         linear = [outcome.log_hazard(each.log_odds) for each in result.forecasts()]
+        scores = [x.linear_predictor(x.design.matrix) for x in fits] if result.validated else linear
+        fixed = [shifts(fitted.all_patients, each) for each in scores]
         apparent = scored([each.weights(each.all_patients) for each in others], linear, fixed)
     gains = [{key: result.indices[key] for key in KEYS}]
     gains += rescored(result, indices, apparent, in_resamples)
@@ -79,10 +78,11 @@ def gain_over_time(result: Result) -> tuple[GainAtHorizon, ...]:
     )
 
 
-def _other_horizons(result: Result, outcome: FollowUp, last_fitted: float) -> list[FollowUp]:
+def _other_horizons(result: Result, last_fitted: float) -> list[float]:
     """None lies beyond the last event, or would be given no verdict."""
+    outcome = follow_up_of(result.outcome, _TOOL)
     clock, events = outcome.clock, np.sort(outcome.time[outcome.course.event])
-    if len(events) < FEW or len(outcome) < FEW:
+    if len(events) < FEW:
         return []
     last = min(events[-1], outcome.time[FEW - 1], last_fitted) / clock.scale
     steps = np.multiply.outer(10.0 ** np.arange(-9, 13), (1, 2, 5)).ravel()
@@ -92,9 +92,10 @@ def _other_horizons(result: Result, outcome: FollowUp, last_fitted: float) -> li
     times = [clock.recorded(float(f"{step * k:.6g}")) for k in range(1, int(last / step) + 1)]
     columns = result.scored.patients.columns
     covariates = [columns[name] for name in result.settings.columns(Names.COVARIATES)]
-    others = (
-        replace(outcome, horizon=time)
+    return [
+        time
         for time in times
-        if time >= events[FEW - 1] and not np.isclose(time, outcome.horizon, atol=0)
-    )
-    return [each for each in others if not any(each.scoring_cautions(covariates, result.settings))]
+        if time >= events[FEW - 1]
+        and not np.isclose(time, outcome.horizon, atol=0)
+        and not any(replace(outcome, horizon=time).scoring_cautions(covariates, result.settings))
+    ]

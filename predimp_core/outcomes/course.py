@@ -7,8 +7,8 @@ import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.memo import Memo, remembered
-from predimp_core.models.timeline import Timeline, ratio
-from predimp_core.outcomes.observation import ObservationModel
+from predimp_core.models.timeline import Timeline, ratio, running_total
+from predimp_core.outcomes.observation import ObservationModel, patient_shares
 from predimp_core.patients.sampling import Sampling
 
 LEAST_CAP = 20
@@ -75,6 +75,14 @@ class Course:
         at_risk, before = self.timeline.staying(np.ones(len(self.time)), leaves)
         return before * (1 - ratio(self.timeline.leaving(leaves), at_risk))
 
+    def nelson_aalen(self, leaves: Array) -> Array:
+        """The cumulative hazard of leaving in this way, over each patient's own time at risk."""
+        timeline = self.timeline
+        steps = timeline.leaving(leaves) / timeline.at_risk(np.ones(len(self.time)))
+        total, rising = running_total(steps[::-1]), timeline.moments[::-1]
+        start = 0 if self.entry is None else total[np.searchsorted(rising, self.entry, "right")]
+        return total[np.searchsorted(rising, self.time, "right")] - start
+
     def median_follow_up(self) -> float:
         """The time by which half would have been censored, had there been no events; or NaN."""
         reached = self.timeline.moments[self.kaplan_meier(~self.ended) <= 0.5 + 1e-12]
@@ -84,13 +92,15 @@ class Course:
         """Each known outcome's weight over the chance that it came to be known.
 
         That chance is estimated from the same copies (..., n). The weights add up to those of
-        the patients who entered before the horizon.
+        the patients who entered before the horizon. A modelled chance is kept above one over the
+        square root of n, so that no patient stands for a large part of the cohort.
         """
         weight = sampling.weigh(copies)
         if models := self._models(sampling, horizon):
             rows = copies.reshape(-1, copies.shape[-1])
             hazard = sum(model.cumulative_hazard(rows) for model in models)
-            cap = np.maximum(np.sqrt(rows.sum(axis=1, keepdims=True)), LEAST_CAP)
+            patients = rows @ patient_shares(sampling, rows.shape[1])
+            cap = np.maximum(np.sqrt(patients), LEAST_CAP)[:, None]
             standing_for = np.exp(np.minimum(hazard, np.log(cap))).reshape(copies.shape)
             scored = weight * standing_for * self.known(horizon)
         elif self.entry is not None:
@@ -118,7 +128,7 @@ class Course:
     def _models(self, sampling: Sampling, horizon: float) -> list[ObservationModel]:
         if self.terms is None:
             return []
-        models, shared = [], (self.terms, sampling.case_weight, self.timeline)
+        models, shared = [], (self.terms, sampling, self.timeline)
         until = np.minimum(self.time, horizon)
         if (lost := self.lost(horizon)).any():
             models.append(ObservationModel.of_censoring(*shared, lost, until))

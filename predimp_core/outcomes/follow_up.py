@@ -132,6 +132,12 @@ class FollowUp(EventOutcome):
         weight, case_weight = self.sampling.weigh(copies), self.sampling.case_weight
         return Cox(basis, weight, timeline, event, self.horizon, copies, case_weight=case_weight)
 
+    def imputation_terms(self) -> Array:
+        """For each kind of event, its flag and Nelson-Aalen hazard (White and Royston, 2009)."""
+        course = self.course
+        causes = [cause for cause in (course.event, course.competing) if cause.any()]
+        return np.column_stack([each for x in causes for each in (x, course.nelson_aalen(x))])
+
     def fit_cautions(self, model: Model, design: Design) -> Iterator[str]:
         if not (
             isinstance(model, Regression) and isinstance(model.family, Cox) and model.family.size

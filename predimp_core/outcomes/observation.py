@@ -18,6 +18,7 @@ from predimp_core.models.cox import Cox
 from predimp_core.models.family import Penalised
 from predimp_core.models.solver import Point, maximise
 from predimp_core.models.timeline import Timeline
+from predimp_core.patients.sampling import Sampling
 
 EVENTS_PER_TERM = 10
 _LEAST_RIDGE = 0.01  # keeps the fit finite where nobody of some kind is censored
@@ -34,6 +35,13 @@ def spanning_columns(matrices: Sequence[Array]) -> Array:
     return (directions[:, kept] / np.sqrt(variance[kept])).T @ terms
 
 
+def patient_shares(sampling: Sampling, rows: int) -> Array:
+    """How much of an independent patient each row is: rows that are drawn together make one."""
+    if sampling.clusters is None:
+        return np.ones(rows)
+    return 1 / np.bincount(sampling.clusters)[sampling.clusters]
+
+
 class ObservationModel:
     """The cumulative hazard of leaving observation by each patient's own time `until`.
 
@@ -46,7 +54,7 @@ class ObservationModel:
     def __init__(
         self,
         columns: Array,
-        case_weight: Array | None,
+        sampling: Sampling,
         order: Array,
         time: Array,
         entry: Array | None,
@@ -54,14 +62,15 @@ class ObservationModel:
         until: Array,
     ) -> None:
         ones = np.ones((1, len(time)))
+        self._share, case_weight = patient_shares(sampling, len(time))[order], sampling.case_weight
         if case_weight is not None:
-            case_weight = case_weight[order] / case_weight.mean()
+            case_weight = case_weight[order] * (self._share.sum() / case_weight.sum())
         basis = Basis.of_columns(np.vstack([ones, columns[:, order]]))
         timeline = Timeline(time[order], None if entry is None else entry[order])
         family = Cox(basis, ones, timeline, leaves[order], np.inf, ones, case_weight=case_weight)
         self._family = family.resampled(ones)
         self._order, self._back, self._until = order, np.argsort(order), until[order]
-        objective = Penalised(self._family, ridge=_ridge(self._family))
+        objective = Penalised(self._family, ridge=_ridge(self._family, self._share))
         self._peak = maximise(objective, np.zeros((1, family.size)), _PRECISE)
         self._fits = Memo()
 
@@ -69,20 +78,20 @@ class ObservationModel:
     def of_censoring(
         cls,
         columns: Array,
-        case_weight: Array | None,
+        sampling: Sampling,
         timeline: Timeline,
         lost: Array,
         until: Array,
     ) -> Self:
         """In the patients' own order an event precedes a censoring at the same time."""
         order, just_before = np.arange(len(lost)), np.nextafter(until, -np.inf)
-        return cls(columns, case_weight, order, timeline.time, timeline.entry, lost, just_before)
+        return cls(columns, sampling, order, timeline.time, timeline.entry, lost, just_before)
 
     @classmethod
     def of_entry(
         cls,
         columns: Array,
-        case_weight: Array | None,
+        sampling: Sampling,
         timeline: Timeline,
         late: Array,
         until: Array,
@@ -90,38 +99,36 @@ class ObservationModel:
         """Seen backwards from the horizon, to enter is to leave."""
         assert timeline.entry is not None
         order = np.argsort(timeline.entry, kind="stable")
-        return cls(columns, case_weight, order, -timeline.entry, -timeline.time, late, -until)
+        return cls(columns, sampling, order, -timeline.entry, -timeline.time, late, -until)
 
     def cumulative_hazard(self, copies: Array) -> Array:
         """Refitted to each row of copies (batch, n). The fits are kept for any later measure."""
         copies = copies.take(self._order, axis=1)
         if not copies[:, self._family.event].any():
             return np.zeros_like(copies)
-        family, key = (
-            self._family.resampled(copies),
-            sha1(copies.data, usedforsecurity=False).digest(),
-        )
+        family = self._family.resampled(copies)
+        key = sha1(copies.data, usedforsecurity=False).digest()
         if key not in self._fits:
             quick = copies.dtype == np.float32
-            objective = _Refit(family, _ridge(family), self._peak.inverse[0])
+            objective = _Refit(family, _ridge(family, self._share), self._peak.inverse[0])
             tolerance, steps = (_QUICK, 12) if quick else (_PRECISE, 200)
             self._fits[key] = maximise(objective, self._peak.theta, tolerance, steps).theta
         hazard = family.cumulative_hazard(self._fits[key].astype(copies.dtype), self._until)
         return hazard.take(self._back, axis=1)
 
 
-def _ridge(family: Cox) -> Array:
+def _ridge(family: Cox, share: Array) -> Array:
     """A penalty (batch, k, k) on the variance of the score, which fades as events accrue.
 
     With no events it is a prior that gives the log hazard a variance of one. From
     `EVENTS_PER_TERM` on, the fit is maximum likelihood's.
     """
-    events = family.copies[:, family.event].sum(axis=1, dtype=float)
+    events = family.copies @ (share * family.event)
     strength = np.maximum(family.size - events / EVENTS_PER_TERM, _LEAST_RIDGE)
     gram = family.basis.gram(family.weight).astype(float)
     means = gram[:, :1, 1:] / gram[:, :1, :1]
     spread = gram[:, 1:, 1:] - gram[:, :1, :1] * means.mT * means
-    return (strength / family.copies.sum(axis=1))[:, None, None] * spread
+    return (strength / (family.copies @ share))[:, None, None] * spread
 
 
 @dataclass(frozen=True)

@@ -140,6 +140,10 @@ class Outcome(ABC):
         """With as many terms as this, a model can fit its data almost perfectly."""
         return self.limiting_count
 
+    def imputation_terms(self) -> Array:
+        """The outcome (n, k) as it helps to predict a missing covariate."""
+        return (self.observed[:, None] == np.arange(1, len(self.labels))).astype(float)
+
     def fit_cautions(self, model: Model, design: Design) -> Iterator[str]:
         """Signs that the regression's own assumptions fail."""
         return iter(())
