@@ -35,6 +35,33 @@ def test_reclassification_matches_r(name):
     assert found.nonevents.tolist() == expected["table_nonevents"]
 
 
+def test_the_counted_rows_agree_with_the_downloaded_risks():
+    result = run_case("asah", resamples=50, thresholds=[0.2])
+    risks = patient_risks(result)
+    high = risks[["old_risk", "new_risk"]] >= 0.2
+    old, new = high[risks.outcome == result.outcome.labels[1]].sum()
+    rows = cells(result, "classification")
+    assert rows["Events found, counted in these 113 patients"][:2] == [str(old), str(new)]
+    assert "Events found, expected per 1,000" in rows
+    assert (
+        f"finds {old} of the events and the new model {new}" in classification(result)[0].sentence
+    )
+
+
+def test_supplied_risks_are_downloaded_as_they_were_given():
+    percents = np.arange(1, 1000) / 10
+    frame = pd.DataFrame({"y": np.resize([0, 1], 999), "a": percents, "b": percents[::-1]})
+    risks = patient_risks(compare(frame, "y", old_risk="a", new_risk="b", resamples=0))
+    assert risks.old_risk.tolist() == [thousandths / 1000 for thousandths in range(1, 1000)]
+
+
+def test_many_cutoffs_give_a_table_of_moves():
+    result = case("binary").rescored(cutoffs=np.arange(1, 13) / 20)
+    events, shown = reclassification(result).events, table(result, "reclassification")
+    moves = np.array([row[1:4] for row in shown.rows[1:14]], int).sum(axis=0)
+    assert moves.tolist() == [np.tril(events, -1).sum(), events.trace(), np.triu(events, 1).sum()]
+
+
 def test_weighted_reclassification_gives_the_categorical_nri():
     result = case("follow_up").rescored(cutoffs=[0.15, 0.3])
     events = reclassification(result).events
@@ -69,6 +96,7 @@ def test_classification_by_hand():
         assert (value.old.apparent, value.new.apparent) == pytest.approx(expected[key])
     for words in ("400 have the event", "100 more events", "200 fewer false alarms", "+150.0"):
         assert words in found.sentence
+    assert found.counts == {"treated": (5, 4), "true_positives": (2, 3), "false_positives": (3, 1)}
     assert np.isnan(classification(result, [0.9])[0].measures["ppv"].new.apparent)
 
 

@@ -6,7 +6,8 @@ from references import plain_forecast, run_case
 from scipy import integrate, stats
 from scipy.special import expit, logit
 
-from predimp_core import PredimpError
+from predimp_core import PredimpError, compare
+from predimp_core.data.samples import SAMPLES
 from predimp_core.indices.attack import overconfident
 from predimp_core.lessons import fake_marker, truth
 from predimp_core.lessons.fake_marker_figures import (
@@ -14,7 +15,7 @@ from predimp_core.lessons.fake_marker_figures import (
     moving_risks_chart,
     strength_chart,
 )
-from predimp_core.lessons.noise import NullStudies, one_study
+from predimp_core.lessons.noise import NullStudies, one_study, one_study_sentence
 from predimp_core.lessons.rare_events import EXAMPLES, FITS, Accuracy, Group
 from predimp_core.lessons.separation import TableFit
 from predimp_core.lessons.simulation_figures import study_table
@@ -45,6 +46,21 @@ def test_every_trick_fools_idi_and_not_log_loss(source):
     assert (
         fake_marker.fake_marker(result, fake_marker.PUSH, 0.05)["idi"] == result.attack(0.05)["idi"]
     )
+
+
+def test_a_push_is_said_to_help_only_if_the_other_proper_scores_agree():
+    sample = next(each for each in SAMPLES if each.key == "asah")
+    tipped = compare(sample.path, **sample.settings | {"shape": "linear", "resamples": 0}).attack()
+    assert tipped["odds_idi"] > 0 > tipped["log_loss"]
+    assert "no real gain" in tipped.caption and "happens to help" not in tipped.caption
+
+
+def test_the_steps_of_the_hour_s_plan_show_what_it_says():
+    result = fake_marker.fitted(fake_marker.SIMULATED)
+    assert result.attack(0.03)["odds_idi"] < 0 < result.attack(0.03)["nri_continuous"]
+    assert "too cautious" in result.attack(0.01).caption
+    assert "false alarm" in one_study_sentence(one_study(200, 10, 0))
+    assert "no evidence" in one_study_sentence(one_study(200, 10, 1))
 
 
 def test_a_gain_that_comes_from_the_clip_alone_is_explained():

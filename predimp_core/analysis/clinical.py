@@ -12,7 +12,7 @@ import numpy as np
 from predimp_core.arrays import Array
 from predimp_core.comparison.estimates import IndexValue, index_measure, index_values
 from predimp_core.comparison.result import Result
-from predimp_core.comparison.wording import best, is_nil, risk_forecasts
+from predimp_core.comparison.wording import best, is_corrected, is_nil, risk_forecasts
 from predimp_core.curves.decision import decision_curve, default_thresholds
 from predimp_core.curves.forecasts import tally
 from predimp_core.errors import PredimpError
@@ -23,9 +23,10 @@ from predimp_core.indices.net_benefit import benefit_of_treating
 from predimp_core.indices.nri import risk_category
 from predimp_core.memo import remembered
 from predimp_core.resampling.intervals import Estimate
+from predimp_core.text.phrases import sentences
 from predimp_core.text.rounding import fixed
 
-MOST_CUTOFFS = 9
+MOST_CUTOFFS = 100
 RATES = {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
@@ -38,6 +39,7 @@ SHARES = {
     "false_positives": "False alarms",
     "net_benefit": "Net benefit",
 }
+COUNTED = ("treated", "true_positives", "false_positives")
 _CURVE_BETAS = (0.05, 0.2, 0.3, 0.4, 0.6, 0.8, 0.95)
 
 
@@ -56,12 +58,14 @@ class Classification:
     """The result of acting on every risk of at least `threshold`.
 
     `measures` holds `RATES`, and `SHARES` of all patients, by key. Each is new minus old, with
-    each model's own value beside it.
+    each model's own value beside it. `counts` holds the old and the new model's number of the
+    scored patients for each of `COUNTED`, uncorrected; with weights they are not whole.
     """
 
     threshold: float
     measures: Mapping[str, IndexValue]
     sentence: str
+    counts: Mapping[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -107,11 +111,8 @@ def reclassification(result: Result, cutoffs: Sequence[float] | None = None) -> 
     old, new = risk_forecasts(result, "A reclassification table")
     own = result.settings.cutoffs or result.settings.thresholds
     bounds = result.settings.changed(cutoffs=own if cutoffs is None else cutoffs).cutoffs
-    if not 0 < len(bounds) <= MOST_CUTOFFS:
-        raise PredimpError(
-            f'A reclassification table needs from 1 to {MOST_CUTOFFS} "cutoffs", such as 0.1 '
-            "and 0.2."
-        )
+    if not bounds:
+        raise PredimpError('A reclassification table needs "cutoffs", such as 0.1 and 0.2.')
     size = len(bounds) + 1
     cell = risk_category(old, bounds).astype(int) * size + risk_category(new, bounds)
     counts = tally(old.cohort.event, cell, size**2, old.cohort.weight)[0].reshape(2, size, size)
@@ -156,7 +157,10 @@ def _classifications(result: Result, thresholds: tuple[float, ...]) -> tuple[Cla
     values, found = index_values(result.experiment, indices, resampled), []
     for threshold in thresholds:
         measures = {key: values[f"{key}@{threshold}"] for key in RATES | SHARES}
-        found.append(Classification(threshold, measures, _sentence(result, threshold, measures)))
+        old, new = (_measures(each, threshold) for each in risk_forecasts(result, "A threshold"))
+        counts = {key: (_count(old[key], result), _count(new[key], result)) for key in COUNTED}
+        sentence = sentences(_as_counted(result, threshold, counts), _as_expected(result, measures))
+        found.append(Classification(threshold, measures, sentence, counts))
     return tuple(found)
 
 
@@ -183,7 +187,29 @@ def _measures(forecast: RiskForecast, threshold: float) -> dict[str, Any]:
         }
 
 
-def _sentence(result: Result, threshold: float, measures: Mapping[str, IndexValue]) -> str:
+def _count(share: Array, result: Result) -> float:
+    return round(result.n * share.item(), 6)
+
+
+def count_text(count: float, signed: bool = False) -> str:
+    return fixed(count, 0 if count.is_integer() else 1, signed)
+
+
+def _as_counted(result: Result, threshold: float, counts: Mapping[str, tuple[float, float]]) -> str:
+    found, alarms = (
+        [count_text(count) for count in counts[key]]
+        for key in ("true_positives", "false_positives")
+    )
+    whole = all(count.is_integer() for pair in counts.values() for count in pair)
+    return (
+        f"Acting on risks of {100 * threshold:g}% or more in these {result.n:,} patients"
+        f"{'' if whole else ' (with weighted counts)'}, the old model finds {found[0]} of the "
+        f"events and the new model {found[1]}; their false alarms number {alarms[0]} and "
+        f"{alarms[1]}."
+    )
+
+
+def _as_expected(result: Result, measures: Mapping[str, IndexValue]) -> str:
     events = 1000 * result.forecasts()[0].cohort.event_rate.item()
     places = int(events < 50)
 
@@ -200,10 +226,13 @@ def _sentence(result: Result, threshold: float, measures: Mapping[str, IndexValu
         for value in (best(gain, result), gain.lower, gain.upper)
     )
     uncertain = isfinite(gain.lower + gain.upper) and not is_nil(gain)
+    whom, finds, raises = "patients like these", "finds", "raises"
+    if is_corrected(result):
+        whom, finds, raises = "new patients", "is expected to find", "to raise"
     return (
-        f"Among 1,000 patients, {fixed(events, places)} have the event. Acting on risks of "
-        f"{100 * threshold:g}% or more, the new model finds {change('true_positives', 'event')} "
-        f"and raises {change('false_positives', 'false alarm')}, compared with the old. "
+        f"Among 1,000 {whom}, of whom {fixed(events, places)} have the event, the new model "
+        f"{finds} {change('true_positives', 'event')} "
+        f"and {raises} {change('false_positives', 'false alarm')}, compared with the old. "
         f"Weighing one against the other, the net benefit changes by {net} events"
         + (f" (95% interval {lower} to {upper})." if uncertain else ".")
     )

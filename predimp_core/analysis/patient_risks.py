@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from predimp_core.arrays import Array
 from predimp_core.comparison.fitting import ROLES
 from predimp_core.comparison.result import Result
 
@@ -20,5 +21,13 @@ def patient_risks(result: Result) -> pd.DataFrame:
     for role, forecast in zip(ROLES, result.forecasts(), strict=True):
         risks = outcome.risks(forecast.log_odds[0])
         for label, risk in risks.items():
-            columns[f"{role}_risk_{label}" if len(risks) > 1 else f"{role}_risk"] = risk
+            name = f"{role}_risk_{label}" if len(risks) > 1 else f"{role}_risk"
+            columns[name] = risk if role in result.models else _as_supplied(risk)
     return pd.DataFrame(columns).take(np.argsort(patients.positions)).reset_index(drop=True)
+
+
+def _as_supplied(risks: Array) -> Array:
+    """Undo the rounding error of the way through log-odds, which turns 0.21 into 0.20999…96."""
+    scale = 10.0 ** (11 - np.floor(np.log10(np.maximum(risks, 1e-11))))
+    short = np.round(risks * scale) / scale
+    return np.where(np.isclose(short, risks, rtol=1e-14, atol=0), short, risks)

@@ -13,20 +13,28 @@ import pandas as pd
 from predimp_core.analysis.variants import Variant
 from predimp_core.arrays import Array
 from predimp_core.comparison.compare import compare
+from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study, prepare_study
-from predimp_core.errors import PredimpError
+from predimp_core.data.options import ColumnOptions, ValidationOptions
+from predimp_core.errors import Caution, PredimpError
 from predimp_core.files.reading import Source, read_table
+from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.resampling.tasks import Progress, stage
 from predimp_core.text.json_values import json_values
 from predimp_core.text.phrases import counted, named, quoted
 
 _CHECKING = 0.05
+_ABOUT_THE_DATA = {*ColumnOptions.model_fields, *OutcomeOptions.model_fields} - {
+    *ValidationOptions.model_fields
+}
 
 
 @dataclass(frozen=True)
 class Screening:
-    """`candidates` run from the largest log-loss gain down; those with a `problem` come last.
+    """`candidates` run from the largest log-loss gain down.
+
+    Those that are `unsettled` are not ranked and follow; those with a `problem` come last.
 
     Attributes
     ----------
@@ -42,17 +50,23 @@ class Screening:
     n_without_candidates: int
 
     @property
+    def ranked(self) -> tuple[Variant, ...]:
+        return tuple(each for each in self.candidates if not (each.problem or each.unsettled))
+
+    @property
     def sentence(self) -> str:
         tried = counted(self.tried, "candidate")
         text = f"{tried} tried, each on the same {counted(self.n, 'patient')}"
         if lost := self.n_without_candidates - self.n:
             text += f" ({lost:,} more lack a candidate's value)"
-        if any(isfinite(each.adjusted_p) for each in self.candidates):
-            clear = [each.name for each in self.candidates if each.adjusted_p < 0.05]
+        if any(isfinite(each.adjusted_p) for each in self.ranked):
+            clear = [each.name for each in self.ranked if each.adjusted_p < 0.05]
             text += (
                 f". After allowing for the number tried (Holm), {named(clear) or 'none'} "
                 f"{'have' if len(clear) > 1 else 'has'} p < 0.05"
             )
+        if unsettled := [each.name for each in self.candidates if each.unsettled]:
+            text += f". {named(unsettled)} cannot be ranked until a caution is settled"
         if failed := [each.name for each in self.candidates if each.problem]:
             text += f". {named(failed)} could not be analysed"
         if self.tried > 1:
@@ -96,7 +110,7 @@ def screen(
     if not shared.new:
         raise PredimpError("Choose at least one candidate marker.")
     table = read_table(data, shared)
-    second = None if validation is None else read_table(validation)
+    second = None if validation is None else read_table(validation, shared.validation_reading)
 
     # A fault in the outcome or the old model is everybody's, and stops the screening.
     without = _sizes(prepare_study(table, _adding((), shared), second))
@@ -125,12 +139,26 @@ def screen(
         report(1)
     sizes = [variant.n for variant in variants if variant.n]
     if not sizes:
-        raise PredimpError(f"No candidate could be analysed. {variants[0].problem}")
+        first = variants[0]
+        raise PredimpError(f"No candidate could be analysed. {first.problem}", first.remedies)
     adjusted = holm(np.array([variant.p for variant in variants])).tolist()
     variants = [replace(each, adjusted_p=p) for each, p in zip(variants, adjusted, strict=True)]
-    variants.sort(key=_gain, reverse=True)
-    variants += [Variant(name, name, problem=str(error)) for name, error in refused]
+    variants.sort(key=lambda each: (bool(each.problem), each.unsettled, -_gain(each)))
+    variants += [Variant.refused(name, name, error) for name, error in refused]
     return Screening(tuple(variants), len(usable), sizes[0], without[1])
+
+
+def column_cautions(result: Result, name: str) -> list[Caution]:
+    """What would withhold the verdict if this column were a covariate, and does not already."""
+    settings, known = result.settings, {caution.text for caution in result.cautions}
+    alone = Settings.of(
+        {key: value for key, value in settings.given().items() if key in _ABOUT_THE_DATA}
+    ).changed(new=[name], shape="linear")
+    try:
+        cautions = prepare_study(result.scored.table, alone.without_references(), None).cautions
+    except PredimpError:
+        return []  # a column can make groups though no model could hold it
+    return [each for each in cautions if each.withholds_verdict and each.text not in known]
 
 
 def holm(p: Array) -> Array:

@@ -1,7 +1,7 @@
 """One of several comparisons that are set side by side. A failure is a finding like any other."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from math import nan
 from typing import Any, Self
 
@@ -9,9 +9,10 @@ from predimp_core.comparison.estimates import IndexValue, Value
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.verdict import Verdict
-from predimp_core.errors import Cancelled, Caution, PredimpError
+from predimp_core.errors import Cancelled, Caution, PredimpError, Remedy
 from predimp_core.indices.catalogue import HEADLINE_INDICES
 from predimp_core.models.model import RatioTest
+from predimp_core.text.phrases import listed
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Variant:
     """A result without its patients and fits, or the `problem` that stopped it.
 
     `compare(data, settings=variant.settings)` gives the whole result. `adjusted_p` is NaN unless
-    the variant is one of several candidates.
+    the variant is one of several candidates. `remedies` are those of the problem.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Variant:
     cautions: tuple[Caution, ...] = ()
     problem: str | None = None
     adjusted_p: float = nan
+    remedies: tuple[Remedy, ...] = ()
 
     @classmethod
     def attempt(cls, name: str, label: str, run: Callable[[], Result]) -> Self:
@@ -40,11 +42,20 @@ class Variant:
         except Cancelled:
             raise
         except PredimpError as error:
-            return cls(name, label, problem=str(error))
+            return cls.refused(name, label, error)
         return cls(
             *(name, label, found.settings, found.n, found.verdict),
             *(found.indices, found.nested_test, found.cautions),
         )
+
+    @classmethod
+    def refused(cls, name: str, label: str, error: PredimpError) -> Self:
+        return cls(name, label, problem=str(error), remedies=error.remedies)
+
+    @property
+    def unsettled(self) -> bool:
+        """Whether a caution withholds its verdict, so that its numbers may mislead."""
+        return any(caution.withholds_verdict for caution in self.cautions)
 
     @property
     def p(self) -> float:
@@ -68,3 +79,20 @@ class Variant:
             "cautions": cautions,
             "problem": self.problem,
         }
+
+
+def cautions_among(variants: Sequence[Variant], known: Sequence[Caution] = ()) -> list[Caution]:
+    """Each caution once, opening with whom it is about. Those that withhold a verdict come first.
+
+    `known` cautions are left out.
+    """
+    said = {caution.text for caution in known}
+    found: dict[str, tuple[Caution, list[str]]] = {}
+    for variant in variants:
+        for caution in variant.cautions:
+            if caution.text not in said:
+                found.setdefault(caution.text, (caution, []))[1].append(variant.label)
+    opened = [
+        replace(each, text=f"With {listed(who, 4)}: {each.text}") for each, who in found.values()
+    ]
+    return sorted(opened, key=lambda caution: not caution.withholds_verdict)

@@ -47,14 +47,23 @@ class Attack:
         if odds_idi < -1e-9:
             return f"{opening} Odds-IDI is negative: it sees that the risks have got worse."
         if odds_idi > 1e-9:
-            tamed = self.forecast.probabilities().min() > 1.001 * self.old.probabilities().min()
-            cause = (
-                "some old risks lie beyond the limits set on fake ones, and pulling them in helps"
-                if tamed
-                else "the old risks were too cautious, so this push happens to help"
-            )
-            return f"{opening} Odds-IDI is positive: on these patients {cause}."
+            return f"{opening} Odds-IDI is positive{self._why_positive}."
         return f"{opening} Odds-IDI is unchanged."
+
+    @property
+    def _why_positive(self) -> str:
+        scores = {"log_loss": "log loss", "brier": "the Brier score"}
+        if worse := [name for key, name in scores.items() if self.fake.get(key, 0) < -1e-9]:
+            return (
+                f", but {listed(worse)} {'get' if len(worse) > 1 else 'gets'} worse, so this is no "
+                "real gain: odds-IDI rewards the truth on average, and a few patients can tip it"
+            )
+        if self.forecast.probabilities().min() > 1.001 * self.old.probabilities().min():
+            return (
+                ": on these patients some old risks lie beyond the limits set on fake ones, and "
+                "pulling them in helps"
+            )
+        return ": on these patients the old risks were too cautious, so this push happens to help"
 
     def to_frame(self) -> pd.DataFrame:
         rows = [

@@ -43,9 +43,15 @@ def one_study_sentence(result: Result) -> str:
     corrected = "is too unstable to correct"
     if np.isfinite(odds.estimate):
         corrected = f"becomes {gain_text(odds.estimate)} once corrected for optimism"
+    ending = result.conclusion.headline
+    if result.verdict in ("informative", "improved"):
+        ending = (
+            "Even the verdict is fooled here. It is a false alarm, which a valid test raises in "
+            "about 1 study in 20: draw other patients."
+        )
     return (
         f"On the {result.n:,} patients that the models were fitted to, pure noise scores an "
-        f"odds-IDI of {gain_text(odds.apparent)}, which {corrected}. {result.conclusion.headline}"
+        f"odds-IDI of {gain_text(odds.apparent)}, which {corrected}. {ending}"
     )
 
 

@@ -1,6 +1,7 @@
 """One simulated study, analysed by `compare` just as a user's file would be."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,4 +31,10 @@ def simulated_study(
     data = marker_population(marker_slopes).draw(1, patients, np.random.default_rng(seed)).precise()
     names = ["Risk factor", *(f"Marker {k + 1}" for k in range(len(marker_slopes)))]
     frame = pd.DataFrame(data.columns[0, 1:].T, columns=names).assign(Event=data.event[0])
-    return compare(frame, "Event", old=names[:1], new=names, resamples=resamples, progress=progress)
+    models: dict[str, Any] = {
+        "old": names[:1],
+        "new": names,
+        "shape": "linear",
+        "resamples": resamples,
+    }
+    return compare(frame, "Event", progress=progress, **models)

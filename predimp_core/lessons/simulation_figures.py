@@ -9,14 +9,14 @@ from predimp_core.figures.marks import Axis, Panel, Points
 from predimp_core.figures.theme import NEW, OLD
 from predimp_core.lessons.figure_parts import lesson_chart
 from predimp_core.simulation.published import beside_published, table_columns
-from predimp_core.simulation.study import Simulation
+from predimp_core.simulation.study import Simulation, Summary
 from predimp_core.text.rounding import fixed
 
 _ERRORS = 2
 
 
 def study_chart(simulation: Simulation) -> Chart:
-    summaries, cells = table_columns(simulation), beside_published(simulation).values()
+    summaries, cells = _summaries(simulation), beside_published(simulation).values()
     rows, labels = np.arange(len(summaries)), Axis(rows=[each.index.label for each in summaries])
     means = [(each.mean, each.mean_se) for each in summaries]
     shares = [(each.share_positive, each.share_positive_se) for each in summaries]
@@ -28,9 +28,13 @@ def study_chart(simulation: Simulation) -> Chart:
         series = [Points(x, rows, label, NEW, x - _ERRORS * se, x + _ERRORS * se, size=9)]
         if cells:
             theirs = np.array([pair[which].published for pair in cells])
-            series.append(Points(theirs, rows, "Published", OLD, hollow=True, square=True, size=14))
+            at = rows[: len(theirs)]
+            series.append(Points(theirs, at, "Published", OLD, hollow=True, square=True, size=14))
         panels.append(Panel(axes[which], labels, series, title, verticals=[] if which else [0]))
-    caption = "Both models are scored on the fitting data."
+    caption = (
+        "Both models are scored on the fitting data. "
+        '"Flipped" uses 1 − AUC for a model that seems to rank backwards.'
+    )
     if not cells:
         caption += (
             " Tables were published only for the default settings, at n = 100, 400 and 1,600."
@@ -45,7 +49,7 @@ def study_table(simulation: Simulation) -> tuple[list[str], list[list[str]]]:
     if cells:
         header = [*header[:2], "Published mean", header[2], "Published (%)"]
     rows = []
-    for summary in (*table_columns(simulation), simulation.indices["delta_auc"]):
+    for summary in _summaries(simulation):
         places = min(max(-floor(log10(summary.mean_se)), 3), 5) if summary.mean_se > 0 else 4
         mean = f"{fixed(summary.mean, places)} ± {fixed(summary.mean_se, places)}"
         percent, error = 100 * summary.share_positive, 100 * summary.share_positive_se
@@ -59,3 +63,8 @@ def study_table(simulation: Simulation) -> tuple[list[str], list[list[str]]]:
             row = [*row[:2], "", row[2], ""]
         rows.append(row)
     return header, rows
+
+
+def _summaries(simulation: Simulation) -> list[Summary]:
+    """Those that were published, and then ΔAUC as it is."""
+    return [*table_columns(simulation), simulation.indices["delta_auc"]]

@@ -5,7 +5,13 @@ from math import isfinite
 import numpy as np
 
 from predimp_core.analysis.calibration import calibration
-from predimp_core.analysis.clinical import RATES, classification, reclassification
+from predimp_core.analysis.clinical import (
+    COUNTED,
+    RATES,
+    classification,
+    count_text,
+    reclassification,
+)
 from predimp_core.comparison.estimates import Value
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.wording import best, estimate_note, is_corrected, is_nil
@@ -15,7 +21,7 @@ from predimp_core.report.tables import estimate_heading
 from predimp_core.text.phrases import sentences
 from predimp_core.text.rounding import UNDEFINED, fixed, percent
 
-_COUNTS = ("treated", "true_positives", "false_positives")
+_MOST_CROSSED = 10  # categories; more would not fit across a page
 _CALIBRATION = {
     "intercept": ("Intercept", "0"),
     "slope": ("Slope", "1"),
@@ -58,16 +64,25 @@ def calibration_table(result: Result) -> TextTable:
 
 def classification_table(result: Result) -> TextTable:
     rows = []
+    expected = "expected " if is_corrected(result) else ""
     for found in classification(result):
         rows.append([f"Acting on risks of {100 * found.threshold:g}% or more"])
         for key, value in found.measures.items():
+            if key in COUNTED:
+                old, new = found.counts[key]
+                label = f"{INDENT}{value.index.label}, counted in these {result.n:,} patients"
+                change = count_text(round(new - old, 6), signed=True)
+                rows.append([label, count_text(old), count_text(new), change])
             times, unit = (100, "%") if key in RATES else (1000, "per 1,000")
-            places = 0 if key in _COUNTS and times * (value.upper - value.lower) >= 10 else 1
+            places = 0 if key in COUNTED and times * (value.upper - value.lower) >= 10 else 1
             own = [scaled_text(v, result, times, places) for v in (value.old, value.new) if v]
             gain = scaled_text(value, result, times, places, signed=True)
-            rows.append([f"{INDENT}{value.index.label}, {unit}", *own, gain])
+            rows.append([f"{INDENT}{value.index.label}, {expected}{unit}", *own, gain])
     caption = sentences(
-        estimate_note(result),
+        "Counted rows can be checked against the patients' risks. The models were fitted to these "
+        "patients, which flatters them; expected rows allow for that, and are for new patients."
+        if expected
+        else estimate_note(result),
         "Brackets hold 95% intervals." if result.resampling.used else "",
         "Net benefit is events found less false alarms times the odds of the threshold.",
         result.outcome.censoring_note,
@@ -78,6 +93,7 @@ def classification_table(result: Result) -> TextTable:
 
 def reclassification_table(result: Result) -> TextTable:
     found, rows = reclassification(result), []
+    crossed = len(found.categories) <= _MOST_CROSSED
     places = int(bool(result.outcome.censoring_note))
     for name, counts in (("Events", found.events), ("Non-events", found.nonevents)):
         up, down = (
@@ -85,11 +101,15 @@ def reclassification_table(result: Result) -> TextTable:
             for moved in (np.triu(counts, 1), np.tril(counts, -1))
         )
         rows.append([f"{name}: {up} move up, {down} move down"])
+        if not crossed:
+            moves = np.tril(counts, -1), np.diag(np.diag(counts)), np.triu(counts, 1)
+            counts = np.column_stack([each.sum(axis=1) for each in moves])
         rows += [
             [INDENT + category, *(f"{count:,.{places}f}" for count in (*row, row.sum()))]
             for category, row in zip(found.categories, counts, strict=True)
         ]
-    header = ["Old model's risk", *(f"New: {category}" for category in found.categories), "Total"]
+    columns = found.categories if crossed else ["lower", "the same", "higher"]
+    header = ["Old model's risk", *(f"New: {column}" for column in columns), "Total"]
     caption = sentences(
         "Events should move up, and non-events down.",
         "Counts are apparent." if result.resampling.refitted else "",

@@ -7,7 +7,7 @@ import numpy as np
 from predimp_core.analysis.method_comparison import MethodComparison
 from predimp_core.analysis.screening import Screening
 from predimp_core.analysis.subgroups import FEW, subgroups
-from predimp_core.analysis.variants import Variant
+from predimp_core.analysis.variants import Variant, cautions_among
 from predimp_core.arrays import Array
 from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.estimates import IndexValue
@@ -97,7 +97,7 @@ def _variants_table(
             each.label,
             *_gains(each.indices, keys),
             *(p_text(p, named=False) for p in [each.p, *([each.adjusted_p] if adjusted else [])]),
-            each.problem or VERDICT_LABELS[each.verdict],
+            each.problem or _verdict(each),
         ]
         for each in variants
     ]
@@ -108,8 +108,17 @@ def _variants_table(
         *(["Adjusted p"] if adjusted else []),
         "Verdict",
     ]
-    caption = sentences(sentence, gains_note(scored))
+    caption = sentences(sentence, cautions_text(variants), gains_note(scored))
     return TextTable(title, caption, header, rows, (0, len(header) - 1))
+
+
+def cautions_text(variants: Sequence[Variant]) -> str:
+    return sentences(*(caution.text for caution in cautions_among(variants)))
+
+
+def _verdict(variant: Variant) -> str:
+    label = VERDICT_LABELS[variant.verdict]
+    return f"{label} until its caution is settled" if variant.unsettled else label
 
 
 def _gains(indices: Mapping[str, IndexValue], keys: Sequence[str]) -> list[str]:

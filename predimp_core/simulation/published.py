@@ -115,6 +115,9 @@ def study_sentence(simulation: Simulation) -> str:
         percent_text(simulation.indices[key].share_positive)
         for key in ("odds_idi", "idi", "delta_auc")
     )
+    flipped = percent_text(simulation.flipped_auc.share_positive)
+    if flipped != area:
+        area += f" ({flipped} if flipped, as published)"
     sentence = (
         f"The new model {simulation.design.scenario.summary}. Odds-IDI prefers it in {odds} of "
         f"{simulation.scored:,} data sets, IDI in {idi} and ΔAUC in {area}."
