@@ -19,10 +19,12 @@ if TYPE_CHECKING:
 class Chart(Drawing):
     memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
-    def plotly(self) -> "Figure":
+    def plotly(self, narrow: bool = False) -> "Figure":
+        """`narrow` lays it out for a phone."""
         from predimp_core.figures.interactive import plotly_figure
+        from predimp_core.figures.narrow import narrow_figure
 
-        return plotly_figure(self)
+        return narrow_figure(self) if narrow else plotly_figure(self)
 
     def svg(self) -> bytes:
         return self._image("svg", 200)

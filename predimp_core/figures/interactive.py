@@ -12,7 +12,7 @@ from predimp_core.figures.marks import Axis, Bars, Drawing, Line, Panel, Points,
 from predimp_core.figures.theme import NEUTRAL, plotly_axis, plotly_layout, plotly_text, shortened
 
 Spec = dict[str, Any]
-_REFERENCE = {"color": NEUTRAL, "width": 1, "dash": "dot"}
+REFERENCE = {"color": NEUTRAL, "width": 1, "dash": "dot"}
 _BETWEEN_ROWS = 100  # pixels for an axis's title and the next panel's
 
 
@@ -102,7 +102,7 @@ def _references(panel: Panel, x: str, y: str) -> list[Spec]:
     ends += [(0, 1, f"{x} domain", at, at, y) for at in panel.horizontals]
     ends += [(0, 1, x, 0, 1, y)] if panel.diagonal else []
     names = ("x0", "x1", "xref", "y0", "y1", "yref")
-    style = {"type": "line", "line": _REFERENCE}
+    style = {"type": "line", "line": REFERENCE}
     return [dict(zip(names, each, strict=True)) | style for each in ends]
 
 
