@@ -57,9 +57,10 @@ def main():
     print("| View | Median seconds | Slowest |\n|---|---:|---:|")
     with sync_playwright() as playwright, running_server() as server:
         visitor = Visitor(launch(playwright), server.url, viewport={"width": 1280, "height": 720})
-        for path, key in VIEWS:
+        for path, name in VIEWS:
             visitor.open(path)
             visitor.page.locator(".js-plotly-plot .main-svg").first.wait_for()
+            key = f"{path.partition('?')[0]}_{name}"
             seconds = [redraw_seconds(visitor, key) for _ in range(moves)]
             print(f"| {path} | {statistics.median(seconds):.2f} | {max(seconds):.2f} |", flush=True)
 

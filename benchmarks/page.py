@@ -99,9 +99,11 @@ def time_study(visitor: Visitor, path: Path, settings: dict[str, Any]) -> None:
     for tab in TABS:
         step(f"Tab: {tab}", partial(visitor.click, tab, "tab"))
     for risk in ("10%", "20%", "30%"):
-        step(f"A new threshold, {risk}", partial(visitor.choose, "thresholds", risk))
+        step(f"A new threshold, {risk}", partial(visitor.fill, "thresholds", risk))
     step("Tab: Calculator, again", partial(visitor.click, "Calculator", "tab"))
-    step("A new value in the calculator", page.get_by_test_id("stNumberInputStepUp").first.click)
+    box = page.get_by_test_id("stTextInput").locator("input").first
+    box.fill("1")
+    step("A new value in the calculator", partial(box.press, "Enter"))
     step("Page: Fake marker", partial(visitor.click, "Fake marker", "link"))
     step("A new epsilon", partial(page.get_by_role("slider").press, "End"))
     visitor.click("Further checks", "link")

@@ -17,7 +17,8 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from predimp_core import compare
-from predimp_core.ui.jobs import ABANDONED_AFTER_SECONDS
+from predimp_core.ui.jobs import RESTS_AFTER_SECONDS
+from predimp_core.ui.visit import LARGE_KEPT_SECONDS
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from browsing import Server, Visitor, launch, running_server
@@ -106,10 +107,10 @@ def main() -> None:
         print(f"Cancelled: idle after {waited:.0f} s, holding {megabytes(server):,.0f} MB")
         start_huge_job(owner)
         owner.leave()
-        waited = seconds_until_idle(server, ABANDONED_AFTER_SECONDS + 120)
+        waited = seconds_until_idle(server, RESTS_AFTER_SECONDS + 120)
         print(f"Abandoned: idle after {waited:.0f} s, holding {megabytes(server):,.0f} MB")
-        time.sleep(70 - min(waited, 70))
-        print(f"70 s after the visitor left: {megabytes(server):,.0f} MB")
+        time.sleep(max(LARGE_KEPT_SECONDS + 10 - waited, 0))
+        print(f"Once the visit has expired: {megabytes(server):,.0f} MB")
         if "Error" in server.console():
             sys.exit(f"The server logged an error:\n{server.console()}")
 

@@ -25,7 +25,7 @@ with controls:
     slopes = []
     for k, (column, default) in enumerate(zip(st.columns(3), SLOPES, strict=True), start=1):
         with column:
-            slopes.append(number(f"Slope {k}", f"slope{k}", (-3.0, 3.0), default, 0.05, "%.2f"))
+            slopes.append(number(f"Slope {k}", f"slope{k}", (-3.0, 3.0), default))
 
 with stage:
     if simulation := in_background(

@@ -78,7 +78,22 @@ class Visitor:
         self.page.on("websocket", lambda websocket: self._note(websocket.url))
 
     def open(self, path=""):
-        self.page.goto(f"{self.url}/{path}")
+        """Start a new visit, as a new tab would."""
+        if self.page.url.startswith(self.url):
+            self.page.evaluate("sessionStorage.clear()")
+        self.reload(path)
+
+    def go(self, title):
+        """To the page of this title, by the bar at the top."""
+        link = self.page.locator("a:visible", has=self.page.get_by_text(title, exact=True)).first
+        if not link.is_visible():
+            self.page.get_by_text("Learn", exact=True).locator("visible=true").first.click()
+        link.click()
+        self.settle()
+
+    def reload(self, path=None):
+        """Load this address, or the present one, in the same visit."""
+        self.page.goto(self.page.url if path is None else f"{self.url}/{path}")
         self.page.locator("h1").first.wait_for()
         self.settle()
 

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
+from predimp_core.ui.jobs import Jobs
 from predimp_core.ui.navigation import SETUP
+from predimp_core.ui.workspace import Workspace
 
 ROOT = Path(__file__).resolve().parents[1]
 MESSY = ROOT / "tests" / "messy"
@@ -25,7 +27,11 @@ class User:
 
     @property
     def space(self):
-        return self.app.session_state["workspace"]
+        return self.app.session_state["visit"].its(Workspace)
+
+    @property
+    def jobs(self):
+        return self.app.session_state["visit"].its(Jobs)
 
     def run(self):
         # AppTest does not send back which tabs and folds are open, as a browser does.
@@ -53,7 +59,8 @@ class User:
 
     def set(self, **values):
         for key, value in values.items():
-            self.widget(key).set_value(value)
+            widget = self.widget(key)
+            widget.set_value(str(value) if widget.type == "text_input" else value)
             self.run()
         return self
 

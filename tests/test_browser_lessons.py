@@ -14,7 +14,7 @@ def pupil(visitor):
 
 
 def nudge(pupil, key, steps):
-    thumb = pupil.page.locator(f".st-key-{key}").get_by_role("slider")
+    thumb = pupil.page.locator(f"[class*=st-key-lesson_][class*='_{key} ']").get_by_role("slider")
     for _ in range(abs(steps)):
         thumb.press("ArrowRight" if steps > 0 else "ArrowLeft")
 
@@ -51,7 +51,7 @@ def test_the_exponent_and_the_link_that_restores_it(pupil):
 
 
 @pytest.mark.parametrize(
-    "view", ["lesson_noise?n=1%2C600&markers=2&seed=4", "lesson_rare_events?risk_B1=9&ridge=0.02"]
+    "view", ["lesson_noise?n=1600&markers=2&seed=4", "lesson_rare_events?risk_B1=9&ridge=0.02"]
 )
 def test_a_link_restores_every_kind_of_control(pupil, view):
     def sentence_at(address):
@@ -80,7 +80,7 @@ def test_the_simulation_shows_progress_and_its_published_row(pupil):
     pupil.click("B: says only 0 or 1", role=None)
     sentence_with(pupil, "Odds-IDI prefers it in 0% of 1,000")
     assert "−46.592" in pupil.text()
-    pupil.page.locator(".st-key-datasets").get_by_role("slider").press("End")
+    pupil.page.locator(".st-key-lesson_simulation_datasets").get_by_role("slider").press("End")
     pupil.page.get_by_text(re.compile("Simulating")).wait_for()
     pupil.click("Cancel")
     assert "Stopped" in pupil.text()
@@ -89,7 +89,7 @@ def test_the_simulation_shows_progress_and_its_published_row(pupil):
 def test_filling_the_empty_cell_ends_the_separation(pupil):
     pupil.open("lesson_separation?events_A=inf")
     assert "Firth's odds ratio is 45.0" in sentence_with(pupil, "quasi-complete separation")
-    pupil.fill("nonevents_A", "3")
+    pupil.fill("lesson_separation_nonevents_A", "3")
     sentence_with(pupil, "finds an odds ratio: 7.78")  # 10 x 7 / (3 x 3)
 
 

@@ -37,9 +37,13 @@ def test_every_choice_draws_a_figure_and_a_sentence(lesson):
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.url_path)
 def test_a_mangled_link_falls_back_on_the_defaults(lesson):
     app = opened(lesson)
-    controls = (*app.radio, *app.selectbox, *app.slider, *app.select_slider, *app.number_input)
+    controls = (*app.radio, *app.selectbox, *app.slider, *app.select_slider)
+    controls += (*app.number_input, *app.text_input)
     for text in ("nan", "inf", "-1e99", "<b>"):
-        assert finding(opened(lesson, **{each.key: text for each in controls})) == finding(app)
+        names = [each.key.removeprefix(f"{lesson.url_path}_") for each in controls]
+        mangled = opened(lesson, **dict.fromkeys(names, text))
+        assert finding(mangled) == finding(app)
+        assert any("is not on offer" in each.proto.body for each in mangled.get("html"))
 
 
 def test_a_link_sets_the_controls():
@@ -49,7 +53,7 @@ def test_a_link_sets_the_controls():
 def test_the_attack_uses_the_visitors_own_result():
     app = opened(ATTACK)
     simulated = finding(app)
-    assert finding(app.selectbox("patients").set_value("Your own result").run()) == simulated
+    assert finding(app.selectbox[0].set_value("Your own result").run()) == simulated
     result = simulated_study([1.0], patients=300, resamples=0, seed=3)
-    app.session_state["workspace"] = Workspace(result=result)
+    app.session_state["visit"].its(Workspace).result = result
     assert f"IDI +{result.attack(0.05)['idi']:.3f} against" in finding(app.run())

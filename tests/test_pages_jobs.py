@@ -48,12 +48,41 @@ def test_cancelled_work_stops_and_frees_its_memory(visit):
     assert isinstance(job.error, Cancelled)
 
 
-def test_work_outlasts_a_short_absence_but_not_a_departure(visit):
+def test_work_rests_during_a_long_absence_and_starts_again(visit):
     job = Job(work := Endless())
-    visit.seconds_away = jobs.ABANDONED_AFTER_SECONDS / 2
-    assert not job.finished.wait(0.05)
-    visit.seconds_away = jobs.ABANDONED_AFTER_SECONDS + 1
+    assert work.started.wait(30)
+    visit.seconds_away = 60
+    assert not work.freed.wait(0.05)
+    visit.seconds_away = jobs.RESTS_AFTER_SECONDS + 1
     assert work.freed.wait(30)
+    work.started.clear()
+    visit.seconds_away = 0
+    assert work.started.wait(30) and job.error is None
+    job.cancel()
+
+
+def test_a_run_goes_ahead_of_its_own_visitor_s_hidden_check(visit):
+    hidden = Job(work := Endless(), large=True)
+    assert work.started.wait(30)
+    work.started.clear()
+    hidden.seen_at -= 5
+    run = Job(lambda _: "run", large=True)
+    assert run.finished.wait(30) and run.value == "run"
+    assert work.started.wait(30) and hidden.error is None
+    hidden.cancel()
+
+
+def test_only_an_absent_visitor_s_work_gives_way_to_another_s(visit, monkeypatch):
+    first = Job(work := Endless(), large=True)
+    assert work.started.wait(30)
+    first.seen_at -= 5
+    monkeypatch.setattr(jobs, "visit", lambda: SimpleNamespace(seconds_away=0.0))
+    second = Job(lambda _: "second", large=True)
+    visit.seconds_away = 16
+    assert not second.finished.wait(0.3)
+    visit.seconds_away = jobs.GIVES_WAY_AFTER_SECONDS + 1
+    assert second.finished.wait(30) and first.error is None
+    first.cancel()
 
 
 def test_large_jobs_take_turns_and_small_ones_never_wait(visit):

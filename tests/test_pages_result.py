@@ -14,6 +14,7 @@ from predimp_core.comparison.wording import apparent_text, value_text
 from predimp_core.data.samples import SAMPLES
 from predimp_core.text.rounding import percent
 from predimp_core.ui.navigation import ATTACK, CHECKS, REPORT, RESULT
+from predimp_core.ui.result.calculator import risk_text
 from predimp_core.ui.text import literal
 
 SAMPLE = {sample.key: sample for sample in SAMPLES}
@@ -46,7 +47,7 @@ def saved(result):
 
 
 def work_done(user):
-    return {name for name in user.app.session_state["jobs"] if name.startswith("result/")}
+    return {name for name in user.jobs if name.startswith("result/")}
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -64,7 +65,7 @@ def test_saved_settings_repeat_an_analysis_and_every_view_of_it_opens(kind):
     assert expected.attack().caption in user.go(ATTACK).text()
     assert len(user.go(CHECKS).app.tabs) == (3 if expected.models else 1)
     assert expected.conclusion.headline in user.go(REPORT).text()
-    assert not any(job.error for job in user.app.session_state["jobs"].values())
+    assert not any(job.error for job in user.jobs.values())
     assert not user.space.out_of_date
 
 
@@ -147,20 +148,19 @@ def test_a_failed_run_keeps_the_earlier_result(user):
 
 def test_thresholds_refit_nothing_and_give_what_compare_gives(user):
     fits = user.space.result.experiment
-    user.unfold(result_tab="Clinical use").set(thresholds=[0.2], cutoffs=[0.3, 0.1])
+    user.unfold(result_tab="Clinical use").set(thresholds=["20"], cutoffs=["30%", "10,0"])
     expected = compare(FRAME, **BASE, resamples=FEW, thresholds=[0.2], cutoffs=[0.1, 0.3])
     pd.testing.assert_frame_equal(user.space.result.to_frame(), expected.to_frame())
     assert user.space.result.experiment is fits
-    assert "Among 1,000 patients" in user.text() and "have changed" not in user.text()
+    assert "Among 1,000 new patients" in user.text() and "have changed" not in user.text()
 
 
 def test_the_calculator_gives_both_risks_and_warns_of_extrapolation(user):
     user.unfold(result_tab="Calculator")
-    assert [each.value for each in user.app.number_input] == [66.5, 71.3, 0.4255]
-    assert [each.step for each in user.app.number_input] == pytest.approx([1, 1, 0.01])
+    assert [each.value for each in user.app.text_input] == ["66.5", "71.3", "0.4255"]
     patient = {"age": 170.0, "sex": "M", "stage": "III", "egfr": 50.0, "troponin": 0.4}
-    for widget in [*user.app.number_input, *user.app.selectbox]:
-        widget.set_value(patient[widget.label])
+    for widget in [*user.app.text_input, *user.app.selectbox]:
+        widget.set_value(str(patient[widget.label]).replace(".", ","))
     expected = predict_patient(user.run().space.result, patient)
     assert f"{percent(expected.old['1'])} {percent(expected.new['1'])}" in user.text()
     assert "outside the data's range" in user.text()
@@ -174,6 +174,27 @@ def test_further_checks_cover_subgroups_methods_and_candidates():
     assert "result/screening" not in work_done(user)
     user.set(candidate_logs=["troponin"]).click("Rank the candidates")
     assert "2 candidates tried, each on the same 150 patients" in user.text()
+
+
+def test_checks_show_each_column_s_cautions_and_a_remedy_settles_them():
+    frame = FRAME.assign(copy=FRAME.died, coded=FRAME.age.mask(FRAME.index % 30 == 0, 999))
+    user = User().prepare(
+        ("study.csv", frame.to_csv(index=False).encode()), outcome="died", new=["troponin"]
+    )
+    assert "999" in user.compare().go(CHECKS).set(subgroup="coded").text()
+    user.unfold(checks_tab="Other markers").set(candidates=["copy", "coded", "egfr"])
+    text = user.click("Rank the candidates").text()
+    assert '"copy" and "coded" cannot be ranked' in text and "With coded: " in text
+    assert user.jobs["result/screening"].value.candidates[0].name == "egfr"
+    text = user.click("Treat 999 as missing").text()
+    assert '"copy" cannot be ranked' in text and "With coded: " not in text
+    assert user.space.result.settings.missing == {"coded": ("999",)}
+
+
+def test_rare_risks_keep_two_digits_in_the_calculator():
+    risks = 0.234, 0.0123, 0.00082, 0.00131, 0.99954, 0
+    expected = ["23.4%", "1.2%", "0.082%", "0.13%", "99.954%", "under 0.0001%"]
+    assert list(map(risk_text, risks)) == expected
 
 
 @pytest.mark.parametrize("page", [RESULT, ATTACK, CHECKS, REPORT])

@@ -64,6 +64,42 @@ def test_an_unreadable_file_loses_no_choice(user):
 def test_a_file_with_other_columns_starts_afresh(user):
     user.prepare().upload(SAMPLE["asah"])
     assert [user.widget(key).value for key in BASE] == [None, [], []]
+    assert "start afresh" in user.text()
+    assert_same_as_api(user.upload(MESSY / "base.csv").compare(), **BASE)
+
+
+def test_a_file_that_lacks_a_column_keeps_all_other_choices(user):
+    user.prepare().space.choices.values |= {
+        "log": ["egfr", "troponin"],
+        "interactions": [["age", "egfr"], ["age", "sex"]],
+        "missing": {"egfr": ["0"], "age": ["67"]},
+        "subgroup": "high",
+        "derive": {"half": "egfr / 2", "high": "half > 30", "years": "age - 1"},
+        "where": "years > 45 and half > 1",
+    }
+    fewer = FRAME.drop(columns="egfr")
+    assert 'has no column "egfr", "half" or "high"' in user.upload(as_file(fewer)).text()
+    kept = {"log": ["troponin"], "interactions": [("age", "sex")], "missing": {"age": ["67"]}}
+    kept |= {"derive": {"years": "age - 1"}, "where": "years > 45"}
+    assert_same_as_api(
+        user.compare(), fewer, outcome="died", old=OLD[:3], new=[*OLD[:3], "troponin"], **kept
+    )
+    assert user.space.result.settings.subgroup is None
+
+
+def test_the_same_file_under_a_new_name_keeps_its_corrections_and_its_reading(user):
+    path = MESSY / "below_detection_limit.csv"
+    user.prepare(path).compare().click("Use half the limit").go()
+    user.space.choices.set("separator", ",")
+    user.upload(("copy.csv", path.read_bytes())).compare()
+    assert_same_as_api(user, path, **BASE, detection_limit={"troponin": "half"})
+    assert user.space.result.settings.separator == ","
+    assert user.go().upload(MESSY / "semicolon_decimal_comma.csv").space.table is not None
+
+
+def test_an_error_goes_once_its_cause_is_mended(user):
+    assert "are the same" in user.prepare(**BASE | {"new": OLD}).compare().text()
+    assert "are the same" not in user.set(new=BASE["new"]).text()
 
 
 def test_what_was_confirmed_about_one_file_is_asked_again_about_the_next(user):
@@ -71,7 +107,10 @@ def test_what_was_confirmed_about_one_file_is_asked_again_about_the_next(user):
     assert user.space.result.verdict is None
     user.go(RESULT).click("The values are real")
     assert user.click("The values are real").space.result.verdict is not None
-    assert user.go().upload(MESSY / "code_999.csv").compare().space.result.verdict is None
+    other = pd.read_csv(MESSY / "code_999.csv").replace(999, 9999)
+    user.go().upload(as_file(other, "code_999.csv")).go(RESULT)
+    assert "The values are real" not in [button.label for button in user.app.button]
+    assert user.click("Run again").space.result.verdict is None
 
 
 def test_a_remedy_settles_a_cell_and_the_result_records_it(user):
@@ -155,6 +194,7 @@ def test_ready_made_risks_take_the_place_of_covariates(user):
     risks = {"old_risk": "score", "new_risk": "better", "risk_scale": {"score": "percent"}}
     assert_same_as_api(user, frame, outcome="died", **risks)
     assert "DeLong" in user.text()
+    assert user.go().set(old_risk="better", new_risk=None).set(new_risk="age").space.current_order()
 
 
 def test_validation_by_marked_rows_or_a_second_file(user):
@@ -166,6 +206,7 @@ def test_validation_by_marked_rows_or_a_second_file(user):
     assert "is the same as" in user.upload(as_file(frame, "copy.csv"), "second").compare().text()
     user.upload(as_file(FRAME[:100], "later.csv"), "second").compare()
     assert_same_as_api(user, frame, **BASE, validation=FRAME[:100])
+    assert "fitted to study.csv, scored on later.csv" in user.text()
 
 
 def test_a_wide_file_is_reviewed_a_few_columns_at_a_time(user):
@@ -179,4 +220,4 @@ def test_a_wide_file_is_reviewed_a_few_columns_at_a_time(user):
 def test_removing_the_data_leaves_nothing(user):
     user.prepare().compare().go().click("Remove my data")
     assert (user.space.upload, user.space.result, user.space.choices.values) == (None, None, {})
-    assert user.app.session_state["jobs"] == {}
+    assert user.jobs == {}

@@ -1,7 +1,8 @@
 """What the controls hold. A hidden control keeps its value, but has no say in the analysis."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from predimp_core.comparison.settings import Settings, with_remedy
@@ -89,6 +90,11 @@ class Choices:
     def reading(self) -> ReadOptions:
         return ReadOptions(**self._among(ReadOptions.model_fields))
 
+    def read_as(self, reading: ReadOptions) -> Self:
+        """A copy that reads its file in this way."""
+        others = {k: v for k, v in self.values.items() if k not in ReadOptions.model_fields}
+        return replace(self, values=deepcopy(others) | reading.model_dump(exclude_defaults=True))
+
     @property
     def cells(self) -> ColumnOptions:
         return ColumnOptions(**self._among(ColumnOptions.model_fields))
@@ -104,6 +110,9 @@ class Choices:
         used = set(self.covariates)
         for name in values.keys() & TermOptions.marked(Names.DESCRIBED):
             values[name] = _only_of(used, values[name])
+        if "risk_scale" in values:
+            risks = {values["old_risk"], values.get("new_risk", "")}
+            values["risk_scale"] = _only_of(risks, values["risk_scale"])
         return Settings.of(values)
 
     def _among(self, names: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,13 +5,17 @@ The choices are the one record: a remedy, a settings file or a change of page ne
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from math import isfinite
 from typing import Any
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from predimp_core.data.numerals import parse_numeral
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.files.reading import Upload
+from predimp_core.text.phrases import number_text, quoted
+from predimp_core.ui.drawn import must_send
 from predimp_core.ui.text import Tone, literal, notice
 from predimp_core.ui.visit import visit
 from predimp_core.ui.workspace import workspace
@@ -19,7 +23,7 @@ from predimp_core.ui.workspace import workspace
 
 def bound(key: str, value: Any, store: Callable[[Any], None]) -> dict[str, Any]:
     """A widget's arguments, so that it shows `value` and hands a change to `store`."""
-    if key not in st.session_state or st.session_state[key] != value:
+    if must_send(key, changed=key not in st.session_state or st.session_state[key] != value):
         st.session_state[key] = value
     return {"key": key, "on_change": lambda: store(st.session_state[key])}
 
@@ -27,6 +31,58 @@ def bound(key: str, value: Any, store: Callable[[Any], None]) -> dict[str, Any]:
 def setting(name: str, default: Any = None) -> dict[str, Any]:
     choices = workspace().choices
     return bound(name, choices.get(name, default), partial(choices.set, name))
+
+
+def view(name: str, default: Any = None, options: Sequence[Any] | None = None) -> dict[str, Any]:
+    """Like `setting`, for a control that changes what is shown and not what is analysed.
+
+    It goes back to its default while its value is not among the `options`.
+    """
+    views = workspace().views
+    value = views.get(name, default)
+    shown = value if options is None or value in options else default
+    return bound(name, shown, partial(views.__setitem__, name))
+
+
+def number_box(
+    label: str,
+    key: str,
+    value: float | None,
+    store: Callable[[float | None], None],
+    **details: Any,
+) -> float | None:
+    """A box that takes either decimal mark: Streamlit's own reads 22,5 as 225.
+
+    An empty box gives None. What is not plainly a number is refused, and the value stays.
+    """
+
+    def read(text: str) -> None:
+        try:
+            store(typed_number(text) if text.strip() else None)
+        except PredimpError as error:
+            st.toast(literal(str(error)), duration="long")
+
+    st.text_input(label, **bound(key, "" if value is None else number_text(value), read), **details)
+    return value
+
+
+def number_for(name: str, label: str, default: float | None = None, **details: Any) -> float | None:
+    """A `number_box` for the setting `name`."""
+    choices = workspace().choices
+    value, store = choices.get(name, default), partial(choices.set, name)
+    return number_box(label, name, value, store, **details)
+
+
+def typed_number(text: str) -> float:
+    numeral = parse_numeral(text)
+    if numeral is None or not isfinite(numeral.value):
+        raise PredimpError(f"{quoted(text)} is not a number, so it was not used.")
+    if numeral.either_way and numeral.mark == ",":
+        readings = map(number_text, (round(1000 * numeral.value), numeral.value))
+        raise PredimpError(
+            f"{quoted(text)} can be read in two ways. Type {' or '.join(readings)} instead."
+        )
+    return numeral.value
 
 
 def pick_one(
@@ -67,6 +123,13 @@ def many_for(name: str, label: str, options: Sequence[Any], **details: Any) -> l
     choices = workspace().choices
     store = partial(choices.set, name)
     return pick_many(label, options, name, choices.get(name, []), store, **details)
+
+
+def many_viewed(name: str, label: str, options: Sequence[Any], **details: Any) -> list[Any]:
+    """A multiselect that is a `view`. It shows those of its values that are among the options."""
+    views, offered = workspace().views, set(options)
+    values = [each for each in views.get(name, []) if each in offered]
+    return pick_many(label, options, name, values, partial(views.__setitem__, name), **details)
 
 
 def file_picker(label: str, name: str, take: Callable[[Upload], None], **details: Any) -> None:

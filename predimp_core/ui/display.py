@@ -16,6 +16,7 @@ Subject = TypeVar("Subject")
 
 
 def show_figure(figure: "Figure", key: str) -> None:
+    figure.layout.dragmode = False  # or a swipe zooms the figure, and the page cannot be scrolled
     st.plotly_chart(figure, key=key, config=PLOTLY_CONFIG | {"displayModeBar": False})
 
 

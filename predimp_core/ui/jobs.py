@@ -1,9 +1,10 @@
 """Long work runs on a thread of its own, so that it survives a click and can be stopped."""
 
 import threading
+import time
 import weakref
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Generic, TypeVar
 
 import streamlit as st
@@ -17,17 +18,25 @@ from predimp_core.ui.visit import visit
 
 Value = TypeVar("Value")
 
-# Long enough for a browser to reconnect after a break in the network.
-ABANDONED_AFTER_SECONDS = 10.0
+# After so long an absence, work gives way to another visitor's, and then rests in any case.
+GIVES_WAY_AFTER_SECONDS = 30.0
+RESTS_AFTER_SECONDS = 300.0
 _TICK_SECONDS = 0.2
+_IN_SIGHT_SECONDS = 1.0
 _ONE_LARGE_JOB = threading.Lock()
+_QUEUE: list["Job[Any]"] = []
+
+
+class _SetAside(Cancelled):
+    """Stops work that will start again by itself."""
 
 
 class Job(Generic[Value]):
     """`work` is given a progress callback, which stops it by raising. It must not call Streamlit.
 
     `inputs` say what the work was started for. `large` jobs take turns, so that together they
-    cannot exhaust the memory; other jobs never wait for them.
+    cannot exhaust the memory; other jobs never wait for them. Only `cancel` ends work for good:
+    what gives way to other work, or rests while its visitor is away, starts again later.
     """
 
     def __init__(
@@ -36,41 +45,76 @@ class Job(Generic[Value]):
         self.inputs = inputs
         self.share = 0.0
         self.queued = False
+        self.seen_at = time.monotonic()
         self.value: Value | None = None
         self.error: PredimpError | None = None
         self.finished = threading.Event()
+        self._large = large
         self._visit = visit()
-        threading.Thread(target=self._run, args=(work, large), name="job", daemon=True).start()
+        threading.Thread(target=self._run, args=(work,), name="job", daemon=True).start()
 
     def cancel(self) -> None:
         if not self.finished.is_set():
             self.error = Cancelled("Stopped.")
             self.finished.set()
 
-    def _run(self, work: Callable[[Progress], Value], large: bool) -> None:
+    def _run(self, work: Callable[[Progress], Value]) -> None:
         watcher.set(lambda _: self._report(self.share))
+        while not self.finished.is_set():
+            try:
+                with suppress(_SetAside), self._turn():
+                    value = work(self._report)
+                    if not self.finished.is_set():
+                        self.value = value
+                    self.finished.set()
+            except Exception as error:
+                self.error = explained(error)
+                self.finished.set()
+            if self._large:
+                release_memory()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        self.share = 0.0
+        _QUEUE.append(self)
         try:
-            with ExitStack() as turn:
-                if large:
-                    while not _ONE_LARGE_JOB.acquire(timeout=_TICK_SECONDS):
-                        self.queued = True
-                        self._report(0.0)
-                    turn.callback(_ONE_LARGE_JOB.release)
-                    self.queued = False
-                value = work(self._report)
-            if not self.finished.is_set():
-                self.value = value
-        except Exception as error:
-            self.error = explained(error)
+            while self._gives_way() or (self._large and not _ONE_LARGE_JOB.acquire(blocking=False)):
+                self.queued = self._large
+                if self.finished.wait(_TICK_SECONDS):
+                    raise Cancelled("Stopped.")
         finally:
-            self.finished.set()
-        if large:
-            release_memory()
+            _QUEUE.remove(self)
+            self.queued = False
+        try:
+            yield
+        finally:
+            if self._large:
+                _ONE_LARGE_JOB.release()
+
+    def _gives_way(self) -> bool:
+        if self._visit.seconds_away > RESTS_AFTER_SECONDS:
+            return True
+        return self._large and any(each._large and each._outranks(self) for each in list(_QUEUE))
+
+    def _outranks(self, other: "Job[Any]") -> bool:
+        if self._visit is other._visit:
+            return self.seen_at > other.seen_at + _IN_SIGHT_SECONDS
+        return other._visit.seconds_away > GIVES_WAY_AFTER_SECONDS >= self._visit.seconds_away
 
     def _report(self, share: float) -> None:
         self.share = min(max(share, 0.0), 1.0)
-        if self.finished.is_set() or self._visit.seconds_away > ABANDONED_AFTER_SECONDS:
+        if self.finished.is_set():
             raise Cancelled("Stopped.")
+        if self._gives_way():
+            raise _SetAside("Set aside.")
+
+
+class Jobs(dict[str, Job[Any]]):
+    """A visit's work, by name."""
+
+    def clear(self) -> None:
+        while self:
+            self.popitem()[1].cancel()
 
 
 def wait_for(job: Job[Any], doing: str, key: str) -> None:
@@ -83,6 +127,7 @@ def wait_for(job: Job[Any], doing: str, key: str) -> None:
         # Streamlit keeps a button's callback for good, which must not keep the job's data too.
         st.button("Cancel", key=f"cancel_{key}", on_click=_cancel, args=(weakref.ref(job),))
     while not job.finished.wait(_TICK_SECONDS):
+        job.seen_at = time.monotonic()
         if job.queued:
             bar.progress(0.0, "Waiting for another large analysis on this server to finish")
         else:
@@ -127,7 +172,5 @@ def _cancel(reference: weakref.ref[Job[Any]]) -> None:
         job.cancel()
 
 
-def _jobs() -> dict[str, Job[Any]]:
-    if "jobs" not in st.session_state:
-        visit().on_departure.append(st.session_state.setdefault("jobs", {}).clear)
-    return st.session_state["jobs"]
+def _jobs() -> Jobs:
+    return visit().its(Jobs)

@@ -4,10 +4,14 @@ from contextvars import ContextVar
 
 import streamlit as st
 
+from predimp_core.ui.browser import greet_tab
+from predimp_core.ui.drawn import recording
 from predimp_core.ui.faults import keep_values_out_of_logs, plain_message_on_fault
 from predimp_core.ui.lessons.catalogue import LESSONS
 from predimp_core.ui.memory import use_one_heap
 from predimp_core.ui.text import load_styles
+from predimp_core.ui.visit import join_visit, visit
+from predimp_core.ui.workspace import workspace
 
 SETUP = "pages/setup.py"
 RESULT = "pages/result.py"
@@ -33,12 +37,30 @@ def run_current_page() -> None:
     lessons = [st.Page(each.path, title=each.title, url_path=each.url_path) for each in LESSONS]
     page = st.navigation({"": study, "Learn": lessons}, position="top")
     load_styles()
+    if (tab := greet_tab()) is None:
+        return
+    join_visit(tab.key)
+    with st.container(key="removal"):
+        if workspace().holds_data:
+            st.button(
+                "Remove my data",
+                key="remove_data",
+                on_click=_remove_data,
+                help="Removes your files, choices and results from predimp's memory.",
+            )
     entered = _inside_app.set(True)
     try:
-        with plain_message_on_fault():
+        with plain_message_on_fault(), recording(page.url_path):
             page.run()
     finally:
         _inside_app.reset(entered)
+
+
+def _remove_data() -> None:
+    visit().empty()
+    # Controls hold the names of columns, and what was typed into the calculator.
+    for key in st.session_state.keys() - {"visit", "tab", "browser", "lessons"}:
+        del st.session_state[key]
 
 
 def guard_deep_link() -> None:

@@ -16,17 +16,26 @@ from predimp_core.ui.workspace import RESCORING, workspace
 
 
 def follow_run() -> bool:
-    """Show the run's progress, then whatever stopped it. True if a result has just arrived."""
+    """Show the run's progress, then how it ended. True if a result has just arrived."""
+    space = workspace()
+    arrived = _await_run()
+    if space.news and (space.out_of_date or not arrived):
+        notice(space.news)
+    return arrived
+
+
+def _await_run() -> bool:
     space = workspace()
     job = space.job
     with st.container():
         if job is not None:
-            wait_for(job, "Comparing the models", "run")
+            earlier = ", as they were before your change" if space.changed_since_run else ""
+            wait_for(job, f"Comparing the models{earlier}", "run")
             space.collect()
-        if isinstance(space.problem, Cancelled):
+        if isinstance(problem := space.problem, Cancelled):
             notice("The comparison was stopped. Your choices are still in place.")
-        elif space.problem is not None:
-            finding(str(space.problem), "error", space.problem.remedies, "problem", space.settle)
+        elif problem is not None:
+            finding(str(problem), "error", problem.remedies, "problem", space.settle)
     return job is not None and job.value is not None
 
 
@@ -35,7 +44,7 @@ def required_result() -> Result:
     space = workspace()
     top = st.container(gap="xxsmall")
     with top:
-        follow_run()
+        _await_run()
     failed = space.problem is not None and not isinstance(space.problem, Cancelled)
     if space.result is None or failed:
         if space.problem is None:
@@ -44,10 +53,7 @@ def required_result() -> Result:
             if st.button("Go to Set up", key="to_setup", type="primary"):
                 st.switch_page(SETUP)
             if space.result is not None:
-                forget_it = (space, "problem", None)
-                st.button(
-                    "Show the earlier result", key="earlier", on_click=setattr, args=forget_it
-                )
+                st.button("Show the earlier result", key="earlier", on_click=space.dismiss_problem)
         st.stop()
     with top:
         with st.container(horizontal=True, vertical_alignment="center"):

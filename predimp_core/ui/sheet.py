@@ -9,6 +9,11 @@ import streamlit as st
 
 from predimp_core.report.table import TextTable
 
+# A wider table shows each row as a short list on a phone.
+_PHONE_LETTERS = 52
+_FIRST_LETTERS = 18
+_LEAST_LETTERS = 5
+
 
 class Bars(NamedTuple):
     """A small bar chart in a cell."""
@@ -37,16 +42,25 @@ def show_rows(
         if len(cells) == 1 < len(header):
             return f'<tr><th colspan="{len(header)}">{_content(cells[0])}</th></tr>'
         shown = (
-            f"<{tag} class=number>{_figures(cell)}</{tag}>"
-            if at in numbers
-            else f"<{tag}>{_content(cell)}</{tag}>"
-            for at, cell in enumerate(cells)
+            f'<{tag} data-column="{escape(name)}"'
+            + (f" class=number>{_figures(cell)}" if at in numbers else f">{_content(cell)}")
+            + f"</{tag}>"
+            for at, (name, cell) in enumerate(zip(header, cells, strict=True))
         )
         return f"<tr>{''.join(shown)}</tr>"
 
     body = "".join(line("td", row) for row in rows)
     table = f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>"
-    st.html(f'<div class="sheet{"" if wrap else " unwrapped"}">{table}</div>')
+    layout = "unwrapped"
+    if wrap:
+        layout = "" if _width(header, rows) <= _PHONE_LETTERS else "stacking"
+    st.html(f'<div class="sheet {layout}">{table}</div>')
+
+
+def _width(header: Sequence[str], rows: Sequence[Sequence[str | Bars]]) -> int:
+    """In letters, with the first column wrapped and the others not."""
+    columns = list(zip(*(row for row in rows if len(row) == len(header)), strict=True))[1:]
+    return _FIRST_LETTERS + sum(max(_LEAST_LETTERS, *map(len, each)) + 3 for each in columns)
 
 
 def _figures(cell: str | Bars) -> str:

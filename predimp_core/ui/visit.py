@@ -1,8 +1,9 @@
-"""Notice that a visitor has gone, and then let go of everything that was theirs."""
+"""A visit outlasts its connections, and lets go of everything once its visitor has gone."""
 
 import threading
 import time
 from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
 
 import streamlit as st
 from streamlit.runtime import Runtime
@@ -10,49 +11,98 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from predimp_core.ui.memory import release_memory
 
-# A sleeping laptop can come back to its session, unless that would hold much memory meanwhile.
+# A sleeping laptop can come back to its visit, unless that would hold much memory meanwhile.
 _KEPT_SECONDS = 3540  # just inside the disconnectedSessionTTL of config.toml
-_LARGE_KEPT_SECONDS = 60
-_LARGE_BYTES = 10_000_000
+LARGE_KEPT_SECONDS = 600
+_LARGE_BYTES = 50_000_000
 _LOOK_EVERY_SECONDS = 2.0
 
 
-class Visit:
-    """One browser tab's connection. `held_bytes` is the size of the largest file that it sent.
+class _Clearable(Protocol):
+    def clear(self) -> None: ...
 
-    `on_departure` empties what holds data, since Streamlit can keep hold of a closed session.
+
+Held = TypeVar("Held", bound=_Clearable)
+
+
+class Visit:
+    """All that one browser tab has here. `held_bytes` is the size of the largest file it sent.
+
+    Streamlit starts a session at each reload, so a session holds only what is on the screen.
     """
 
     def __init__(self) -> None:
         self.held_bytes = 0
-        self.on_departure: list[Callable[[], None]] = []
-        self._gone_since: float | None = None
-        context = get_script_run_ctx()
-        if context is not None and Runtime.exists():
-            watched = Runtime.instance(), context.session_id
-            threading.Thread(target=self._watch, args=watched, name="visit", daemon=True).start()
+        self.sessions: set[str] = set()
+        self.gone_since: float | None = None
+        self._held: dict[type, Any] = {}
 
     @property
     def seconds_away(self) -> float:
-        gone_since = self._gone_since
+        gone_since = self.gone_since
         return 0.0 if gone_since is None else time.monotonic() - gone_since
 
-    def _watch(self, runtime: Runtime, session: str) -> None:
-        """Streamlit's own expiry happens only when another visitor comes or goes."""
-        while self.seconds_away < (
-            _LARGE_KEPT_SECONDS if self.held_bytes > _LARGE_BYTES else _KEPT_SECONDS
-        ):
-            time.sleep(_LOOK_EVERY_SECONDS)
-            present = runtime.is_active_session(session)
-            self._gone_since = None if present else self._gone_since or time.monotonic()
-        runtime.stopped.get_loop().call_soon_threadsafe(runtime.close_session, session)  # type: ignore[attr-defined]
-        for empty in self.on_departure:
-            empty()
-        time.sleep(_LOOK_EVERY_SECONDS)
-        release_memory()
+    @property
+    def expired(self) -> bool:
+        large = self.held_bytes > _LARGE_BYTES
+        return self.seconds_away > (LARGE_KEPT_SECONDS if large else _KEPT_SECONDS)
+
+    def its(self, kind: type[Held]) -> Held:
+        """The visit's one object of this kind."""
+        if kind not in self._held:
+            self._held[kind] = kind()
+        return self._held[kind]
+
+    def empty(self) -> None:
+        """Each object is emptied, since Streamlit can keep hold of it through a callback."""
+        for each in list(self._held.values()):
+            each.clear()
+        self.held_bytes = 0
+
+
+_VISITS: dict[str, Visit] = {}
+_LOCK = threading.Lock()
+
+
+def join_visit(key: str) -> None:
+    """Make this session part of the visit that has this secret key, or of a new one."""
+    context = get_script_run_ctx()
+    assert context is not None
+    with _LOCK:
+        if key not in _VISITS:
+            _VISITS[key] = Visit()
+            watched = Runtime.instance(), key
+            threading.Thread(target=_watch, args=watched, name="visit", daemon=True).start()
+        joined = _VISITS[key]
+        joined.sessions.add(context.session_id)
+        joined.gone_since = None
+    st.session_state["visit"] = joined
 
 
 def visit() -> Visit:
-    if "visit" not in st.session_state:
-        st.session_state["visit"] = Visit()
     return st.session_state["visit"]
+
+
+def _watch(runtime: Runtime, key: str) -> None:
+    """Streamlit's own expiry happens only when another visitor comes or goes."""
+    while key in _VISITS:
+        time.sleep(_LOOK_EVERY_SECONDS)
+        with _LOCK:
+            watched = _VISITS[key]
+            present = set(filter(runtime.is_active_session, watched.sessions))
+            watched.gone_since = None if present else watched.gone_since or time.monotonic()
+            if watched.expired:
+                del _VISITS[key]
+            elif not present:
+                continue
+            # A session that a reload has replaced still holds its downloads.
+            ended, watched.sessions = watched.sessions - present, present
+        for session in ended:
+            _on_loop(runtime)(runtime.close_session, session)
+    watched.empty()
+    time.sleep(_LOOK_EVERY_SECONDS)
+    release_memory()
+
+
+def _on_loop(runtime: Runtime) -> Callable[..., object]:
+    return runtime.stopped.get_loop().call_soon_threadsafe  # type: ignore[attr-defined]

@@ -1,28 +1,28 @@
 """One visitor's data, choices and result. Nothing here is shared with another visitor."""
 
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
-
-import streamlit as st
+from typing import Any, NamedTuple
 
 from predimp_core.comparison.compare import compare
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
-from predimp_core.data.options import ColumnOptions, ReadOptions
+from predimp_core.data.options import ReadOptions
 from predimp_core.data.samples import Sample
 from predimp_core.data.table import Table
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.files.reading import Upload
 from predimp_core.resampling.tasks import Progress
+from predimp_core.ui.carrying import carried_over
 from predimp_core.ui.choices import Choices
+from predimp_core.ui.faults import explained
 from predimp_core.ui.jobs import Job, forget
 from predimp_core.ui.visit import visit
 
 # These are chosen beside the result, and refit nothing.
 RESCORING = ("thresholds", "cutoffs", "betas")
 _VIEW_ONLY = (*RESCORING, "subgroup")
-_ABOUT_CELLS = ("missing", "detection_limit", "replace", "case_sensitive", "confirmed")
 _LARGE_WORK = 2e9  # patients x covariates x resamples: about a minute
 
 
@@ -44,10 +44,17 @@ class Order(NamedTuple):
         return self._replace(settings=self.settings.changed(**dict.fromkeys(_VIEW_ONLY)))
 
 
+class _SetAside(NamedTuple):
+    """The choices before a file that did not fit them all, and what was `left` of them."""
+
+    whole: Choices
+    left: Choices
+
+
 @dataclass
 class Workspace:
-    """`second` is the validation file. `problem` is what stopped the latest run. `ranked`
-    is the set of candidate markers that the visitor has asked to have ranked.
+    """`second` is the validation file. `views` are the values of controls that are no settings.
+    `carried` says what did not fit the present file, and `news` how a run was overtaken.
 
     A result stays until another replaces it, so that a failed or cancelled run loses nothing.
     """
@@ -56,47 +63,64 @@ class Workspace:
     sample: Sample | None = None
     second: Upload | None = None
     choices: Choices = field(default_factory=Choices)
+    views: dict[str, Any] = field(default_factory=dict)
     job: Job[tuple[Order, Result]] | None = None
-    problem: PredimpError | None = None
     result: Result | None = None
     order: Order | None = None
-    ranked: object = None
+    carried: str = ""
+    news: str = ""
+    _problem: PredimpError | None = None
+    _asked: object = None
     _read: tuple[ReadOptions, Table] | None = None
-    _chosen_for: str | None = None
+    _readings: dict[str | int, ReadOptions] = field(default_factory=dict)
+    _unfitted: bool = False
+    _set_aside: _SetAside | None = None
+
+    @property
+    def holds_data(self) -> bool:
+        return any(each is not None for each in (self.upload, self.second, self.result))
 
     def open(self, upload: Upload) -> None:
         """The choices wait: the file may be a corrected copy, or may prove unreadable."""
-        if self.upload is None or upload.name != self.upload.name:
-            for name in ReadOptions.model_fields:
-                self.choices.set(name, None)
-        if self.upload is not None and self._chosen_for is None:
-            self._chosen_for = self.upload.name
+        self.collect()
+        self.news = "The comparison was stopped, because the data changed." if self.job else ""
         self.stop()
-        self.upload, self.sample, self.problem, self._read = upload, None, None, None
+        self.choices = self.choices.read_as(self._reading_for(upload))
+        if self.upload is None or upload.content != self.upload.content:
+            self.choices.set("confirmed", None)  # it names a column, and not the values seen
+        self.upload, self.sample, self._read, self._asked = upload, None, None, None
+        self.carried, self._unfitted = "", True
         forget("data")
+
+    def _reading_for(self, upload: Upload) -> ReadOptions:
+        """A sheet or a header row belongs to one file, known again by its content or its name."""
+        if (last := self.upload) is not None:
+            self._readings |= dict.fromkeys((hash(last.content), last.name), self.choices.reading)
+        known = self._readings.get(hash(upload.content)) or self._readings.get(upload.name)
+        return known or ReadOptions()
 
     def open_sample(self, sample: Sample) -> None:
         self.open(Upload(sample.path.name, sample.path.read_bytes()))
-        self.sample, self.second, self._chosen_for = sample, None, None
-        self.choices = Choices.of(Settings.of(sample.settings))
+        self.sample, self.second = sample, None
+        self.take_choices(Choices.of(Settings.of(sample.settings)))
         self.run()
 
     def adopt(self, table: Table) -> None:
-        """Take the file as it has been read, and keep the earlier choices only if they fit it."""
-        earlier, self._chosen_for = self._chosen_for, None
-        self._read = self.choices.reading, table
-        if earlier is None:
+        """Take the file as it has been read, with those of the earlier choices that fit it.
+
+        The others come back with a file or a reading that fits them, until more is chosen.
+        """
+        if table is self.table:
             return
-        if not all(table.matches(name) for name in self.choices.columns):
-            reading = self.choices.reading.model_dump(exclude_defaults=True)
-            self.choices, self.second = Choices(reading), None
-        # What was settled about one file's cells says nothing about another's.
-        for name in ("confirmed",) if earlier == table.name else _ABOUT_CELLS:
-            self.choices.set(name, None)
-        for name in ColumnOptions.model_fields:
-            entries = self.choices.get(name, ())
-            if not all(table.matches(column) for column in entries):
-                self.choices.set(name, None)
+        reading, aside = self.choices.reading, self._set_aside
+        self._read, self._set_aside, self.carried = (reading, table), None, ""
+        if aside is not None and aside.left.read_as(reading) == self.choices:
+            self.choices, self._unfitted = aside.whole.read_as(reading), True
+        if self._unfitted:
+            whole, self._unfitted = self.choices, False
+            self.choices, self.carried = carried_over(whole, table)
+            if self.carried:
+                self._set_aside = _SetAside(deepcopy(whole), deepcopy(self.choices))
 
     @property
     def table(self) -> Table | None:
@@ -105,14 +129,15 @@ class Workspace:
 
     def take_choices(self, choices: Choices) -> None:
         """Saved settings, which have been checked against the present file."""
-        self.choices, self.problem, self._chosen_for = choices, None, None
+        self.choices, self.carried, self._unfitted, self._set_aside = choices, "", False, None
 
     def current_order(self) -> Order:
         assert self.upload is not None
-        if self.choices.second_file and self.second is None:
+        other_sheet = self.choices.get("validation_sheet") is not None
+        if self.choices.second_file and self.second is None and not other_sheet:
             raise PredimpError("Upload the file of validation patients, or validate another way.")
         second = self.second if self.choices.second_file else None
-        if second is not None and second.content == self.upload.content:
+        if second is not None and second.content == self.upload.content and not other_sheet:
             raise PredimpError(
                 "The validation file is the same as the one that the models are fitted to. Upload "
                 "other patients under Advanced settings."
@@ -121,14 +146,30 @@ class Workspace:
 
     def run(self) -> None:
         self.stop()
-        self.problem = None
+        self._problem, self._asked, self.news = None, self._inputs(), ""
+        self.views.pop("ranked", None)
         try:
             order = self.current_order()
         except PredimpError as error:
-            self.problem = error
+            self._problem = explained(error)
             return
         large = self._read is not None and is_large(self._read[1], order.settings)
         self.job = Job(partial(order.carry_out, self.table), large=large)
+
+    def _inputs(self) -> object:
+        return self.upload, self.second, deepcopy(self.choices)
+
+    @property
+    def changed_since_run(self) -> bool:
+        return self._asked != self._inputs()
+
+    @property
+    def problem(self) -> PredimpError | None:
+        """What stopped the latest run, for as long as nothing has been changed."""
+        return None if self._problem is None or self.changed_since_run else self._problem
+
+    def dismiss_problem(self) -> None:
+        self._problem = None
 
     def settle(self, remedy: Remedy) -> None:
         self.choices.apply(remedy)
@@ -148,10 +189,16 @@ class Workspace:
         job = self.job
         if job is None or not job.finished.is_set():
             return
-        self.job, self.problem = None, job.error
+        self.job, self._problem = None, job.error
         if job.value is not None:
-            (self.order, self.result), self.ranked = job.value, None
+            self.order, self.result = job.value
             forget("result")
+        if self.changed_since_run:
+            ending = "ended without a result" if job.value is None else "finished, and is in Result"
+            self.news = (
+                f"The comparison that you started before your last change has {ending}. "
+                "Compare again to use the settings as they are now."
+            )
 
     @property
     def out_of_date(self) -> bool:
@@ -170,18 +217,10 @@ def is_large(table: Table, settings: Settings, repeats: int = 1) -> bool:
 
 
 def workspace() -> Workspace:
-    if "workspace" not in st.session_state:
-        visit().on_departure.append(st.session_state.setdefault("workspace", Workspace()).clear)
-    return st.session_state["workspace"]
+    return visit().its(Workspace)
 
 
 def current_result() -> Result | None:
     """The visitor's latest finished comparison, if there is one."""
     workspace().collect()
     return workspace().result
-
-
-def remove_everything() -> None:
-    workspace().clear()
-    for prefix in ("data", "result"):
-        forget(prefix)

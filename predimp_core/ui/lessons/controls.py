@@ -1,59 +1,133 @@
-"""Controls whose values live in the page's address. Streamlit ignores a value that is invalid."""
+"""A lesson's controls. Their values are its own, start from its link, and make up its address."""
 
-from collections.abc import Sequence
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from math import isclose, nan
+from typing import Any, TypeVar
 
 import streamlit as st
+
+from predimp_core.data.numerals import parse_numeral
+from predimp_core.ui.controls import bound, number_box
+from predimp_core.ui.lessons.catalogue import Lesson
 
 Number = TypeVar("Number", int, float)
 Value = TypeVar("Value")
 
 
-def linked_values() -> dict[str, str]:
-    """What the controls hold, as an address spells it. The browser's own address can lag."""
-    return st.session_state.setdefault("linked_values", {})
+@dataclass
+class View:
+    """`link` holds the entries of the opening address that no control has read yet.
+
+    `shown` are the values of the controls on the screen. `refused` are the labels of those that
+    could not take the link's value.
+    """
+
+    name: str
+    link: dict[str, str]
+    values: dict[str, Any] = field(default_factory=dict)
+    shown: dict[str, Any] = field(default_factory=dict)
+    refused: list[str] = field(default_factory=list)
+
+    def store(self, name: str, value: Any) -> None:
+        self.values[name], self.refused = value, []
 
 
-def _linked(key: str, value: Value, spelling: str = "{}") -> Value:
-    linked_values()[key] = spelling.format(value)
-    return value
+def open_view(lesson: Lesson) -> View:
+    """The lesson as it was left. The address is read only at first: later it can lag."""
+    views = st.session_state.setdefault("lessons", {})
+    view = views.setdefault(lesson.url_path, View(lesson.url_path, st.query_params.to_dict()))
+    view.shown = {}
+    st.session_state["lesson_view"] = view
+    return view
 
 
-def choice(label: str, key: str, options: Sequence[str]) -> str:
-    return _linked(key, st.radio(label, options, key=key, bind="query-params"))
+def current_view() -> View:
+    return st.session_state["lesson_view"]
 
 
-def menu(label: str, key: str, options: Sequence[str]) -> str:
-    return _linked(key, st.selectbox(label, options, key=key, bind="query-params"))
+def choice(label: str, name: str, options: Sequence[str]) -> str:
+    return st.radio(label, options, **_bound(label, name, options[0], _among(options)))
+
+
+def menu(label: str, name: str, options: Sequence[str]) -> str:
+    return st.selectbox(label, options, **_bound(label, name, options[0], _among(options)))
 
 
 def slider(
     label: str,
-    key: str,
+    name: str,
     span: tuple[Number, Number],
     default: Number,
     step: Number,
     shown: str | None = None,
 ) -> Number:
-    return _linked(key, st.slider(label, *span, default, step, shown, key=key, bind="query-params"))
+    held = _bound(label, name, default, lambda text: _within(span, default, _number(text)))
+    return st.slider(label, *span, step=step, format=shown, **held)
 
 
-def percent(label: str, key: str, default: float) -> float:
-    return slider(label, key, (1, 99), round(100 * default), 1, "%d%%") / 100
+def percent(label: str, name: str, default: float) -> float:
+    return slider(label, name, (1, 99), round(100 * default), 1, "%d%%") / 100
 
 
-def steps(label: str, key: str, options: Sequence[int], default: int) -> int:
-    value = st.select_slider(label, options, default, "{:,}".format, key=key, bind="query-params")
-    return _linked(key, value, "{:,}")
+def steps(label: str, name: str, options: Sequence[int], default: int) -> int:
+    def read(text: str) -> int | None:
+        return next((each for each in options if text in (str(each), f"{each:,}")), None)
+
+    held = _bound(label, name, default, read)
+    return st.select_slider(label, options, format_func="{:,}".format, **held)
 
 
-def number(
-    label: str, key: str, span: tuple[float, float], default: float, step: float, shown: str
-) -> float:
-    value = st.number_input(label, *span, default, step, shown, key=key, bind="query-params")
-    return _linked(key, value)
+def number(label: str, name: str, span: tuple[float, float], default: float) -> float:
+    view, value = _value(label, name, default, lambda text: _within(span, default, _number(text)))
+
+    def store(typed: float | None) -> None:
+        if typed is None or span[0] <= typed <= span[1]:
+            view.store(name, default if typed is None else typed)
+        else:
+            st.toast(f"Type a number from {span[0]:g} to {span[1]:g}.")
+
+    number_box(label, f"{view.name}_{name}", value, store)
+    return value
 
 
-def count(label: str, key: str, most: int, default: int) -> int:
-    # Streamlit's own box for whole numbers raises on a link that says "inf".
-    return round(number(label, key, (0.0, float(most)), float(default), 1.0, "%.0f"))
+def count(label: str, name: str, most: int, default: int) -> int:
+    held = _bound(label, name, default, lambda text: _within((0, most), default, _number(text)))
+    return st.number_input(label, 0, most, step=1, **held)
+
+
+def _value(
+    label: str, name: str, default: Value, read: Callable[[str], Value | None]
+) -> tuple[View, Value]:
+    """`read` gives the value that a link's text stands for, if the control can take it."""
+    view = current_view()
+    if name in view.link:
+        if (linked := read(view.link.pop(name))) is None:
+            view.refused.append(label)
+        else:
+            view.values[name] = linked
+    view.shown[name] = view.values.get(name, default)
+    return view, view.shown[name]
+
+
+def _bound(
+    label: str, name: str, default: Value, read: Callable[[str], Value | None]
+) -> dict[str, Any]:
+    view, value = _value(label, name, default, read)
+    return bound(f"{view.name}_{name}", value, partial(view.store, name))
+
+
+def _among(options: Sequence[str]) -> Callable[[str], str | None]:
+    return lambda text: text if text in options else None
+
+
+def _number(text: str) -> float:
+    numeral = parse_numeral(text)
+    return numeral.value if numeral else nan
+
+
+def _within(span: tuple[Number, Number], like: Number, value: float) -> Number | None:
+    if not span[0] <= value <= span[1]:
+        return None
+    return type(like)(value) if isclose(type(like)(value), value) else None

@@ -1,5 +1,6 @@
 """One new patient's risk under the old and the new model."""
 
+from functools import partial
 from math import floor, log10
 
 import streamlit as st
@@ -9,9 +10,11 @@ from predimp_core.comparison.result import Result
 from predimp_core.errors import PredimpError
 from predimp_core.figures.theme import MODEL_LABELS
 from predimp_core.text.rounding import percent
+from predimp_core.ui.controls import many_viewed, number_box, view
 from predimp_core.ui.result.exhibits import computed
 from predimp_core.ui.sheet import show_rows
 from predimp_core.ui.text import caption, literal, notice
+from predimp_core.ui.workspace import workspace
 
 _MOST_INPUTS = 60
 _ACROSS = 3
@@ -22,8 +25,8 @@ def calculator(result: Result) -> None:
         return
     asked = list(known.values())
     if len(asked) > _MOST_INPUTS:
-        names = st.multiselect(
-            "Covariates to enter", list(known), key="asked", max_selections=_MOST_INPUTS
+        names = many_viewed(
+            "asked", "Covariates to enter", list(known), max_selections=_MOST_INPUTS
         )
         asked = [known[name] for name in names]
     values = {name: each.typical for name, each in known.items()}
@@ -37,7 +40,7 @@ def calculator(result: Result) -> None:
         notice(str(error), "error")
         return
     rows = [
-        [result.outcome.predicted(label), percent(found.old[label]), percent(found.new[label])]
+        [result.outcome.predicted(label), *map(risk_text, (found.old[label], found.new[label]))]
         for label in found.old
     ]
     with st.container(key="patient_risks"):
@@ -50,21 +53,21 @@ def calculator(result: Result) -> None:
     )
 
 
-def _step(covariate: Covariate) -> float:
-    """1 for whole numbers; otherwise a power of ten, fine enough for a skewed marker's low end."""
-    values = covariate.low, float(covariate.typical), covariate.high
-    if all(value.is_integer() for value in values):
-        return 1.0
-    return 10.0 ** floor(log10((values[1] - values[0] or values[2] - values[0]) / 5))
-
-
 def _ask(covariate: Covariate) -> float | str:
     # With the typical value in the key, another study's entry is not taken for this one's.
     label, key = literal(covariate.name), f"patient_{covariate.name}_{covariate.typical}"
-    if covariate.levels:
-        first = covariate.levels.index(str(covariate.typical))
-        return st.selectbox(label, covariate.levels, first, key=key, persist_state="session")
+    if levels := covariate.levels:
+        return st.selectbox(label, levels, **view(key, str(covariate.typical), levels))
+    views = workspace().views
     typical = float(f"{covariate.typical:.12g}")  # or a median shows as 71.30000000000001
-    return st.number_input(
-        label, value=typical, step=_step(covariate), format="%g", key=key, persist_state="session"
-    )
+    value = typical if views.get(key) is None else views[key]
+    number_box(label, key, value, partial(views.__setitem__, key))
+    return value
+
+
+def risk_text(risk: float) -> str:
+    """With two significant digits of the risk and of its complement, so that rare ones differ."""
+    nearest = min(risk, 1 - risk)
+    if nearest < 1e-6:
+        return "under 0.0001%" if risk < 0.5 else "over 99.9999%"
+    return percent(risk, max(1, -1 - floor(log10(nearest))))

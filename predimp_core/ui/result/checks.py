@@ -1,20 +1,25 @@
 """Does the answer hold in subgroups, under another method, and beside other markers?"""
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from predimp_core.analysis.method_comparison import compare_methods
-from predimp_core.analysis.screening import screen
+from predimp_core.analysis.screening import column_cautions, screen
+from predimp_core.analysis.variants import cautions_among
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
+from predimp_core.errors import Caution, Remedy
 from predimp_core.figures.models import methods_chart, screening_chart
-from predimp_core.report.group_tables import methods_table, screening_table
-from predimp_core.text.phrases import listed
+from predimp_core.report.group_tables import cautions_text, methods_table, screening_table
+from predimp_core.text.phrases import listed, sentences
 from predimp_core.ui.choices import Choices
-from predimp_core.ui.controls import one_for
+from predimp_core.ui.controls import many_viewed, one_for
 from predimp_core.ui.display import lazy_tabs
 from predimp_core.ui.result.exhibits import computed, show, show_section
+from predimp_core.ui.result.summary import offer
 from predimp_core.ui.text import caption, notice
 from predimp_core.ui.workspace import is_large, workspace
 
@@ -37,6 +42,10 @@ def _subgroups(result: Result) -> None:
     st.write("Is the gain the same for everybody? The same two models are scored in each group.")
     names = _other_columns(result, result.scored.table.names)
     one_for("subgroup", "Group the patients by", names, width=400)
+    with st.container():
+        if (column := result.settings.subgroup) is not None:
+            found = computed("grouping", lambda _: column_cautions(result, column), column)
+            _show_cautions(found or (), "grouping", workspace().settle)
     show_section(result, "subgroups")
 
 
@@ -49,8 +58,12 @@ def _methods(result: Result) -> None:
         )
     if found is not None:
         notice(found.sentence, "caution" if found.agree is False else "neutral")
+        _show_cautions(
+            cautions_among(found.variants, result.cautions), "method", workspace().settle
+        )
         show("methods_plot", partial(methods_chart, found), said=found.sentence)
-        show("methods", partial(methods_table, found), said=found.sentence)
+        said = sentences(found.sentence, cautions_text(found.variants))
+        show("methods", partial(methods_table, found), said=said)
 
 
 def _markers(result: Result) -> None:
@@ -58,33 +71,58 @@ def _markers(result: Result) -> None:
     space, table = workspace(), result.development.table
     names = _other_columns(result, table.names, *result.settings.old)
     first, second = st.columns(2)
-    candidates = first.multiselect(
-        "Candidate markers", names, key="candidates", wrap=True, persist_state="session"
-    )
+    with first:
+        candidates = many_viewed("candidates", "Candidate markers", names)
     already = [name for name in candidates if name in result.settings.log]
-    optional = [name for name in candidates if name not in already]
-    logged = second.multiselect(
-        "Take the logarithm of", optional, key="candidate_logs", wrap=True, persist_state="session"
-    )
-    if already:
-        with second:
+    with second:
+        optional = [name for name in candidates if name not in already]
+        logged = many_viewed("candidate_logs", "Take the logarithm of", optional)
+        if already:
             caption(f"As in your analysis, also of {listed(already)}.")
     wanted = tuple(candidates), tuple(logged)
     if st.button("Rank the candidates", key="rank", type="primary", disabled=not candidates):
-        space.ranked = wanted
-    if space.ranked != wanted:
+        space.views["ranked"] = wanted
+    if space.views.get("ranked") != wanted:
         return
     settings = _with_candidates(result, candidates, logged)
     work = partial(
         screen, table, candidates=candidates, settings=settings, validation=result.validation_table
     )
     large = is_large(table, result.settings, len(candidates))
+    settle = partial(_settle_and_rank, candidates, logged)
     with st.container():
-        found = computed("screening", lambda tell: work(progress=tell), wanted, large=large)
+        found = computed(
+            "screening", lambda tell: work(progress=tell), wanted, large=large, settle=settle
+        )
     if found is not None:
         notice(found.sentence)
-        show("markers_plot", partial(screening_chart, found), wanted, said=found.sentence)
-        show("markers", partial(screening_table, found), wanted, said=found.sentence)
+        refusals = [
+            Caution(each.problem, each.remedies) for each in found.candidates if each.problem
+        ]
+        cautions = cautions_among(found.candidates, result.cautions)
+        _show_cautions([*refusals, *cautions], "candidate", settle)
+        ranked = replace(found, candidates=found.ranked)
+        if ranked.candidates:
+            show("markers_plot", partial(screening_chart, ranked), wanted, said=ranked.sentence)
+        said = sentences(found.sentence, cautions_text(found.candidates))
+        show("markers", partial(screening_table, found), wanted, said=said)
+
+
+def _show_cautions(cautions: Sequence[Caution], key: str, settle: Callable[[Remedy], None]) -> None:
+    with st.container():
+        for number, caution in enumerate(cautions):
+            offer(caution.text, "caution", caution.remedies, f"{key}{number}", settle)
+
+
+def _settle_and_rank(candidates: list[str], logged: list[str], remedy: Remedy) -> None:
+    """A correction joins the analysis, so that it is recorded and still holds for a main run."""
+    space = workspace()
+    logs = remedy.changes.get("log", ())
+    if logs and set(logs) <= set(candidates):
+        logged = space.views["candidate_logs"] = list(dict.fromkeys([*logged, *logs]))
+    else:
+        space.settle(remedy)
+    space.views["ranked"] = tuple(candidates), tuple(logged)
 
 
 def _with_candidates(result: Result, candidates: list[str], logged: list[str]) -> Settings:

@@ -7,17 +7,20 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from predimp_core.comparison.result import Result
-from predimp_core.errors import PredimpError
+from predimp_core.errors import PredimpError, Remedy
 from predimp_core.figures.chart import Chart
 from predimp_core.report.catalogue import EXHIBITS, exhibits
 from predimp_core.report.downloads import exhibit_file, exhibit_suffixes
 from predimp_core.report.table import TextTable
 from predimp_core.resampling.tasks import Progress
 from predimp_core.text.phrases import sentences
+from predimp_core.ui.browser import is_narrow
 from predimp_core.ui.display import download, show_figure
 from predimp_core.ui.jobs import in_background
+from predimp_core.ui.result.summary import offer
 from predimp_core.ui.sheet import show_table
-from predimp_core.ui.text import caption, heading, notice
+from predimp_core.ui.text import caption, heading
+from predimp_core.ui.workspace import workspace
 
 Value = TypeVar("Value")
 _SQUARE_WIDTH = 480
@@ -25,10 +28,18 @@ _SAVED_AS = {"svg": "Figure as SVG", "png": "Figure as PNG", "csv": "Numbers as 
 
 
 def computed(
-    name: str, work: Callable[[Progress], Value], *inputs: Any, large: bool = False
+    name: str,
+    work: Callable[[Progress], Value],
+    *inputs: Any,
+    large: bool = False,
+    settle: Callable[[Remedy], None] | None = None,
 ) -> Value | None:
     """Something more about the present result, kept until `inputs` or the result change."""
-    return in_background(f"result/{name}", inputs, work, "Working", large=large, show_error=_why)
+
+    def why(error: PredimpError) -> None:
+        offer(str(error), "neutral", error.remedies, name, settle or workspace().settle)
+
+    return in_background(f"result/{name}", inputs, work, "Working", large=large, show_error=why)
 
 
 def show_section(result: Result, section: str) -> None:
@@ -46,13 +57,14 @@ def show(
     name: str, build: Callable[[], Chart | TextTable], *inputs: Any, guide: str = "", said: str = ""
 ) -> None:
     """`guide` opens the caption. `said` is a part of it that the page has shown already."""
+    narrow = is_narrow()
 
     def work(_: Progress) -> tuple[Chart | TextTable, Any]:
         content = build()
-        return content, content.plotly() if isinstance(content, Chart) else None
+        return content, content.plotly(narrow) if isinstance(content, Chart) else None
 
     with st.container(gap="xxsmall", key=f"exhibit_{name}"):
-        if (found := computed(f"exhibit/{name}", work, *inputs)) is None:
+        if (found := computed(f"exhibit/{name}", work, narrow, *inputs)) is None:
             return
         content, drawn = found
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -68,7 +80,3 @@ def show(
                 show_figure(drawn, f"figure_{name}")
         if note := sentences(guide, content.caption.replace(said, "").strip()):
             caption(note)
-
-
-def _why(error: PredimpError) -> None:
-    notice(str(error))

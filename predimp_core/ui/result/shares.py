@@ -1,6 +1,6 @@
 """A control for thresholds, cut-offs or betas: several numbers between 0 and 1."""
 
-from collections.abc import Sequence
+from typing import Any
 
 import streamlit as st
 
@@ -12,31 +12,31 @@ from predimp_core.ui.workspace import workspace
 _MOST = 12
 
 
-def choose_shares(
-    result: Result, name: str, label: str, offered: Sequence[float], percent: bool, **details: str
-) -> None:
-    """The setting `name`, picked from those `offered` or typed."""
-    choices, whole = workspace().choices, 100 if percent else 1
+def choose_shares(result: Result, name: str, label: str, percent: bool, **details: Any) -> None:
+    """The setting `name`, as typed.
 
-    def store(entries: list[float | str]) -> None:
-        shares = [each if isinstance(each, float) else _typed(each, whole) for each in entries]
+    Nothing is suggested, because Enter would take the first suggestion: 30% for a typed 3.
+    """
+    choices, whole = workspace().choices, 100 if percent else 1
+    present = choices.get(name, getattr(result.settings, name))
+    shown = {f"{share * whole:g}{'%' if percent else ''}": share for share in present}
+
+    def store(entries: list[str]) -> None:
+        shares = [shown.get(each) or _typed(each, whole) for each in entries]
         if not all(0 < share < 1 for share in shares):
-            st.toast(f"Type a number between 0 and {whole}.")
+            st.toast(f"Type one number between 0 and {whole}, and press Enter.")
         choices.set(name, sorted({share for share in shares if 0 < share < 1}))
 
-    present = choices.get(name, getattr(result.settings, name))
     pick_many(
         label,
-        offered,
+        [],
         name,
-        present,
+        list(shown),
         store,
-        format_func=lambda share: (
-            f"{share * whole:g}{'%' if percent else ''}" if isinstance(share, float) else share
-        ),
         accept_new_options=True,
         max_selections=max(_MOST, len(present)),
         select_all=False,
+        placeholder=f"Type {'a percentage' if percent else 'a number'} and press Enter",
         **details,
     )
 

@@ -1,11 +1,14 @@
 """What a result opens with: the verdict, three numbers and the cautions."""
 
+from collections.abc import Callable, Sequence
 from math import isfinite
 
 from predimp_core.comparison.estimates import IndexValue
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.verdict import deciding_index
 from predimp_core.comparison.wording import apparent_text, is_nil
+from predimp_core.data.table import Table
+from predimp_core.errors import Remedy
 from predimp_core.text.phrases import counted
 from predimp_core.text.rounding import UNDEFINED, decimals, fixed, interval_text, p_text
 from predimp_core.ui.controls import finding
@@ -22,7 +25,15 @@ def describe_study(result: Result) -> None:
     if lost := sum(each.count for each in result.scored.patients.exclusions):
         patients += f" ({counted(lost, 'row')} excluded)"
     fit = "ready-made risks" if settings.ready_made else settings.fitting_method.label
-    caption(" · ".join([result.scored.table.name, f"predicting {predicted}", patients, fit]))
+    fitted, scored = result.development.table, result.scored.table
+    files = fitted.name
+    if result.validation_table is not None or settings.validation_sheet:
+        files = f"fitted to {_source(fitted)}, scored on {_source(scored)}"
+    caption(" · ".join([files, f"predicting {predicted}", patients, fit]))
+
+
+def _source(table: Table) -> str:
+    return f"{table.name} ({table.assumed.sheet})" if len(table.sheets) > 1 else table.name
 
 
 def show_verdict(result: Result) -> None:
@@ -34,7 +45,14 @@ def show_verdict(result: Result) -> None:
 
 def show_cautions(result: Result) -> None:
     for number, caution in enumerate(result.cautions):
-        finding(caution.text, "caution", caution.remedies, f"caution{number}", workspace().settle)
+        offer(caution.text, "caution", caution.remedies, f"caution{number}", workspace().settle)
+
+
+def offer(
+    text: str, tone: Tone, remedies: Sequence[Remedy], key: str, act: Callable[[Remedy], None]
+) -> None:
+    """A finding of the result. Its remedies are withheld once they would act on other data."""
+    finding(text, tone, () if workspace().out_of_date else remedies, key, act)
 
 
 def recall_unsettled(result: Result) -> None:

@@ -14,14 +14,12 @@ from predimp_core.comparison.result import Result
 from predimp_core.data.options import Needs
 from predimp_core.figures.models import shape_chart, splines_of
 from predimp_core.figures.theme import MODEL_COLOURS, MODEL_LABELS
+from predimp_core.ui.controls import view
 from predimp_core.ui.display import lazy_tabs
 from predimp_core.ui.result.calculator import calculator
 from predimp_core.ui.result.exhibits import computed, show, show_exhibits, show_section
 from predimp_core.ui.result.shares import choose_shares
 from predimp_core.ui.text import bullets, caption, heading, paragraph
-
-_RISKS = (0.01, 0.02, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
-_BETAS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 def show_evidence(result: Result) -> None:
@@ -46,23 +44,20 @@ def _indices(result: Result) -> None:
     if result.offers(Needs.EVENT):
         with st.expander("Power-IDI across β", key="betas_open", on_change="rerun"):
             if st.session_state["betas_open"]:
-                choose_shares(result, "betas", "Values of β in the table", _BETAS, percent=False)
+                choose_shares(result, "betas", "Values of β in the table", percent=False)
                 show_exhibits(result, "power_idi")
 
 
 def _clinical_use(result: Result) -> None:
     first, second = st.columns(2)
     with first:
-        label = "Risks from which you would act"
-        choose_shares(result, "thresholds", label, _RISKS, True, placeholder="Choose or type a %")
+        choose_shares(result, "thresholds", "Risks from which you would act", percent=True)
     with second:
         choose_shares(
             result,
             "cutoffs",
             "Bounds of risk categories (optional)",
-            _RISKS,
-            True,
-            placeholder="Choose or type a %",
+            percent=True,
             help="These add the categorical NRI to the indices.",
         )
     with st.container():
@@ -70,7 +65,7 @@ def _clinical_use(result: Result) -> None:
             found = computed("classification", lambda _: classification(result), thresholds)
             bullets(each.sentence for each in found or ())
         else:
-            caption("Choose a risk to see the difference in patients per 1,000.")
+            caption("Type a risk to see the difference in patients per 1,000.")
     show_section(result, "clinical")
 
 
@@ -97,7 +92,7 @@ def _shape(result: Result) -> None:
     if not numbers:
         caption("Every covariate is a category, so the ratios above say it all.")
         return
-    name = st.selectbox("Covariate", numbers, key="shape_of", width=400)
+    name = st.selectbox("Covariate", numbers, width=400, **view("shape_of", numbers[0], numbers))
     role = "new" if name in result.settings.new else "old"
     show("shape", lambda: shape_chart(fitted_shape(result, name, role), MODEL_COLOURS[role]), name)
 

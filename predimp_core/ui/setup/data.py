@@ -13,8 +13,8 @@ from predimp_core.text.phrases import counted
 from predimp_core.ui.controls import choice_error, file_picker
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.navigation import RESULT
-from predimp_core.ui.text import caption, paragraph
-from predimp_core.ui.workspace import remove_everything, workspace
+from predimp_core.ui.text import caption, notice, paragraph
+from predimp_core.ui.workspace import workspace
 
 _CHANGING = "changing_data"
 
@@ -36,6 +36,8 @@ def choose_data() -> Table | None:
     if table is not None:
         space.adopt(table)
         _describe(table)
+        if space.carried:
+            notice(space.carried, "caution")
     if table is None or st.session_state.get(_CHANGING):
         _offer_data()
     return table
@@ -70,12 +72,6 @@ def _describe(table: Table) -> None:
             key="change_data",
             on_click=st.session_state.update,
             args=({_CHANGING: not changing},),
-        )
-        st.button(
-            "Remove my data",
-            key="remove_data",
-            on_click=remove_everything,
-            help="Removes the file, your choices and the result from predimp's memory.",
         )
 
 

@@ -1,0 +1,40 @@
+"""Which controls the browser can be trusted to have kept from the script's last run.
+
+The browser forgets a control that a run leaves out. Streamlit does not, if the run was stopped
+early: it would draw the control blank, and take the blank for the visitor's next choice.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+
+@dataclass
+class _Record:
+    page: str
+    kept: set[str] = field(default_factory=set)
+    drawn: set[str] = field(default_factory=set)
+
+
+@contextmanager
+def recording(page: str) -> Iterator[None]:
+    """Around the run of a page."""
+    last = st.session_state.get("drawn", _Record(page))
+    record = _Record(page, last.kept & last.drawn if last.page == page else set())
+    st.session_state["drawn"] = record
+    yield
+    record.kept = record.drawn
+
+
+def must_send(key: str, changed: bool) -> bool:
+    """Whether the control that is about to be drawn must be told its value.
+
+    Telling every control at every run would wipe out what is being typed.
+    """
+    record = st.session_state["drawn"]
+    record.drawn.add(key)
+    if changed:
+        record.kept.discard(key)
+    return key not in record.kept
