@@ -167,7 +167,9 @@ def test_the_calculator_gives_both_risks_and_warns_of_extrapolation(user):
 
 
 def test_further_checks_cover_subgroups_methods_and_candidates():
-    user = User().prepare(outcome="died", old=["age"], new=["age", "troponin"]).compare()
+    user = User().prepare(outcome="died", old=["age"], new=["age", "troponin"])
+    user.space.choices.set("shape", "linear")
+    user.compare()
     assert "Gain by sex" in user.go(CHECKS).set(subgroup="sex").text()
     assert "FLAC" in user.unfold(checks_tab="Other fitting methods").text()
     user.unfold(checks_tab="Other markers").set(candidates=["egfr", "troponin"])
@@ -187,7 +189,7 @@ def test_checks_show_each_column_s_cautions_and_a_remedy_settles_them():
     assert '"copy" and "coded" cannot be ranked' in text and "With coded: " in text
     assert user.jobs["result/screening"].value.candidates[0].name == "egfr"
     text = user.click("Treat 999 as missing").text()
-    assert '"copy" cannot be ranked' in text and "With coded: " not in text
+    assert '"copy" cannot be ranked' in text and "999" not in text
     assert user.space.result.settings.missing == {"coded": ("999",)}
 
 

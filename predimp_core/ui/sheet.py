@@ -45,7 +45,7 @@ def show_rows(
             f'<{tag} data-column="{escape(name)}"'
             + (f" class=number>{_figures(cell)}" if at in numbers else f">{_content(cell)}")
             + f"</{tag}>"
-            for at, (name, cell) in enumerate(zip(header, cells, strict=True))
+            for at, (name, cell) in enumerate(zip(header or [""] * len(cells), cells, strict=True))
         )
         return f"<tr>{''.join(shown)}</tr>"
 

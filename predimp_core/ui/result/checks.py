@@ -73,12 +73,8 @@ def _markers(result: Result) -> None:
     first, second = st.columns(2)
     with first:
         candidates = many_viewed("candidates", "Candidate markers", names)
-    already = [name for name in candidates if name in result.settings.log]
     with second:
-        optional = [name for name in candidates if name not in already]
-        logged = many_viewed("candidate_logs", "Take the logarithm of", optional)
-        if already:
-            caption(f"As in your analysis, also of {listed(already)}.")
+        logged = _logged(result, candidates)
     wanted = tuple(candidates), tuple(logged)
     if st.button("Rank the candidates", key="rank", type="primary", disabled=not candidates):
         space.views["ranked"] = wanted
@@ -106,6 +102,18 @@ def _markers(result: Result) -> None:
             show("markers_plot", partial(screening_chart, ranked), wanted, said=ranked.sentence)
         said = sentences(found.sentence, cautions_text(found.candidates))
         show("markers", partial(screening_table, found), wanted, said=said)
+
+
+def _logged(result: Result, candidates: list[str]) -> list[str]:
+    """It is asked only where the forms are not chosen from the data."""
+    if result.settings.shape == "auto" and not workspace().views.get("candidate_logs"):
+        return []
+    already = [name for name in candidates if name in result.settings.log]
+    optional = [name for name in candidates if name not in already]
+    logged = many_viewed("candidate_logs", "Take the logarithm of", optional)
+    if already:
+        caption(f"As in your analysis, also of {listed(already)}.")
+    return logged
 
 
 def _show_cautions(cautions: Sequence[Caution], key: str, settle: Callable[[Remedy], None]) -> None:
