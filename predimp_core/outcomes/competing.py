@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from predimp_core.arrays import Array
 from predimp_core.errors import PredimpError
 from predimp_core.models.basis import Basis
 from predimp_core.models.fine_gray import FineGray
@@ -53,6 +54,16 @@ class CompetingRisks(FollowUp):
             "competing_events": int(self.course.competing.sum()),
             "competing_events_by_horizon": self.prevented,
         }
+
+    def groups(self) -> dict[str, Array]:
+        course = self.course
+        groups = {self.labels[0]: ~course.ended, self._rivals: course.competing}
+        return {label: x for label, x in groups.items() if x.any()} | {self.labels[1]: course.event}
+
+    def patient_columns(self) -> dict[str, Array]:
+        columns = super().patient_columns()
+        columns["outcome"][self.course.competing] = self._rivals
+        return columns
 
     def _events_by_horizon(self) -> dict[str, int]:
         label = f"Competing event ({self._rivals}) {self.horizon_text}"

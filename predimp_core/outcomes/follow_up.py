@@ -242,8 +242,6 @@ class FollowUp(EventOutcome):
 
     def patient_columns(self) -> dict[str, Array]:
         columns = super().patient_columns() | {"time": self.time}
-        if self.rivals:
-            columns["competing_event"] = self.course.competing
         if self.entry is not None:
             columns["entry"] = np.maximum(self.entry, 0)
         return columns

@@ -235,6 +235,11 @@ class Outcome(ABC):
         """What became of the analysed patients."""
         return dict(zip(map(self.predicted, self.labels), self.counts.tolist(), strict=True))
 
+    def groups(self) -> dict[str, Array]:
+        """Who had each outcome that occurred, by its label."""
+        groups = {label: self.observed == at for at, label in enumerate(self.labels)}
+        return {label: chosen for label, chosen in groups.items() if chosen.any()}
+
     def patient_columns(self) -> dict[str, Array]:
         """The outcome as it stands beside each patient's risks."""
         return {"outcome": np.array(self.labels, object)[self.observed]}
@@ -283,5 +288,5 @@ class Outcome(ABC):
 
     @property
     def groups_note(self) -> str:
-        """What a table of patients by `observed` has to add."""
+        """What a table of patients by `groups` has to add."""
         return ""

@@ -21,7 +21,7 @@ _OPPOSITE_OF_AN_EVENT = re.compile(
 
 
 class Status(NamedTuple):
-    """`labels` are those of everything else and of the event; `rivals` of the competing events."""
+    """`labels` are those of censoring and of the event; `rivals` of the competing events."""
 
     labels: tuple[str, ...]
     event: Array
@@ -54,7 +54,7 @@ def read_status(
             f"({quoted(event)}) among {counted(len(codes), 'patient')}. Models cannot be compared "
             f"with fewer than {MIN_EVENTS}, and a reliable answer needs dozens."
         )
-    others = listed([level for level in recorded.levels if level != event], last="or")
+    others = listed([x for x in recorded.levels if x not in (event, *rivals)], last="or")
     return Status((others or "censored", event), had_event, competing, tuple(rivals))
 
 
