@@ -5,7 +5,6 @@ from typing import Self
 
 import streamlit as st
 
-from predimp_core.command.text import paragraph
 from predimp_core.comparison.designs import possible_codes
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import prepare_study
@@ -17,7 +16,7 @@ from predimp_core.text.phrases import counted
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.setup.advanced import in_force
 from predimp_core.ui.setup.shapes import choose_shapes
-from predimp_core.ui.text import caption
+from predimp_core.ui.text import caption, paragraph
 from predimp_core.ui.workspace import workspace
 
 
