@@ -4,7 +4,7 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -116,16 +116,27 @@ def _extras(
 
 def _check_outputs(arguments: Namespace, outputs: dict[str, Path]) -> None:
     """Refuse before the work, and never write over an input."""
-    inputs = [path for path in (arguments.file, arguments.validation) if path and path.exists()]
+    inputs = {
+        "your data": arguments.file,
+        "the validation data": arguments.validation,
+        "the settings being read": arguments.settings,
+    }
     if arguments.report:
         downloads.report_suffix(arguments.report)
+    for path in outputs.values():
+        try:
+            if not path.parent.is_dir():
+                raise PredimpError(f"{path} cannot be written: there is no folder {path.parent}.")
+            if not path.exists():
+                continue
+        except OSError as error:
+            raise PredimpError(f"{path} cannot be written: {error.strerror}.") from None
+        for what, source in inputs.items():
+            with suppress(OSError):  # an input that cannot be found is named when it is read
+                if source and path.samefile(source):
+                    raise PredimpError(f"{path} holds {what}. Choose another name for the output.")
     if len({path.resolve() for path in outputs.values()}) < len(outputs):
         raise PredimpError("Two outputs have the same name. Give each its own.")
-    for path in outputs.values():
-        if not path.parent.is_dir():
-            raise PredimpError(f"{path} cannot be written: there is no folder {path.parent}.")
-        if path.exists() and any(path.samefile(each) for each in inputs):
-            raise PredimpError(f"{path} holds your data. Choose another name for the output.")
 
 
 @contextmanager

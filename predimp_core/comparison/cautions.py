@@ -4,7 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from predimp_core.data.options import ColumnOptions
+from predimp_core.comparison.dataset import Dataset
+from predimp_core.comparison.settings import Settings
+from predimp_core.data.codes import code_caution, missing_codes
+from predimp_core.data.formulas import columns_in
+from predimp_core.data.options import ColumnOptions, Names
 from predimp_core.data.table import Table
 from predimp_core.design.collinearity import first_dependency
 from predimp_core.design.matrix import Design
@@ -12,6 +16,7 @@ from predimp_core.errors import Caution
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.patients.covariate_checks import covariate_cautions
 from predimp_core.patients.duplicates import duplicate_cautions
+from predimp_core.patients.outcome_checks import class_cautions, derived_copies, time_cautions
 from predimp_core.patients.selection import Patients
 from predimp_core.text.phrases import counted, listed, named, quoted
 
@@ -52,6 +57,27 @@ def study_cautions(
     cautions += _rows_lost(table, patients)
     distinct = {caution.text: caution for caution in cautions}
     return sorted(distinct.values(), key=lambda caution: not caution.withholds_verdict)
+
+
+def role_cautions(dataset: Dataset, settings: Settings) -> Iterator[Caution]:
+    """About the outcome, its time, and the columns that act only through an expression."""
+    table, columns = dataset.table, dataset.patients.columns
+    outcome, times = columns[settings.outcome], [*filter(None, [settings.time])]
+    yield from class_cautions(outcome, [*filter(None, [settings.event])])
+    for name in times:
+        yield from time_cautions(columns[name], outcome)
+    covariates = settings.columns(Names.COVARIATES)
+    yield from derived_copies(table, [outcome.name, *times], covariates)
+
+    filtered_by = columns_in(settings.where) if settings.where else []
+    sources = [each for name in (*columns, *filtered_by) for each in table.sources(name)]
+    for name in dict.fromkeys([*filtered_by, *sources]):
+        if name not in columns:
+            column = table.column(
+                name, settings.without_references(), np.sort(dataset.patients.positions)
+            )
+            if codes := missing_codes(column):
+                yield code_caution(column, codes)
 
 
 def _shortened(cautions: list[Caution]) -> list[Caution]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from predimp_core.comparison.cautions import study_cautions
+from predimp_core.comparison.cautions import role_cautions, study_cautions
 from predimp_core.comparison.dataset import Dataset, check_layout, read_dataset, ready_to_score
 from predimp_core.comparison.designs import build_designs
 from predimp_core.comparison.settings import Settings
@@ -17,7 +17,13 @@ from predimp_core.comparison.validation import (
     for_validation,
     read_tables,
 )
-from predimp_core.data.confirmations import confirmation_notes, confirmed_in, tied_remedies, tied_to
+from predimp_core.data.confirmations import (
+    confirmation_notes,
+    confirmed_in,
+    tied_remedies,
+    tied_to,
+    unconfirmed,
+)
 from predimp_core.data.options import Names
 from predimp_core.data.preparation import prepare_table
 from predimp_core.data.table import Table
@@ -147,11 +153,12 @@ def _findings(
     covariates = settings.columns(Names.COVARIATES)
     cautions = [
         *dataset.cautions,
+        *role_cautions(dataset, settings),
         *study_cautions(table, patients, dataset.outcome, covariates, designs, settings),
     ]
     notes = [*patients.notes, *(note for design in designs for note in design.notes)]
-    tied = [replace(each, remedies=tied_remedies(table, each.remedies)) for each in cautions]
-    return tied, notes + confirmation_notes(settings.confirmed)
+    confirmed = settings.confirmed
+    return unconfirmed(table, cautions, confirmed), notes + confirmation_notes(confirmed)
 
 
 def _overlap(*datasets: tuple[np.ndarray, Outcome]) -> list[Caution]:

@@ -9,7 +9,7 @@ import numpy as np
 from predimp_core.data.labels import label_key, tidy
 from predimp_core.data.numerals import parse_numeral
 from predimp_core.errors import Caution, PredimpError, Remedy
-from predimp_core.text.phrases import named, number_text, quoted
+from predimp_core.text.phrases import listed, named, number_text, quoted
 
 Kind = Literal["number", "category", "date"]
 RARE_LEVEL = 5
@@ -21,7 +21,7 @@ class Column:
     """For categories and dates, `values` index `levels`, whose first is the reference.
 
     `codes` maps the codes of an SPSS or Stata file to their labels. `unit` is what followed the
-    number in every cell, such as '%'.
+    number in every cell, such as '%'. `corrections` are those that the user has made so far.
     """
 
     name: str
@@ -35,6 +35,7 @@ class Column:
     unit: str = ""
     case_sensitive: bool = False
     date_order: str | None = None
+    corrections: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if len(self.row_numbers) != len(self.values):
@@ -102,6 +103,26 @@ class Column:
                 ],
             )
         return self._with_levels(np.r_[first, np.delete(np.arange(len(self.levels)), first)])
+
+    def text_of(self, value: float) -> str:
+        return self.levels[int(value)] if self.levels else number_text(value)
+
+    def confirmation(self, label: str) -> Remedy:
+        return Remedy(label, {"confirmed": [self.name]})
+
+    def as_missing(self, texts: Sequence[str], label: str = "") -> Remedy:
+        label = label or f"Treat {listed(texts, 3)} as missing"
+        return Remedy(label, {"missing": {self.name: list(texts)}})
+
+    def reading(self, label: str, meanings: Mapping[str, str]) -> Remedy:
+        """Reads each level as another, and with it the cells that were corrected to it."""
+        keys = {label_key(level, self.case_sensitive): meant for level, meant in meanings.items()}
+        earlier = {
+            found: keys[key]
+            for found, level in self.corrections.items()
+            if (key := label_key(level, self.case_sensitive)) in keys
+        }
+        return Remedy(label, {"replace": {self.name: {**meanings, **earlier}}})
 
     def _with_levels(self, order: np.ndarray) -> "Column":
         recoded = np.full(len(self.levels), np.nan)

@@ -8,7 +8,7 @@ import numpy as np
 
 from predimp_core.data.options import ColumnOptions
 from predimp_core.data.table import Table
-from predimp_core.errors import Remedy
+from predimp_core.errors import Caution, Remedy
 from predimp_core.text.phrases import named
 
 
@@ -52,6 +52,22 @@ def tied_remedies(table: Table, remedies: Sequence[Remedy]) -> tuple[Remedy, ...
         return replace(remedy, changes=changes)
 
     return tuple(map(tied, remedies))
+
+
+def unconfirmed(
+    table: Table, cautions: Iterable[Caution], confirmed: Sequence[str]
+) -> list[Caution]:
+    """The cautions that no confirmation has answered, with their remedies tied to this table."""
+
+    def answered(caution: Caution) -> bool:
+        asked = (name for each in caution.remedies for name in each.changes.get("confirmed", ()))
+        return any(name in confirmed for name in asked)
+
+    return [
+        replace(each, remedies=tied_remedies(table, each.remedies))
+        for each in cautions
+        if not answered(each)
+    ]
 
 
 def confirmation_notes(confirmed: Sequence[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """Decide what a column is, and apply the user's choices about its cells."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -8,15 +9,17 @@ from predimp_core.data import labels
 from predimp_core.data.categories import as_category
 from predimp_core.data.cells import Cells
 from predimp_core.data.column import RARE_LEVEL, Column
+from predimp_core.data.date_formats import undo_date_format
 from predimp_core.data.draft import Draft, draft_column
 from predimp_core.data.measurements import as_number, holds_measurements
 from predimp_core.data.numerals import Notation, parse_numeral
 from predimp_core.data.options import ColumnOptions
 from predimp_core.errors import Caution, PredimpError, Remedy
-from predimp_core.text.phrases import counted, in_rows, named, number_text, quoted
+from predimp_core.text.phrases import counted, in_rows, listed, named, number_text, quoted
 
 # Excel turns groups such as 1-2 and 3-5 into dates, so a few repeated dates are categories.
 _MOST_GROUPS_AS_DATES = 6
+_PLAINLY_MISSING = (labels.MISSING | labels.MISSING_AMONG_NUMBERS) - labels.NON_ANSWERS
 
 
 def interpret(
@@ -28,12 +31,18 @@ def interpret(
             f"Column {quoted(name)} is set to be both numeric and categorical. Choose one."
         )
     draft = draft_column(name, cells, row_numbers, notation)
-    codes = {} if wants_number else _apply_value_labels(draft, cells, wants_category)
+    codes = _apply_value_labels(draft, cells, wants_category, wants_number)
     _apply_corrections(draft, options, codes)
     _drop_as_missing(
         draft, labels.MISSING - {"null"} if _has_null_allele(draft) else labels.MISSING
     )
     cautions = _drop_formula_errors(draft)
+    if not wants_category:
+        undo_date_format(draft, wants_number)
+    known: dict[str, Any] = {
+        "date_order": options.date_order,
+        "corrections": options.replace.get(name, {}),
+    }
 
     declared = cells.declared_levels or tuple(codes.values())
     undecided = not (wants_category or declared or _graded_from_dash(draft))
@@ -41,12 +50,14 @@ def interpret(
         undecided and (name in options.detection_limit or holds_measurements(draft))
     ):
         _drop_as_missing(draft, labels.MISSING_AMONG_NUMBERS)
-        return replace(as_number(draft, options), cautions=cautions, date_order=options.date_order)
+        column = replace(as_number(draft, options), **known)
+        asked = _labelled_numbers(column, cells, wants_number)
+        return replace(column, cautions=(*cautions, *asked))
 
     if not _dash_is_a_level(draft):
         _drop_as_missing(draft, labels.DASHES)
     column = as_category(draft, options.case_sensitive.get(name), declared)
-    column = replace(column, codes=codes, cautions=cautions, date_order=options.date_order)
+    column = replace(column, codes=codes, cautions=cautions, **known)
     if (reference := options.categorical.get(name)) is not None and column.levels:
         return column.with_reference(reference)
     if not wants_category and (cells.declared_dates or _holds_dates(column)):
@@ -65,16 +76,18 @@ def _drop_as_missing(draft: Draft, keys: frozenset[str]) -> None:
     draft.drop(words)
 
 
-def _apply_value_labels(draft: Draft, cells: Cells, wants_category: bool) -> dict[str, str]:
+def _apply_value_labels(
+    draft: Draft, cells: Cells, wants_category: bool, wants_number: bool
+) -> dict[str, str]:
     """Labelled codes are categories, but a label or two on a measurement leaves it a number."""
     if not cells.value_labels:
         return {}
     present = np.unique(draft.numbers[~np.isnan(draft.numbers)]).tolist()
     labelled = [code for code in present if code in cells.value_labels]
-    if not wants_category and 2 * len(labelled) <= len(present):
+    if wants_number or (not wants_category and 2 * len(labelled) <= len(present)):
         for code in labelled:
             label = cells.value_labels[code]
-            if labels.label_key(label) in labels.MISSING | labels.MISSING_AMONG_NUMBERS:
+            if labels.label_key(label) in _PLAINLY_MISSING:
                 draft.write(draft.numbers == code, label)
         return {}
     for code in labelled:
@@ -82,12 +95,39 @@ def _apply_value_labels(draft: Draft, cells: Cells, wants_category: bool) -> dic
     return {number_text(code): cells.value_labels[code] for code in labelled}
 
 
+def _labelled_numbers(column: Column, cells: Cells, wants_number: bool) -> tuple[Caution, ...]:
+    """A label on a number may name the end of a scale, or say that it is no measurement at all."""
+    found = {code: text for code, text in cells.value_labels.items() if code in column.values}
+    refusals = {
+        c: text for c, text in found.items() if labels.label_key(text) in labels.NON_ANSWERS
+    }
+    # Whoever asks for the numbers of a scale knows that its points have labels.
+    if not (doubtful := refusals if refusals or wants_number else found):
+        return ()
+    rows = {code: counted(int((column.values == code).sum()), "row") for code in doubtful}
+    described = [f"{number_text(code)} as {quoted(found[code])} ({rows[code]})" for code in rows]
+    caution = Caution(
+        f"Column {quoted(column.name)} holds numbers, but the file labels {listed(described)}. "
+        "Treat such a code as missing, or confirm that it is a real value.",
+        (
+            column.as_missing([number_text(code) for code in doubtful]),
+            column.confirmation("The values are real"),
+        ),
+        withholds_verdict=True,
+    )
+    return (caution,)
+
+
 def _apply_corrections(draft: Draft, options: ColumnOptions, codes: dict[str, str]) -> None:
-    corrections = dict.fromkeys(options.missing.get(draft.name, ()), "")
-    corrections |= options.replace.get(draft.name, {})
+    missing = options.missing.get(draft.name, ())
+    corrections = dict.fromkeys(missing, "") | options.replace.get(draft.name, {})
     if not corrections:
         return
     keep_case = options.case_sensitive.get(draft.name, False)
+    gone = {labels.label_key(text, keep_case) for text in missing}
+    for text, meant in corrections.items():
+        if labels.label_key(meant, keep_case) in gone:
+            corrections[text] = ""
     keys = [labels.label_key(word, keep_case) for word in draft.words]
     # Every cell is found before any is changed, so that two values can be swapped.
     found = {}

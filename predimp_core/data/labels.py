@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from predimp_core.data.numerals import parse_numeral, split_limit
 
@@ -30,19 +30,31 @@ def _keys(words: str) -> tuple[str, ...]:
     return tuple(label_key(word) for word in words.split(","))
 
 
-MISSING = frozenset(
-    _keys(
-        ",.,?,NA,N/A,N.A.,<NA>,NaN,NaT,NULL,(null),\\N,#N/A,#N/A N/A,#NULL!,#NV,#N/D,missing,"
-        "(missing),(blank),missing data,not available,not recorded,no data,k.A.,欠損,欠測"
-    )
-) | {f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz_"}
-DASHES = frozenset(("-", "--", "---"))
+_NO_VALUE = _keys(
+    "NA,N/A,N.A.,<NA>,NaN,NaT,NULL,(null),\\N,#N/A,#N/A N/A,#NULL!,#NV,#N/D,missing,(missing),"
+    "(blank),blank(s),missing data,missing value,not available,unavailable,not recorded,"
+    "not reported,not stated,not documented,not collected,not provided,no data,no information,"
+    "data not available,'--,k.A.,欠損,欠測"
+)
 # Among labels these may be real answers; among measurements they cannot.
-MISSING_AMONG_NUMBERS = DASHES | frozenset(
+_NO_MEASUREMENT = _keys(
+    "unknown,unk,not known,NK,N/K,not done,not measured,not tested,not applicable,not evaluated,"
+    "not assessed,not performed,not specified,pending,NASK,ASKU,NAVU,不明,未測定"
+)
+NON_ANSWERS = frozenset(
     _keys(
-        "unknown,unk,not known,NK,N/K,not done,not measured,not tested,not applicable,不明,未測定"
+        "refused,declined,don't know,don’t know,dont know,do not know,no answer,not answered,"
+        "not asked,prefer not to say,prefer not to answer"
     )
 )
+# Registries put in brackets whatever is no value, as in [Not Evaluated].
+MISSING = (
+    frozenset(("", ".", "?", *_NO_VALUE))
+    | {f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz_"}
+    | {f"[{key}]" for key in (*_NO_VALUE, *_NO_MEASUREMENT, *NON_ANSWERS, "discrepancy")}
+)
+DASHES = frozenset(("-", "--", "---"))
+MISSING_AMONG_NUMBERS = DASHES | NON_ANSWERS | frozenset(_NO_MEASUREMENT)
 FORMULA_ERRORS = frozenset(
     _keys(
         "#DIV/0!,#VALUE!,#REF!,#NAME?,#NUM!,#SPILL!,#CALC!,#ERROR!,#WERT!,#BEZUG!,#ZAHL!,"
@@ -65,6 +77,7 @@ _GRADED = _keys(
     "±,+/-,trace,+,++,+++,++++,very low,low,mild,former,medium,intermediate,moderate,current,high,"
     "severe,very high"
 )
+_OFTEN_SHORTENED = ("female", "male", "dead", "died", "alive")
 _ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")
 _LEADING_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
@@ -75,6 +88,18 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _ALLELE_PAIRS = re.compile(r"(?:([a-z])[/|]?\1)+|([a-z]+)/\2")
+
+
+def spellings_of_one(levels: Sequence[str]) -> list[list[str]]:
+    """Labels that very likely mean the same, such as Yes, Y and 1, or Male and M; longest first."""
+    level = {label_key(text): text for text in levels}
+    # Beside a 2, a 1 need not be a yes, and beside M, an F is not false.
+    unsure = {"1", "0"} if any(parse_numeral(k) and k not in ("1", "0") for k in level) else set()
+    unsure |= {"t", "f"} if not {"true", "false"} & level.keys() else set()
+    groups = [*({pair[side] for pair in YES_NO} - unsure for side in (0, 1))]
+    groups += [{word, word[0]} for word in _OFTEN_SHORTENED]
+    found = (sorted(group & level.keys(), key=lambda key: (-len(key), key)) for group in groups)
+    return [[level[key] for key in keys] for keys in found if len(keys) > 1]
 
 
 def looks_like_date(text: str) -> bool:

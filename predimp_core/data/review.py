@@ -1,15 +1,17 @@
 """A look at each column before anything is run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from predimp_core.data.codes import code_caution, missing_codes
 from predimp_core.data.column import Column
+from predimp_core.data.confirmations import confirmed_in, unconfirmed
 from predimp_core.data.names import names_a_duration, names_follow_up
 from predimp_core.data.options import ColumnOptions
 from predimp_core.data.table import Table
-from predimp_core.errors import PredimpError
+from predimp_core.errors import Caution, PredimpError
 from predimp_core.text.phrases import number_text
 
 _BARS = 12
@@ -20,7 +22,8 @@ class ColumnReview:
     """`counts` and `bars` (their labels) draw the column: a histogram, or its first levels.
 
     `levels` lists a category's labels, and a number column's values if they are few.
-    `kind` is "unreadable" when `error` would stop an analysis that uses the column.
+    `kind` is "unreadable" when `error` would stop an analysis that uses the column. `cautions`
+    are what such an analysis would ask about its cells.
     """
 
     name: str
@@ -36,6 +39,7 @@ class ColumnReview:
     minimum: float | None = None
     median: float | None = None
     maximum: float | None = None
+    cautions: tuple[Caution, ...] = ()
 
 
 def review(
@@ -45,7 +49,8 @@ def review(
     records = []
     for name in table.names if names is None else names:
         try:
-            records.append(_summary(table.column(name, options)))
+            column = table.column(name, options)
+            records.append(replace(_summary(column), cautions=_doubts(table, column, options)))
         except PredimpError as error:
             blank = sum(table.cells[at].blank().sum() for at in table.matches(name)[:1])
             error = error.with_traceback(None)
@@ -53,13 +58,20 @@ def review(
     return records
 
 
+def _doubts(table: Table, column: Column, options: ColumnOptions) -> tuple[Caution, ...]:
+    cautions = [*column.cautions]
+    if codes := missing_codes(column):
+        cautions.append(code_caution(column, codes))
+    return tuple(unconfirmed(table, cautions, confirmed_in(table, options))) if cautions else ()
+
+
 def _summary(column: Column) -> ColumnReview:
     present = column.values[~column.missing]
     distinct, counts = np.unique(present, return_counts=True)
     levels = bars = column.levels
-    spread: list[float | None] = [None, None, None]
+    spread: tuple[float | None, float | None, float | None] = (None, None, None)
     if column.kind == "number" and len(present):
-        spread = [float(distinct[0]), float(np.median(present)), float(distinct[-1])]
+        spread = (float(distinct[0]), float(np.median(present)), float(distinct[-1]))
         if len(distinct) <= _BARS:
             levels = bars = tuple(number_text(value) for value in distinct)
         else:
@@ -75,7 +87,7 @@ def _summary(column: Column) -> ColumnReview:
         len(distinct),
         column.levels[0] if column.kind == "category" and column.levels else None,
         levels,
-        column.notes + tuple(caution.text for caution in column.cautions),
+        column.notes,
         None,
         tuple(counts[:_BARS].tolist()),
         bars[:_BARS],

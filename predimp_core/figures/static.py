@@ -42,7 +42,7 @@ def image(chart: Drawing, kind: Literal["svg", "png"], dpi: int) -> bytes:
         if chart.square:
             axes.set_box_aspect(1)
     if listed := chart.legend():
-        labels = [shortened(series.label) for series in listed]
+        labels = [_label(series.label) for series in listed]
         legend = figure.legend(
             [_legend_key(series) for series in listed],
             labels,
@@ -64,6 +64,15 @@ def _fonts() -> list[str]:
     """Each letter comes from the first font that has it."""
     installed = {font.name for font in fontManager.ttflist}
     return ["DejaVu Sans", *[name for name in _CJK_FONTS if name in installed][:2]]
+
+
+def _printable(text: str) -> str:
+    """Without control characters, which no font draws and an SVG file cannot hold."""
+    return "".join(each if each.isprintable() or each in "\n\u00a0" else " " for each in text)
+
+
+def _label(text: str, *most: int) -> str:
+    return shortened(_printable(text), *most)
 
 
 def _lettering(size: float) -> dict[str, Any]:
@@ -99,7 +108,7 @@ def _draw(axes: Axes, panel: Panel, named_rows: bool) -> None:
     if panel.y.limits:
         axes.set_ylim(panel.y.limits)
     # Fixing its height spares matplotlib a search for room above the axes.
-    axes.set_title(shortened(panel.title), loc="left", y=1, **_lettering(9.5))
+    axes.set_title(_label(panel.title), loc="left", y=1, **_lettering(9.5))
 
 
 def _scale(drawn: DrawnAxis, axis: Axis) -> None:
@@ -107,7 +116,7 @@ def _scale(drawn: DrawnAxis, axis: Axis) -> None:
         value = round(value, 12) + 0.0
         return (f"{100 * value:.6g}%" if axis.percent else f"{value:,.8g}").replace("-", "−")
 
-    drawn.set_label_text(shortened(axis.title, 70), **_lettering(8.5))
+    drawn.set_label_text(_label(axis.title, 70), **_lettering(8.5))
     drawn.set_tick_params(labelsize=8, color=NEUTRAL, labelcolor=_INK, length=3)
     drawn.set_minor_locator(NullLocator())
     if axis.grid:
@@ -129,7 +138,9 @@ def _rows(axes: Axes, axis: Axis, named: bool) -> None:
     for labels, x, align in sides:
         for row, label in enumerate(labels):
             place = axes.get_yaxis_transform()
-            axes.text(x, row, label, transform=place, ha=align, va="center", **_lettering(8))
+            axes.text(
+                x, row, _printable(label), transform=place, ha=align, va="center", **_lettering(8)
+            )
 
 
 def _line(axes: Axes, line: Line) -> None:

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
-from charset_normalizer import from_bytes
 
 from predimp_core.data.cells import Cells
 from predimp_core.data.numerals import parse_numeral
@@ -29,7 +29,7 @@ from predimp_core.limits import (
 )
 from predimp_core.text.phrases import counted, in_rows, quoted
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp932"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp932"]
 # In order of preference: a comma may well be a decimal mark, and a space part of a label.
 SEPARATORS = ("\t", ";", ",", "|", " ")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
@@ -83,25 +83,22 @@ def _read(name: str, content: bytes, options: ReadOptions) -> Table:
     return _check_lengths(table, lengths[table.row_numbers - header - 2], len(head[header]), usual)
 
 
-def _decode(name: str, content: bytes, encoding: str | None) -> tuple[str, str]:
-    if encoding:
-        try:
-            return content.decode(encoding).removeprefix("\ufeff"), encoding
-        except (LookupError, UnicodeError):
-            raise PredimpError(
-                f"The file {name} cannot be read in the encoding {quoted(encoding)}. "
-                "Name another, such as utf-8, cp1250, cp1251 or gbk."
-            ) from None
-    # Tables are not prose: by its default threshold, the library rejects some as too messy.
-    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0, chunk_size=128)
-    # They come best first, but a letter that is valid UTF-8 is almost never so by chance.
-    match = max(matches, key=lambda m: m.encoding == "utf_8" and m.multi_byte_usage, default=None)
-    if match is None:
-        raise PredimpError(
-            f"The file {name} cannot be read as text or as an Excel, SPSS, Stata or SAS file. "
-            'Save it as "CSV UTF-8", or name its encoding, such as cp1250, cp1251 or gbk.'
+def _decode(name: str, content: bytes, stated: str | None) -> tuple[str, str]:
+    encoding = stated or chardet.detect(
+        content, include_encodings=ENCODINGS, max_bytes=len(content) + 1, compat_names=False
+    ).get("encoding")
+    try:
+        return content.decode(encoding or "").removeprefix("\ufeff"), str(encoding)
+    except (LookupError, ValueError):
+        problem = (
+            f"in the encoding {quoted(stated)}. Name another"
+            if stated
+            else 'as text or as an Excel, SPSS, Stata or SAS file. Save it as "CSV UTF-8", or name '
+            "its encoding"
         )
-    return str(match), match.encoding
+        raise PredimpError(
+            f"The file {name} cannot be read {problem}, such as utf-8, cp1250, cp1251 or gbk."
+        ) from None
 
 
 def _stated(separator: str | None) -> str | None:

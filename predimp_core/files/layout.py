@@ -34,6 +34,8 @@ def find_header(name: str, head: Sequence[Row], stated_row: int | None) -> int:
         return stated_row - 1
     if not any(filled):
         raise PredimpError(f"The file {name} is empty. Save or export the data again.")
+    if (below := _below_comments(rows)) is not None:
+        return below
     header = next(position for position, count in enumerate(filled) if 2 * count > max(filled))
     # Export details or group names may come first; the names of the columns are more numerous.
     numeric = _numeric_columns(rows[header + 1 :])
@@ -46,6 +48,19 @@ def find_header(name: str, head: Sequence[Row], stated_row: int | None) -> int:
             if 2 * words > len(above_numbers) and not _recurs(rows[position], rows[position + 1 :]):
                 header = position
     return header
+
+
+def _below_comments(rows: Sequence[Row]) -> int | None:
+    """The first row without a leading #, if it holds names. They may be the ones with the #."""
+    marks = [
+        (at, row[0][:1] in ("#", "!") and row[0] != "#") for at, row in enumerate(rows) if any(row)
+    ]
+    first = next((at for at, comment in marks if not comment), None)
+    if first is None or not marks[0][1]:
+        return None
+    row, body = rows[first], rows[first + 1 :]
+    full = sum(map(bool, row)) >= max((sum(map(bool, each)) for each in body), default=0)
+    return first if full and _numeric_columns(body) and _is_annotation(row, body) else None
 
 
 def _is_word(cell: str) -> bool:

@@ -15,6 +15,7 @@ from predimp_core.files.frames import read_frame
 from predimp_core.files.statistical import read_statistical, statistical_format
 from predimp_core.files.workbooks import read_workbook
 from predimp_core.limits import MAX_FILE_BYTES, check_bytes
+from predimp_core.text.phrases import quoted
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,14 @@ _AUTOMATIC = ReadOptions()
 _NOT_A_TABLE = re.compile(
     rb"%PDF-|\x89PNG|\xff\xd8\xff|\x1f\x8b|PAR1\x15|\{\\rtf"
     rb"|(?:\xef\xbb\xbf)?\s*(?i:<!doctype|<html|<\?xml|<table)"
+)
+_UNREAD_FORMATS = (
+    (re.compile(rb"(?s).{400,456}SPSSPORT"), "an SPSS portable file. Save it as .sav or CSV"),
+    (re.compile(rb"(?s).{8}ENCRYPTEDSAV"), "protected by a password. Save a copy without one"),
+    (
+        re.compile(rb"\*\*COMPRESSED\*\*|LIB CONTROL "),
+        "a SAS CPORT file. Save it as .sas7bdat or CSV",
+    ),
 )
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -49,6 +58,9 @@ def read_table(source: Source, options: ReadOptions = _AUTOMATIC) -> Table:
         return read_workbook(name, content, options)
     if found := statistical_format(content):
         return read_statistical(name, content, options, *found)
+    for signature, advice in _UNREAD_FORMATS:
+        if signature.match(content[:600].translate(None, b"\r\n")):
+            raise PredimpError(f"The file {name} cannot be read: it is {advice}.")
     if _NOT_A_TABLE.match(content):
         raise PredimpError(
             f"The file {name} cannot be read: it is a document, picture, web page or compressed "
@@ -65,4 +77,6 @@ def _load(path: Path) -> Upload:
             content = file.read() if path.is_file() else file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise PredimpError(f"The file {path} cannot be read: {error.strerror}.") from None
+    except ValueError:
+        raise PredimpError(f"{quoted(str(path))} cannot be a file's name.") from None
     return Upload(path.name, content)

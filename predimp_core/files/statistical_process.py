@@ -11,21 +11,33 @@ from typing import Any
 
 import numpy as np
 
+_DESCRIBING = (
+    *("number_rows", "variable_value_labels", "column_names_to_labels"),
+    *("original_variable_types", "variable_storage_width"),
+)
+
 
 def read(content: bytes, function: str, encoding: str | None, limits: list[int]) -> tuple:
-    """The shape, and unless it is past a limit the columns, value labels and variable labels."""
+    """The shape, the columns unless it is past a limit, and what the file says about them."""
     import pyreadstat
 
     def call(**arguments: Any) -> Any:
         reader = getattr(pyreadstat, function)
-        return reader(io.BytesIO(content), encoding=encoding, output_format="dict", **arguments)
+        return reader(
+            io.BytesIO(content),
+            encoding=encoding,
+            output_format="dict",
+            disable_datetime_conversion=True,
+            **arguments,
+        )
 
     max_rows, max_columns, max_cells, batch_cells = limits
     _, about = call(metadataonly=True)
+    described = {name: getattr(about, name) for name in _DESCRIBING}
     width = max(about.number_columns, 1)
     most_rows = min(max_rows, max_cells // width)
     if width > max_columns or (about.number_rows or 0) > most_rows:
-        return (about.number_rows or 0, width), {}, {}, {}
+        return (about.number_rows or 0, width), {}, described
 
     # Some files do not say how long they are, and every cell is a Python object at first.
     step, rows = batch_cells // width, 0
@@ -40,7 +52,7 @@ def read(content: bytes, function: str, encoding: str | None, limits: list[int])
         if size < step:
             break
     columns = {name: np.concatenate(each) for name, each in pieces.items() if rows <= most_rows}
-    return (rows, width), columns, about.variable_value_labels, about.column_names_to_labels
+    return (rows, width), columns, described
 
 
 if __name__ == "__main__":

@@ -1,13 +1,12 @@
 """Excel workbooks."""
 
 import io
-import re
 import zipfile
 import zlib
 from dataclasses import replace
 from itertools import islice
 from pathlib import PurePosixPath
-from typing import IO, Any
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
@@ -29,21 +28,25 @@ from predimp_core.data.options import ReadOptions
 from predimp_core.data.table import Table, sheet_remedies
 from predimp_core.errors import Caution, PredimpError
 from predimp_core.files.layout import HEAD_ROWS, build_table, find_header
+from predimp_core.files.sheet_features import Survey, fill_merged, settle_hidden, survey
 from predimp_core.text.phrases import named, quoted
 
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c (?:[^>]*? )?r="([A-Z]+)(\d+)"[^>/]*>(?!</)')
+_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 _BATCH_CELLS = 500_000
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError, OSError, EOFError)
 
 
 def read_workbook(name: str, content: bytes, options: ReadOptions) -> Table:
+    protected = PredimpError(
+        f"The workbook {name} is protected by a password. Save a copy without one."
+    )
     try:
         return _read(name, content, options)
     except PasswordError:
-        raise PredimpError(
-            f"The workbook {name} is protected by a password. Save a copy without one."
-        ) from None
+        raise protected from None
     except (*_DAMAGE, KeyError, RuntimeError):
+        if _ENCRYPTED in content:
+            raise protected from None
         raise PredimpError(
             f"The file {name} cannot be read as an Excel workbook. It may be damaged or only "
             "partly copied. Open it in Excel and save it again as .xlsx or CSV."
@@ -60,28 +63,34 @@ def _read(name: str, content: bytes, options: ReadOptions) -> Table:
     if options.sheet is not None:
         candidates = [_named_sheet(name, sheets, options.sheet)]
 
-    def load(sheet: str) -> CalamineSheet:
-        return workbook.get_sheet_by_name(sheet, load_merged_cells=False)
-
-    shapes = {}
+    surveys = {}
     for sheet in candidates or sheets:
-        shapes[sheet] = (0, 0)
+        surveys[sheet] = Survey()
         if archive:
             with archive.open(parts[sheet]) as part:
-                shapes[sheet] = _extent(part, f"Sheet {quoted(sheet)} of {name}", sheet, sheets)
-        if shapes[sheet] == (0, 0):
-            loaded = load(sheet)
-            shapes[sheet] = (loaded.height, loaded.width)
+                surveys[sheet] = survey(part, f"Sheet {quoted(sheet)} of {name}", sheet, sheets)
+
+    def load(sheet: str) -> CalamineSheet:
+        return workbook.get_sheet_by_name(sheet, load_merged_cells=surveys[sheet].may_merge)
+
+    shapes = {sheet: each.shape for sheet, each in surveys.items()}
+    for sheet in (sheet for sheet, each in surveys.items() if each.shape == (0, 0)):
+        loaded = load(sheet)
+        shapes[sheet] = (loaded.height, loaded.width)
     chosen, rivals = _choose_sheet(name, shapes)
 
-    used = ReadOptions(sheet=chosen, decimal=options.decimal, header_row=options.header_row)
+    used = options.model_copy(update={"sheet": chosen, "encoding": None, "separator": None})
+    loaded = load(chosen)
     try:
-        table = replace(_read_sheet(name, load(chosen), used), sheets=sheets)
+        table = replace(_read_sheet(name, loaded, used), sheets=sheets)
     except PredimpError as error:
         if others := [sheet for sheet in sheets if sheet != chosen]:
             message = f"{error} Sheet {quoted(chosen)} was read, not {named(others, last='or')}."
             raise PredimpError(message, sheet_remedies(others)) from None
         raise
+    if surveys[chosen].may_merge and loaded.start:
+        table = fill_merged(table, loaded.merged_cell_ranges, loaded.start[1])
+    table = settle_hidden(table, surveys[chosen].hidden, options.hidden_rows)
     if len(sheets) > 1:
         notes = (f"Sheet {quoted(chosen)} was read.", *table.notes)
         table = replace(table, notes=notes, workbook=content)
@@ -134,36 +143,6 @@ def _sheet_parts(name: str, archive: zipfile.ZipFile) -> dict[str, str]:
         for attribute, value in sheet.attrib.items()
         if attribute.endswith("}id") and value in targets
     }
-
-
-def _extent(part: IO[bytes], subject: str, sheet: str, sheets: tuple[str, ...]) -> tuple[int, int]:
-    """Rows and columns up to the farthest filled cell.
-
-    The reader reserves memory for that whole rectangle, so one stray cell far from the table
-    must be found before the sheet is loaded.
-    """
-    rows = columns = 0
-    unfinished = b""
-    while chunk := part.read(1 << 20):
-        chunk = unfinished + chunk
-        unfinished = chunk[-200:]
-        if not (cells := _FILLED_CELL.findall(chunk)):
-            continue
-        letters, numbers = zip(*cells, strict=True)
-        rows = max(rows, *map(int, set(numbers)))
-        columns = max(columns, *map(_column_number, set(letters)))
-        if rows * columns > limits.MAX_SHEET_CELLS:
-            raise PredimpError(
-                f"{subject} reaches row {rows:,} and column {columns:,}; the limit for a sheet is "
-                f"{limits.MAX_SHEET_CELLS:,} cells. Delete any stray cell far from the table, or "
-                "save the table as CSV.",
-                sheet_remedies([each for each in sheets if each != sheet]),
-            )
-    return rows, columns
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _read_sheet(name: str, sheet: CalamineSheet, options: ReadOptions) -> Table:

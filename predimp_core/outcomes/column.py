@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from predimp_core.data import formulas
+from predimp_core.data.codes import missing_codes
 from predimp_core.data.column import Column
-from predimp_core.data.labels import YES_NO, label_key
+from predimp_core.data.labels import YES_NO, label_key, spellings_of_one, tidy
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.patients.selection import Patients
 from predimp_core.text.phrases import counted, in_rows, listed, named, quoted
@@ -30,7 +32,7 @@ def binary_outcome(
     # A stray value matters even in an incomplete row: it may be a total, or a third outcome.
     recorded = _recorded(patients, outcome).as_categories()
     if len(recorded.levels) > 2:
-        raise _too_many_values(recorded, follow_up)
+        raise _too_many_values(recorded, event, follow_up)
     if len(recorded.levels) == 1:
         meanings = [yes for yes, _ in YES_NO] if event is None else [event]
         if not follow_up or all(recorded.find_level(each) is None for each in meanings):
@@ -96,15 +98,37 @@ def _one_value(column: Column) -> PredimpError:
     )
 
 
-def _too_many_values(column: Column, follow_up: bool) -> PredimpError:
+def spelling_remedy(column: Column, event: str | None = None) -> Remedy | None:
+    """Merges Y with Yes and N with No, under the event's spelling if it is one of them."""
+    named_level = None if event is None else column.find_level(event)
+    same: dict[str, str] = {}
+    for group in spellings_of_one(column.levels):
+        kept = next((x for x in group if column.levels.index(x) == named_level), group[0])
+        same |= {spelling: kept for spelling in group if spelling != kept}
+    pairs = listed([f"{spelling} as {kept}" for spelling, kept in same.items()])
+    return column.reading(f"Count {pairs}", same) if same else None
+
+
+def _too_many_values(column: Column, event: str | None, follow_up: bool) -> PredimpError:
+    """No remedy drops the event that was named, or merges it into another value."""
     opening = f"Outcome {quoted(column.name)} must have two values, but has {len(column.levels):,}"
+    wanted = None if event is None else column.find_level(event)
     if len(column.levels) > MAX_CLASSES:
         return PredimpError(
             f"{opening} ({named(column.levels, 3)}). Choose a column that says whether the event "
-            "happened, rather than a measurement."
+            "happened, or derive one from this measurement.",
+            [] if wanted is None or follow_up else [_against_the_rest(column, wanted)],
         )
-    counts = column.counts()
-    order = np.argsort(-counts, kind="stable").tolist()
+    if merge := spelling_remedy(column, event):
+        return PredimpError(
+            f"{opening}: {named(column.levels, MAX_CLASSES)}. Some look like two spellings of one.",
+            [merge],
+        )
+    counts, codes = column.counts(), [int(code) for code in missing_codes(column)]
+    # With no event named, a yes among the values is the likeliest.
+    yeses = (column.find_level(yes) for yes, _ in YES_NO) if event is None else [wanted]
+    first = next((level for level in yeses if level is not None), None)
+    order = sorted(range(len(counts)), key=lambda at: (at != first, at in codes, -counts[at]))
     main, extra = order[:2], order[2:]
     remedies = [_leave_out(column, extra)]
     texts = [column.levels[level] for level in extra]
@@ -112,22 +136,33 @@ def _too_many_values(column: Column, follow_up: bool) -> PredimpError:
         advice = "The column names appear again there. Delete that row."
     elif counts[extra].sum() == 1 and column.values[-1] == extra[0]:
         advice = "If that last row holds totals, delete it or leave it out."
+    elif coded := [level for level in extra if level in codes]:
+        advice = f"{named([column.levels[at] for at in coded])} looks like a code for missing."
+        remedies = [_leave_out(column, coded)]
     else:
         advice = "Leave those rows out, or count them with one of the two."
         remedies += [
-            Remedy(
-                f"Count {listed(texts, 3)} as {column.levels[level]}",
-                {"replace": {column.name: dict.fromkeys(texts, column.levels[level])}},
-            )
-            for level in main
+            column.reading(f"Count {listed(texts, 3)} as {meant}", dict.fromkeys(texts, meant))
+            for meant in (column.levels[level] for level in main)
         ]
-    if counts.min() >= MIN_EVENTS and not follow_up:
-        advice += " Or analyse the outcome as several classes."
-        remedies.append(Remedy("Analyse as several classes", {"multicategory": True}))
+        if not follow_up:
+            classes = np.flatnonzero(counts >= MIN_EVENTS).tolist() if wanted is None else [wanted]
+            remedies += [_against_the_rest(column, level) for level in classes[:4]]
+        if counts.min() >= MIN_EVENTS and not follow_up:
+            advice += " Or set one class against the rest, or analyse them as several classes."
+            several = {"multicategory": True} | ({} if event is None else {"event": None})
+            remedies.append(Remedy("Analyse as several classes", several))
     usual = named([column.levels[level] for level in sorted(main)])
     return PredimpError(
         f"{opening}: besides {usual}, there is {_described(column, extra)}. {advice}", remedies
     )
+
+
+def _against_the_rest(column: Column, level: int) -> Remedy:
+    label = column.levels[level]
+    name = tidy(f"{column.name} is {label}")
+    derive = {name: f"{formulas.name(column.name)} == {formulas.constant(label)}"}
+    return Remedy(f"{label} against the rest", {"derive": derive, "outcome": name, "event": "1"})
 
 
 def _described(column: Column, levels: list[int]) -> str:
@@ -142,4 +177,4 @@ def _described(column: Column, levels: list[int]) -> str:
 
 def _leave_out(column: Column, levels: list[int]) -> Remedy:
     texts = [column.levels[level] for level in levels]
-    return Remedy(f"Leave out rows with {listed(texts, 3)}", {"missing": {column.name: texts}})
+    return column.as_missing(texts, f"Leave out rows with {listed(texts, 3)}")

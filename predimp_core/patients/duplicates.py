@@ -11,6 +11,7 @@ from predimp_core.data.options import ColumnOptions
 from predimp_core.data.table import Table
 from predimp_core.errors import Caution, Remedy
 from predimp_core.patients.selection import Patients
+from predimp_core.patients.spread_rows import join_remedy
 from predimp_core.text.phrases import counted, in_rows, quoted
 
 _HARM = "Counting a patient twice makes the result look more certain than it is."
@@ -35,7 +36,7 @@ def duplicate_cautions(
                 f"{counted(int(repeated.sum()), 'row has', 'rows have')} a duplicate "
                 f"{quoted(name)}, such as {quoted(example)} "
                 f"({in_rows(patients.row_numbers[repeated])}). {_HARM} Keep one row for each.",
-                (Remedy("They are different patients", {"confirmed": [name]}),),
+                (join_remedy(name), Remedy("They are different patients", {"confirmed": [name]})),
             )
         return
     if len(copies := _identical_rows(table, patients, identifiers)):

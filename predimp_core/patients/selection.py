@@ -11,6 +11,7 @@ from predimp_core.data.formulas import columns_in
 from predimp_core.data.options import ColumnOptions, Names
 from predimp_core.data.table import Table
 from predimp_core.errors import PredimpError
+from predimp_core.patients.spread_rows import check_rows_are_whole
 from predimp_core.text.phrases import counted, listed, quoted
 
 _MOST_OUTCOME_VALUES = 20
@@ -58,6 +59,8 @@ def select_patients(
     _require_values(recorded)
     for name in others:
         columns[name] = table.column(name, options, positions)
+    check_rows_are_whole(table, whole_outcome, (columns[name] for name in others))
+    for name in others:
         _require_values(columns[name])
 
     exclusions = [*table.exclusions, *_without_outcome(table, whole_outcome, others)]

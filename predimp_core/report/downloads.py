@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from io import BytesIO
-from os import PathLike
+from os import PathLike, fsync
 from pathlib import Path
+from shutil import copymode
+from uuid import uuid4
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
@@ -79,10 +81,30 @@ def write_report(result: Result, path: str | PathLike[str]) -> None:
 
 
 def write_file(path: str | PathLike[str], content: bytes) -> None:
+    """Whole or not at all: a failure leaves an earlier file as it was."""
     try:
-        Path(path).write_bytes(content)
-    except OSError as error:
-        raise PredimpError(f"{path} cannot be written: {error.strerror}.") from None
+        if Path(path).exists() and not Path(path).is_file():
+            Path(path).write_bytes(content)  # a pipe or a device, which cannot be replaced
+        else:
+            _replace(Path(path).resolve(), content)
+    except (OSError, ValueError) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise PredimpError(f"{path} cannot be written: {reason}.") from None
+
+
+def _replace(target: Path, content: bytes) -> None:
+    draft = target.with_name(f".{uuid4().hex}.part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                target.open("ab").close()  # a file that is read-only must stay as it is
+                copymode(target, draft)
+            file.write(content)
+            file.flush()
+            fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def archive(result: Result, progress: Progress | None = None) -> bytes:
