@@ -117,3 +117,19 @@ def test_another_host_widens_the_allowed_names_and_looks_up_no_public_address():
     words = streamlit_arguments("0.0.0.0", None, False, ["predimp.example"])
     assert "--server.allowedHosts=predimp.example" in words
     assert "--browser.serverAddress=localhost" in words
+
+
+def test_a_filter_and_a_derived_column_as_flags(run):
+    flags = "--outcome died --old age --new age low --resamples 0 --json"
+    _, out, _ = run("compare", "base.csv", f"{flags} --derive 'low=egfr <= 60' --where 'age >= 60'")
+    assert json.loads(out)["n"] == (pd.read_csv(MESSY / "base.csv").age >= 60).sum()
+
+
+def test_no_output_replaces_the_settings_being_read_or_has_an_impossible_name(run, tmp_path):
+    saved = tmp_path / "settings.json"
+    run("compare", "base.csv", f"{MODELS} --save-settings {saved}")
+    before = saved.read_bytes()
+    for output, words in ((saved, "settings being read"), (tmp_path / ("x" * 5000), "too long")):
+        status, _, error = run("compare", "base.csv", f"--settings {saved} --risks {output}")
+        assert status == 1 and words in error
+    assert saved.read_bytes() == before

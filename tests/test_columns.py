@@ -285,9 +285,9 @@ def test_a_third_outcome_value_can_be_left_out_or_merged():
     y = ["Alive"] * 5 + ["Lost"] + ["Dead"] * 4
     with pytest.raises(PredimpError, match="row 6") as caught:
         binary_outcome(patients(y=y), "y", "Dead")
-    settled = [patients((), each.changes, y=y) for each in caught.value.remedies]
+    settled = [patients((), each.changes, y=y) for each in caught.value.remedies[:3]]
     events = [binary_outcome(each, "y", "Dead")[0] for each in settled]
-    assert [(len(each), each.sum()) for each in events] == [(9, 4), (10, 4), (10, 5)]
+    assert [(len(each), each.sum()) for each in events] == [(9, 4), (10, 5), (10, 4)]
 
 
 def test_classes():

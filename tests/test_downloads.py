@@ -2,6 +2,8 @@
 
 import csv
 from io import BytesIO, StringIO
+from pathlib import Path
+from xml.etree import ElementTree
 from zipfile import ZipFile
 
 import numpy as np
@@ -9,11 +11,12 @@ import pandas as pd
 import pytest
 from report_cases import AWKWARD, PIMA, case, read
 
-from predimp_core import PredimpError, compare
+from predimp_core import PredimpError, compare, fitted_shape
 from predimp_core.analysis.patient_risks import patient_risks
+from predimp_core.figures.models import shape_chart
 from predimp_core.files.reading import Upload
 from predimp_core.report import archive, csv_bytes, exhibits, table
-from predimp_core.report.downloads import exhibit_file
+from predimp_core.report.downloads import exhibit_file, write_file
 
 
 def rows_of(content):
@@ -23,11 +26,15 @@ def rows_of(content):
 @pytest.mark.parametrize("name", ["binary", "follow_up", "validated", "certain"])
 def test_exported_risks_give_the_same_indices(name):
     result = case(name)
+    if name == "follow_up":  # a model of the censoring would need the covariates
+        data = result.development.table
+        result = compare(data, settings=result.settings, censoring="independent", resamples=0)
     settings = result.settings
     again = compare(
         Upload("risks.csv", csv_bytes(patient_risks(result))),
         *("outcome", result.outcome.labels[1]),
         **{"old_risk": "old_risk", "new_risk": "new_risk", "resamples": 0},
+        censoring=settings.censoring,
         **{"time": settings.time and "time", "horizon": settings.horizon},
         **{"thresholds": settings.thresholds, "cutoffs": settings.cutoffs},
     )
@@ -82,3 +89,29 @@ def test_the_archive_holds_everything_and_no_formula():
 def test_a_table_is_not_a_picture():
     with pytest.raises(PredimpError, match="cannot be saved as png"):
         exhibit_file(table(case("binary"), "flow"), "png")
+
+
+def test_a_failed_write_leaves_the_earlier_file_whole(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    path = tmp_path / "report.html"
+    write_file(path, b"first")
+    write_file(path, b"second")
+    monkeypatch.setattr("predimp_core.report.downloads.fsync", full)
+    with pytest.raises(PredimpError, match="No space left"):
+        write_file(path, b"third")
+    assert [(each.name, each.read_bytes()) for each in tmp_path.iterdir()] == [
+        (path.name, b"second")
+    ]
+
+
+def test_a_control_character_in_a_name_leaves_the_svg_well_formed():
+    name = "glu\x01\uffffcose"
+    data = pd.read_csv(Path(__file__).parent / "reference/data/pima.csv").rename(
+        columns={"glu": name}
+    )
+    result = compare(data, "type", old=["age"], new=["age", name], resamples=0)
+    drawn = shape_chart(fitted_shape(result, name)).svg()
+    assert b"glu cose" in drawn
+    ElementTree.fromstring(drawn)

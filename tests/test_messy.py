@@ -59,7 +59,7 @@ def test_harmless_variants_give_the_clean_result(case):
     assert apparent(run(case)) == pytest.approx(clean(tuple(case["dropped_rows"])), abs=1e-6)
     expected = EXPECTED[case["file"] if case["dropped_rows"] else "base.csv"]
     for method in ("ml", "firth"):
-        found = apparent(run(case, method=method))
+        found = apparent(run(case, method=method, shape="linear"))
         assert (found["n"], found["events"]) == (expected["n"], expected["events"])
         for key in ("delta_auc", "idi", "nri_continuous"):
             assert found[key] == pytest.approx(expected[method][key], abs=1e-6)

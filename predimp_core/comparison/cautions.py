@@ -62,22 +62,21 @@ def study_cautions(
 def role_cautions(dataset: Dataset, settings: Settings) -> Iterator[Caution]:
     """About the outcome, its time, and the columns that act only through an expression."""
     table, columns = dataset.table, dataset.patients.columns
-    outcome, times = columns[settings.outcome], [*filter(None, [settings.time])]
-    yield from class_cautions(outcome, [*filter(None, [settings.event])])
-    for name in times:
+    outcome = columns[settings.outcome]
+    explained = filter(None, [settings.event, *settings.competing, *settings.censored])
+    yield from class_cautions(outcome, list(explained))
+    for name in filter(None, [settings.time, settings.entry]):
         yield from time_cautions(columns[name], outcome)
-    covariates = settings.columns(Names.COVARIATES)
-    yield from derived_copies(table, [outcome.name, *times], covariates)
+    results = filter(None, [outcome.name, settings.time, settings.dates and settings.dates[1]])
+    yield from derived_copies(table, list(results), settings.columns(Names.COVARIATES))
 
     filtered_by = columns_in(settings.where) if settings.where else []
     sources = [each for name in (*columns, *filtered_by) for each in table.sources(name)]
-    for name in dict.fromkeys([*filtered_by, *sources]):
-        if name not in columns:
-            column = table.column(
-                name, settings.without_references(), np.sort(dataset.patients.positions)
-            )
-            if codes := missing_codes(column):
-                yield code_caution(column, codes)
+    for name in dict.fromkeys(each for each in (*filtered_by, *sources) if each not in columns):
+        rows = np.sort(dataset.patients.positions)
+        column = table.column(name, settings.without_references(), rows)
+        if codes := missing_codes(column):
+            yield code_caution(column, codes)
 
 
 def _shortened(cautions: list[Caution]) -> list[Caution]:

@@ -23,11 +23,11 @@ def flow_table(result: Result) -> TextTable:
             rows += [[f"{name} data"], *_selection(dataset), *_analysed("Analysed", dataset)]
     caption = "Both models use the same patients."
     exclusions = (*development.patients.exclusions, *scored.patients.exclusions)
-    if any(each.ineligible for each in exclusions):
-        caption += " An excluded row is counted once: under the first filter that it fails, or else"
-        caption += " under the first column that it lacks."
-    elif exclusions:
-        caption += " An excluded row is counted once, under the first column that it lacks."
+    if exclusions:
+        first = "the first column that it lacks"
+        if any(each.ineligible for each in exclusions):
+            first = f"the first filter that it fails, or else {first}"
+        caption += f" An excluded row is counted once, under {first}."
     return TextTable("Patient flow", caption, ["Step", "Patients", "Detail"], rows, (0, 2))
 
 
