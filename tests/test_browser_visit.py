@@ -9,9 +9,11 @@ from browsing import Visitor
 from paging import BASE, MESSY, OLD
 from walking import PAGES, Walk, controls
 
+from predimp_core.data.samples import SAMPLES
 from predimp_core.ui.lessons.catalogue import NOISE, SIMULATION, TRUTH
 
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+SAMPLE = next(each for each in SAMPLES if each.key == "asah")
 SMALL = {"outcome": "died", "old": ["age"], "new": ["age", "troponin"]}
 
 
@@ -20,11 +22,9 @@ def values(visitor, *keys):
     return [shown[key][1] for key in keys]
 
 
-def compared(visitor, path=MESSY / "base.csv", models=SMALL):
+def compared(visitor):
     visitor.open()
-    visitor.upload(path)
-    visitor.set_up(models)
-    visitor.click("Compare the models")
+    visitor.click(SAMPLE.title)
     return visitor
 
 
@@ -47,14 +47,17 @@ def test_a_reload_restores_the_visit_for_that_tab_alone(browser, server, visitor
     visitor.reload("lesson_separation")
     assert can_remove(visitor)
     visitor.go("Set up")
-    assert values(visitor, *SMALL) == list(SMALL.values())
+    assert values(visitor, *BASE) == [SAMPLE.settings[key] for key in BASE]
     visitor.click("Remove my data")
     visitor.reload("result")
     assert "no result yet" in visitor.text() and not can_remove(visitor)
 
 
 def test_choices_outlast_files_that_cannot_be_read_or_do_not_fit(visitor, tmp_path):
-    compared(visitor, MESSY / "code_999.csv", BASE)
+    visitor.open()
+    visitor.upload(MESSY / "code_999.csv")
+    visitor.set_up(BASE)
+    visitor.click("Compare the models")
     visitor.page.get_by_role("button", name=re.compile("as missing")).first.click()
     visitor.settle()
     visitor.go("Set up")
@@ -85,9 +88,9 @@ def test_numbers_are_taken_as_they_were_typed(visitor):
     for typed in ("30", "3", "7,5", "7"):
         visitor.fill("thresholds", typed)
     assert values(visitor, "thresholds") == [["3%", "7%", "7.5%", "30%"]]
-    assert "Events found, counted in these 150 patients" in visitor.text()
+    assert "Events found, counted in these 113 patients" in visitor.text()
     visitor.click("Calculator", "tab")
-    age = next(key for key in controls(visitor) if key.startswith("patient_age"))
+    age = next(key for key in controls(visitor) if key.startswith("patient_Age"))
     visitor.fill(age, "52,5")
     assert values(visitor, age) == ["52.5"]
     visitor.fill(age, "1,050")
@@ -95,15 +98,23 @@ def test_numbers_are_taken_as_they_were_typed(visitor):
     assert "1050 or 1.05" in visitor.page.get_by_test_id("stToast").inner_text()
 
 
-def test_a_run_outlasts_a_reload_and_says_when_it_is_overtaken(visitor):
+def test_a_run_outlasts_a_reload_and_a_lost_connection_and_says_when_it_is_overtaken(visitor):
     visitor.open()
     visitor.upload(MESSY / "base.csv")
     visitor.set_up(SMALL | {"resamples": 100_000})
     page = visitor.page
+    page.add_init_script(
+        """window.sockets = [];
+        window.WebSocket = class extends WebSocket {
+            constructor(...given) { super(...given); sockets.push(this); }
+        };"""
+    )
     page.get_by_role("button", name="Compare the models").click()
     page.get_by_text("Comparing the models").wait_for()
     page.reload()
     page.get_by_text("Comparing the models").wait_for()
+    page.evaluate("window.sockets.at(-1).close()")
+    page.wait_for_function("window.sockets.length > 1 && window.sockets.at(-1).readyState == 1")
     page.get_by_text("Several classes").click()
     page.get_by_text("as they were before your change").wait_for()
     visitor.click("Cancel")
@@ -143,7 +154,16 @@ def test_on_a_phone_panels_stack_nothing_overflows_and_a_swipe_scrolls(browser, 
     page.locator(".js-plotly-plot .nsewdrag").first.wait_for()
     boxes = [each.bounding_box() for each in page.locator(".js-plotly-plot .nsewdrag").all()]
     assert len(boxes) == 3 and all(box["width"] > 250 for box in boxes)
-    assert page.evaluate("document.querySelector('.js-plotly-plot').layout.dragmode") is False
+    page.locator(".js-plotly-plot .nsewdrag").first.scroll_into_view_if_needed()
+    before = page.locator(".js-plotly-plot .nsewdrag").first.bounding_box()
+    start = {"x": 200, "y": before["y"] + before["height"] / 2}
+    touch = visitor.context.new_cdp_session(page)
+    for step, kind in enumerate(["touchStart", *["touchMove"] * 5]):
+        point = start | {"y": start["y"] - 30 * step}
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    visitor.settle()
+    assert page.locator(".js-plotly-plot .nsewdrag").first.bounding_box()["y"] < before["y"] - 50
 
     compared(visitor).click("Models", "tab")
     labels = page.locator(".st-key-exhibit_forest .annotation-text")

@@ -5,6 +5,7 @@ import pytest
 from paging import BASE, FEW, MESSY, OLD, User
 
 from predimp_core import compare
+from predimp_core.analysis.settings_file import save_settings
 from predimp_core.data.samples import SAMPLES
 from predimp_core.ui.navigation import RESULT
 
@@ -111,6 +112,17 @@ def test_what_was_confirmed_about_one_file_is_asked_again_about_the_next(user):
     user.go().upload(as_file(other, "code_999.csv")).go(RESULT)
     assert "The values are real" not in [button.label for button in user.app.button]
     assert user.click("Run again").space.result.verdict is None
+
+
+def test_a_saved_confirmation_holds_for_the_values_seen_and_is_recorded(user):
+    path = MESSY / "code_999.csv"
+    user.prepare(path).compare().go(RESULT).click("The values are real")
+    saved = "saved.json", save_settings(user.click("The values are real").space.result).encode()
+    same = User().upload(("copy.csv", path.read_bytes())).upload(saved, "settings").compare()
+    assert same.space.result.verdict is not None
+    assert "confirmed" in same.go(RESULT).unfold(result_tab="Patients").text()
+    other = as_file(pd.read_csv(path).replace(999, 9999))
+    assert User().upload(other).upload(saved, "settings").compare().space.result.verdict is None
 
 
 def test_a_remedy_settles_a_cell_and_the_result_records_it(user):

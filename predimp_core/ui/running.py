@@ -17,10 +17,9 @@ from predimp_core.ui.workspace import RESCORING, workspace
 
 def follow_run() -> bool:
     """Show the run's progress, then how it ended. True if a result has just arrived."""
-    space = workspace()
     arrived = _await_run()
-    if space.news and (space.out_of_date or not arrived):
-        notice(space.news)
+    if news := workspace().news:
+        notice(news)
     return arrived
 
 

@@ -54,7 +54,7 @@ class _SetAside(NamedTuple):
 @dataclass
 class Workspace:
     """`second` is the validation file. `views` are the values of controls that are no settings.
-    `carried` says what did not fit the present file, and `news` how a run was overtaken.
+    `carried` says what did not fit the present file.
 
     A result stays until another replaces it, so that a failed or cancelled run loses nothing.
     """
@@ -68,7 +68,7 @@ class Workspace:
     result: Result | None = None
     order: Order | None = None
     carried: str = ""
-    news: str = ""
+    _news: str = ""
     _problem: PredimpError | None = None
     _asked: object = None
     _read: tuple[ReadOptions, Table] | None = None
@@ -83,7 +83,7 @@ class Workspace:
     def open(self, upload: Upload) -> None:
         """The choices wait: the file may be a corrected copy, or may prove unreadable."""
         self.collect()
-        self.news = "The comparison was stopped, because the data changed." if self.job else ""
+        self._news = "The comparison was stopped, because the data changed." if self.job else ""
         self.stop()
         self.choices = self.choices.read_as(self._reading_for(upload))
         if self.upload is None or upload.content != self.upload.content:
@@ -146,7 +146,7 @@ class Workspace:
 
     def run(self) -> None:
         self.stop()
-        self._problem, self._asked, self.news = None, self._inputs(), ""
+        self._problem, self._asked, self._news = None, self._inputs(), ""
         self.views.pop("ranked", None)
         try:
             order = self.current_order()
@@ -194,11 +194,16 @@ class Workspace:
             self.order, self.result = job.value
             forget("result")
         if self.changed_since_run:
-            ending = "ended without a result" if job.value is None else "finished, and is in Result"
-            self.news = (
+            ending = "ended without a result" if job.value is None else "finished: see Result"
+            self._news = (
                 f"The comparison that you started before your last change has {ending}. "
                 "Compare again to use the settings as they are now."
             )
+
+    @property
+    def news(self) -> str:
+        """How a change overtook the latest run, unless the result at hand is up to date."""
+        return self._news if self.result is None or self.out_of_date else ""
 
     @property
     def out_of_date(self) -> bool:

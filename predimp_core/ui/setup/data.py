@@ -83,8 +83,10 @@ def _offer_data() -> None:
     )
     st.subheader("Or try a sample")
     for start in range(0, len(SAMPLES), 3):
-        for place, sample in zip(st.columns(3, border=True), SAMPLES[start:], strict=False):
-            with place.container(height="stretch", vertical_alignment="distribute", gap="xsmall"):
+        for place, sample in zip(st.columns(3), SAMPLES[start:], strict=False):
+            with place.container(
+                border=True, height="stretch", vertical_alignment="distribute", gap="xsmall"
+            ):
                 with st.container(gap="xxsmall"):
                     paragraph(sample.question)
                     caption(sample.shows)
