@@ -82,14 +82,15 @@ class Variant:
 
 
 def cautions_among(variants: Sequence[Variant], known: Sequence[Caution] = ()) -> list[Caution]:
-    """Each caution once, opening with whom it is about. Those that withhold a verdict come first.
+    """Each caution or problem once, opening with whom it is about, and the gravest first.
 
     `known` cautions are left out.
     """
     said = {caution.text for caution in known}
     found: dict[str, tuple[Caution, list[str]]] = {}
     for variant in variants:
-        for caution in variant.cautions:
+        refusals = [Caution(variant.problem, variant.remedies, True)] if variant.problem else []
+        for caution in (*refusals, *variant.cautions):
             if caution.text not in said:
                 found.setdefault(caution.text, (caution, []))[1].append(variant.label)
     opened = [

@@ -97,7 +97,7 @@ def _variants_table(
             each.label,
             *_gains(each.indices, keys),
             *(p_text(p, named=False) for p in [each.p, *([each.adjusted_p] if adjusted else [])]),
-            each.problem or _verdict(each),
+            _verdict(each),
         ]
         for each in variants
     ]
@@ -117,8 +117,9 @@ def cautions_text(variants: Sequence[Variant]) -> str:
 
 
 def _verdict(variant: Variant) -> str:
-    label = VERDICT_LABELS[variant.verdict]
-    return f"{label} until its caution is settled" if variant.unsettled else label
+    if variant.problem:
+        return "Not analysed"
+    return "Withheld: see caution" if variant.unsettled else VERDICT_LABELS[variant.verdict]
 
 
 def _gains(indices: Mapping[str, IndexValue], keys: Sequence[str]) -> list[str]:
@@ -140,13 +141,15 @@ def _gain(value: IndexValue) -> str:
 def _baseline(result: Result, dataset: Dataset, title: str) -> TextTable:
     settings, outcome = result.settings, dataset.outcome
     groups = [np.ones(len(outcome.observed), bool)]
-    groups += [outcome.observed == at for at in range(len(outcome.labels))]
+    by_outcome = outcome.groups()
+    groups += by_outcome.values()
     rows = [["Patients", *(f"{chosen.sum():,}" for chosen in groups)]]
-    marking = (settings.outcome, *(settings.validation_rows or ())[:1])
+    marking = (settings.outcome, *(settings.validation_rows or ())[:1], *(settings.dates or ()))
     for name in settings.columns(Names.COVARIATES, Names.ESSENTIAL):
         if name not in marking or name in settings.columns(Names.COVARIATES):
-            rows += _described(dataset.patients.columns[name], groups)
-    header = ["Characteristic", "All", *(f"{settings.outcome} = {x}" for x in outcome.labels)]
+            column = dataset.patients.columns[name]
+            rows += [] if column.kind == "date" else _described(column, groups)
+    header = ["Characteristic", "All", *(f"{settings.outcome} = {x}" for x in by_outcome)]
     caption = sentences(
         "Values are medians (quartiles) or counts (%).",
         outcome.groups_note,

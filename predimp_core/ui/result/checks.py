@@ -14,7 +14,7 @@ from predimp_core.comparison.settings import Settings
 from predimp_core.errors import Caution, Remedy
 from predimp_core.figures.models import methods_chart, screening_chart
 from predimp_core.report.group_tables import cautions_text, methods_table, screening_table
-from predimp_core.text.phrases import listed, sentences
+from predimp_core.text.phrases import counted, listed, sentences
 from predimp_core.ui.choices import Choices
 from predimp_core.ui.controls import many_viewed, one_for
 from predimp_core.ui.display import lazy_tabs
@@ -24,6 +24,7 @@ from predimp_core.ui.text import caption, notice
 from predimp_core.ui.workspace import is_large, workspace
 
 _METHODS_TRIED = 4
+_CAUTIONS_IN_SIGHT = 4
 
 
 def show_checks(result: Result) -> None:
@@ -34,7 +35,12 @@ def show_checks(result: Result) -> None:
 
 
 def _other_columns(result: Result, names: tuple[str, ...], *taken: str) -> list[str]:
-    excluded = {result.settings.outcome, result.settings.time, *taken}
+    excluded = {
+        result.settings.outcome,
+        result.settings.time,
+        *(result.settings.dates or ()),
+        *taken,
+    }
     return [name for name in names if name not in excluded]
 
 
@@ -92,11 +98,7 @@ def _markers(result: Result) -> None:
         )
     if found is not None:
         notice(found.sentence)
-        refusals = [
-            Caution(each.problem, each.remedies) for each in found.candidates if each.problem
-        ]
-        cautions = cautions_among(found.candidates, result.cautions)
-        _show_cautions([*refusals, *cautions], "candidate", settle)
+        _show_cautions(cautions_among(found.candidates, result.cautions), "candidate", settle)
         ranked = replace(found, candidates=found.ranked)
         if ranked.candidates:
             show("markers_plot", partial(screening_chart, ranked), wanted, said=ranked.sentence)
@@ -117,8 +119,13 @@ def _logged(result: Result, candidates: list[str]) -> list[str]:
 
 
 def _show_cautions(cautions: Sequence[Caution], key: str, settle: Callable[[Remedy], None]) -> None:
-    with st.container():
-        for number, caution in enumerate(cautions):
+    """Many candidates' mild cautions must not bury the ranking, so the later ones are folded."""
+    in_sight = max(sum(caution.withholds_verdict for caution in cautions), _CAUTIONS_IN_SIGHT)
+    place = st.container()
+    for number, caution in enumerate(cautions):
+        if number == in_sight:
+            place = place.expander(counted(len(cautions) - in_sight, "more caution"))
+        with place:
             offer(caution.text, "caution", caution.remedies, f"{key}{number}", settle)
 
 

@@ -14,6 +14,7 @@ from predimp_core.comparison.result import Result
 from predimp_core.data.options import Needs
 from predimp_core.figures.models import shape_chart, splines_of
 from predimp_core.figures.theme import MODEL_COLOURS, MODEL_LABELS
+from predimp_core.report.catalogue import EXHIBITS
 from predimp_core.ui.controls import view
 from predimp_core.ui.display import lazy_tabs
 from predimp_core.ui.result.calculator import calculator
@@ -41,6 +42,10 @@ def _indices(result: Result) -> None:
     with st.expander("Each model's own performance, and tests", key="own_open", on_change="rerun"):
         if st.session_state["own_open"]:
             show_exhibits(result, "performance", "tests")
+    if EXHIBITS["gain_over_time"].applies(result):
+        with st.expander("The gain over time", key="over_time_open", on_change="rerun"):
+            if st.session_state["over_time_open"]:
+                show_exhibits(result, "gain_over_time")
     if result.offers(Needs.EVENT):
         with st.expander("Power-IDI across β", key="betas_open", on_change="rerun"):
             if st.session_state["betas_open"]:
@@ -72,7 +77,7 @@ def _clinical_use(result: Result) -> None:
 def _models(result: Result) -> None:
     for sentence in (computed("adequacy", lambda _: adequacy_sentences(result)) or {}).values():
         paragraph(sentence)
-    show_exhibits(result, "forest", "coefficients", "shapes")
+    show_exhibits(result, "forest", "coefficients", "shapes", "forms")
     with st.expander("The effect of one covariate", key="shape_open", on_change="rerun"):
         if st.session_state["shape_open"]:
             _shape(result)

@@ -37,7 +37,9 @@ def choose_models(table: Table) -> None:
 def free_columns(table: Table) -> list[str]:
     """Those that are neither the outcome nor its follow-up time."""
     choices = workspace().choices
-    taken = choices.get("outcome"), choices.offers(Needs.FOLLOW_UP) and choices.get("time")
+    taken = [choices.get("outcome")]
+    if choices.offers(Needs.FOLLOW_UP):
+        taken += [choices.get("time"), *choices.get("dates", ())]
     return [name for name in table.names if name not in taken]
 
 
