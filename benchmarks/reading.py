@@ -20,6 +20,7 @@ import pandas as pd
 
 from predimp_core.comparison.cautions import study_cautions
 from predimp_core.data.options import ColumnOptions
+from predimp_core.data.preparation import prepare_table
 from predimp_core.design.matrix import build_design
 from predimp_core.design.options import TermOptions
 from predimp_core.files.reading import read_table
@@ -41,6 +42,24 @@ def write_cohort(folder: Path, rows: int, columns: int) -> None:
 def read_every_column(path: Path) -> object:
     table = read_table(path)
     return [table.column(name) for name in table.names]
+
+
+def prepare_every_column(path: Path) -> object:
+    options = ColumnOptions(
+        derive={"ratio": "marker_0 / marker_1", "high": "marker_2 >= 7"},
+        where='sex == "F" and marker_3 > 2',
+    )
+    table = prepare_table(read_table(path), options)
+    return [table.column(name, options) for name in table.names]
+
+
+def prepare_keeping_all(path: Path) -> object:
+    """The worst case: a filter that removes few rows saves no work."""
+    options = ColumnOptions(
+        derive={"ratio": "marker_0 / marker_1", "high": "marker_2 >= 7"}, where="marker_3 > 2"
+    )
+    table = prepare_table(read_table(path), options)
+    return [table.column(name, options) for name in table.names]
 
 
 def prepare_analysis(path: Path) -> object:
@@ -73,6 +92,8 @@ TASKS = (
     ("Read", read_table, "clean.csv"),
     ("Read and type every column", read_every_column, "clean.csv"),
     ("The same, semicolons and decimal commas", read_every_column, "european.csv"),
+    ("The same, with two derived columns and two filters", prepare_every_column, "clean.csv"),
+    ("The same, with a filter that keeps 98%", prepare_keeping_all, "clean.csv"),
     ("Read, check and build both designs", prepare_analysis, "clean.csv"),
 )
 

@@ -9,6 +9,7 @@ from predimp_core.ui.setup.before_run import before_run
 from predimp_core.ui.setup.data import choose_data
 from predimp_core.ui.setup.models import choose_models
 from predimp_core.ui.setup.outcome import choose_outcome
+from predimp_core.ui.setup.prepare import prepare_data, prepared
 from predimp_core.ui.setup.review import reading_controls, review_data
 from predimp_core.ui.setup.saved import offer_saved_settings
 from predimp_core.ui.workspace import workspace
@@ -33,7 +34,10 @@ if table is None:
         offer_saved_settings()
     st.stop()
 with st.container():
+    table = prepared(table)
     review_data(table)
+with st.container():
+    prepare_data(table)
 offer_saved_settings()
 
 st.header("2. Outcome")

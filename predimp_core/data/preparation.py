@@ -101,6 +101,6 @@ def _nobody_left(condition: str, options: ColumnOptions) -> PredimpError:
     others = [each for each in conditions(options.where) if each != condition]
     among = " among those that the other filters keep" if others else ""
     return PredimpError(
-        f"No row meets {quoted(condition)}{among}. Change the filter, or remove it.",
-        [Remedy("Remove this filter", {"where": all_of(others)})],
+        f"No row meets {quoted(condition)}{among}. Change the filter.",
+        [Remedy("Do without this filter", {"where": all_of(others)})],
     )

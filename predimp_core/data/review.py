@@ -15,6 +15,10 @@ from predimp_core.errors import Caution, PredimpError
 from predimp_core.text.phrases import number_text
 
 _BARS = 12
+_FILLER = (
+    'If it stands for "no event" in a follow-up time, put the real times in the file instead: '
+    "leaving those patients out would bias the result."
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,10 @@ def review(
 def _doubts(table: Table, column: Column, options: ColumnOptions) -> tuple[Caution, ...]:
     cautions = [*column.cautions]
     if codes := missing_codes(column):
-        cautions.append(code_caution(column, codes))
+        caution = code_caution(column, codes)
+        if names_a_duration(column.name):
+            caution = replace(caution, text=f"{caution.text} {_FILLER}")
+        cautions.append(caution)
     return tuple(unconfirmed(table, cautions, confirmed_in(table, options))) if cautions else ()
 
 

@@ -97,7 +97,7 @@ def _decode(name: str, content: bytes, stated: str | None) -> tuple[str, str]:
             "its encoding"
         )
         raise PredimpError(
-            f"The file {name} cannot be read {problem}, such as utf-8, cp932, cp1250, cp1251 or gbk."
+            f"The file {name} cannot be read {problem}, such as utf-8, cp932, cp1251 or gbk."
         ) from None
 
 

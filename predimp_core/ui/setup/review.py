@@ -1,16 +1,31 @@
 """What was assumed about the file and each column, and how to say otherwise."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from predimp_core.data.confirmations import confirmed_in, digest
+from predimp_core.data.dates import ORDERS
+from predimp_core.data.options import ReadOptions
 from predimp_core.data.review import ColumnReview
 from predimp_core.data.table import Table
-from predimp_core.text.phrases import counted, listed, quoted
+from predimp_core.errors import Caution
+from predimp_core.limits import MAX_ROWS
+from predimp_core.text.phrases import counted, listed, quoted, sentences
 from predimp_core.text.rounding import significant
-from predimp_core.ui.controls import bound, choice_error, one_for, pick_many, pick_one, setting
+from predimp_core.ui.controls import (
+    bound,
+    choice_error,
+    finding,
+    one_for,
+    pick_many,
+    pick_one,
+    setting,
+    view,
+)
 from predimp_core.ui.display import lazy_tabs
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.setup.data import reviewed
@@ -23,7 +38,8 @@ _PREVIEW_ROWS = 10
 _KINDS = {"number": "Number", "category": "Category", "date": "Date", "unreadable": "Needs a look"}
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"}
 _DECIMALS = {".": "Point (1.5)", ",": "Comma (1,5)"}
-_ENCODINGS = ("utf_8", "utf_16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949")
+_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949")
+_HIDDEN = {"include": "Use them too", "exclude": "Leave them out"}
 _LIMITS = {"limit": "The limit", "half": "Half of the limit", "missing": "Missing"}
 _CASES = {False: "One category", True: "Different categories"}
 
@@ -43,69 +59,77 @@ def review_data(table: Table) -> None:
         lazy_tabs("review_tab", parts, table)
 
 
-def reading_controls(table: Table | None) -> None:
-    """`table` is None for a file that could not be read as it stands."""
-    assumed = table.assumed if table else workspace().choices.reading
+def reading_controls(table: Table | None, prefix: str = "") -> None:
+    """`table` is None for a file that could not be read as it stands.
+
+    `prefix` comes before the settings' names, for the validation data.
+    """
+    choices, assumed = workspace().choices, table.assumed if table else ReadOptions()
 
     def found(words: object) -> str:
         return f"Found: {words}" if words else "Find it for me"
 
+    def choose(name: str, label: str, options: Mapping[str, str], **details: Any) -> None:
+        value = getattr(assumed, name, None)
+        details |= {"format_func": lambda each: options.get(each, each)}
+        details |= {"placeholder": found(options.get(value or "", value))}
+        one_for(prefix + name, label, list(options), **details)
+
     first, second = st.columns(2)
     with first:
-        if table and table.sheets:
-            one_for("sheet", "Sheet", table.sheets, placeholder=found(assumed.sheet))
+        if (table and table.sheets) or choices.get(prefix + "sheet"):
+            choose("sheet", "Sheet", {sheet: sheet for sheet in (table.sheets if table else ())})
         if table is None or assumed.separator:
-            one_for(
-                "separator",
-                "Between cells",
-                list(_SEPARATORS),
-                format_func=lambda mark: _SEPARATORS.get(mark, mark),
-                placeholder=found(_SEPARATORS.get(assumed.separator or "")),
-            )
-            one_for(
+            choose("separator", "Between cells", _SEPARATORS)
+        if table is None or assumed.encoding:
+            choose(
                 "encoding",
                 "Text encoding",
-                _ENCODINGS,
+                {name: name for name in _ENCODINGS},
                 accept_new_options=True,
-                placeholder=found(assumed.encoding),
                 help="Change it if letters look wrong. You can type any encoding's name.",
             )
+        # These two are asked for where they matter, and can be changed here afterwards.
+        if choices.get(prefix + "hidden_rows"):
+            choose("hidden_rows", "Rows that the sheet hides", _HIDDEN)
     with second:
         st.number_input(
             "Row of the column names",
             min_value=1,
+            max_value=MAX_ROWS,
             value=None,
             step=1,
             placeholder=found(assumed.header_row),
-            **setting("header_row"),
+            **setting(prefix + "header_row"),
         )
-        one_for(
-            "decimal",
-            "Decimal mark",
-            list(_DECIMALS),
-            format_func=_DECIMALS.get,
-            placeholder=found(_DECIMALS.get(assumed.decimal or "")),
-        )
+        choose("decimal", "Decimal mark", _DECIMALS)
+        if choices.get(prefix + "date_order"):
+            choose("date_order", "Dates", ORDERS)
 
 
 def _some_columns(table: Table) -> Sequence[str]:
     names = table.names
     if len(names) <= _AT_ONCE:
         return names
+    starts = range(0, len(names), _AT_ONCE)
     start = st.selectbox(
         "Columns",
-        range(0, len(names), _AT_ONCE),
+        starts,
         format_func=lambda at: (
             f"{at + 1:,} to {min(at + _AT_ONCE, len(names)):,} of {len(names):,}, from {names[at]}"
         ),
-        key=f"review_from_{len(names)}",
-        persist_state="session",
+        **view(f"review_from_{len(names)}", 0, starts),
     )
     return names[start : start + _AT_ONCE]
 
 
 def _columns(table: Table) -> None:
     records = reviewed(table, _some_columns(table), "columns")
+    _doubts([caution for each in records for caution in each.cautions], "columns")
+    show_columns([replace(each, cautions=()) for each in records], table.descriptions)
+
+
+def show_columns(records: Sequence[ColumnReview], descriptions: Mapping[str, str]) -> None:
     show_rows(
         ("Column", "Read as", "Missing", "Distribution", "Values"),
         [
@@ -114,12 +138,23 @@ def _columns(table: Table) -> None:
                 _KINDS[each.kind],
                 f"{each.missing:,}",
                 Bars(each.counts, each.bars),
-                " ".join([table.descriptions.get(each.name, ""), _values(each), *each.notes]),
+                sentences(
+                    descriptions.get(each.name, ""),
+                    _values(each),
+                    *each.notes,
+                    *(caution.text for caution in each.cautions),
+                ),
             )
             for each in records
         ],
         numbers=(2,),
     )
+
+
+def _doubts(cautions: Sequence[Caution], key: str) -> None:
+    distinct = {each.text: each.remedies for each in cautions}
+    for number, (text, remedies) in enumerate(distinct.items()):
+        finding(text, "caution", remedies, f"{key}_{number}", workspace().choices.apply)
 
 
 def _values(column: ColumnReview) -> str:
@@ -147,14 +182,16 @@ def _first_rows(table: Table) -> None:
 
 
 def _correct_a_column(table: Table) -> None:
-    name = st.selectbox("Column", table.names, index=None, key="review_column")
+    name = st.selectbox("Column", table.names, None, **view("review_column", None, table.names))
     for column in reviewed(table, [name], "corrected") if name else ():
         if column.error is not None:
             choice_error(column.error, "column")
+        _doubts(column.cautions, "doubt")
         bullets(column.notes)
         first, second = st.columns(2)
         with first:
             _kind_and_reference(column)
+            _confirmation(table, column.name)
         with second:
             _cells(column)
         _replacements(column.name)
@@ -180,13 +217,18 @@ def _kind_and_reference(column: ColumnReview) -> None:
     )
     if column.kind == "category":
         reference_level("Reference level", column, "column_reference")
+
+
+def _confirmation(table: Table, name: str) -> None:
+    choices = workspace().choices
+
+    def store(checked: bool) -> None:
+        choices.set_member("confirmed", name, False)
+        choices.set_entry("confirmed_values", name, [digest(table, name)] if checked else None)
+
     st.checkbox(
         "I have checked this column, and its unusual values are real",
-        **bound(
-            "column_confirmed",
-            name in choices.get("confirmed", []),
-            partial(choices.set_member, "confirmed", name),
-        ),
+        **bound("column_confirmed", name in confirmed_in(table, choices.cells), store),
     )
 
 
@@ -205,7 +247,8 @@ def _cells(column: ColumnReview) -> None:
     choices, name = workspace().choices, column.name
     pick_many(
         "Values that mean missing",
-        column.levels[:1000],
+        # Enter takes the first suggestion that matches, so a typed 9 would become 99.
+        column.levels[:1000] if column.kind != "number" else (),
         "column_missing",
         choices.get("missing", {}).get(name, []),
         lambda values: choices.set_entry("missing", name, values or None),
