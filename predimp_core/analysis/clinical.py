@@ -26,7 +26,6 @@ from predimp_core.resampling.intervals import Estimate
 from predimp_core.text.phrases import sentences
 from predimp_core.text.rounding import fixed
 
-MOST_CUTOFFS = 100
 RATES = {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",

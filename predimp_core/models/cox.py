@@ -98,14 +98,18 @@ class Cox(Family):
         sets, log_hazard, _, share = self._hazards(theta)
         return np.exp(np.minimum(log_hazard, 30)) * sets.until(sets.weigh(share), times)
 
+    def schoenfeld_residuals(self, theta: Array) -> Array:
+        """Each event's columns less their means in its risk set: (k, events), in the full data."""
+        sets, _, hazard, share = self._hazards(theta)
+        return self.basis.columns[1:, self.event] - self._means(sets, hazard, share)[0]
+
     def proportional_hazards_p(self, theta: Array, covariance: Array) -> Array:
         """For each term, a test of its scaled Schoenfeld residuals against the rank of time.
 
         Grambsch and Therneau (1994), with the average information; for the full data only.
         """
-        sets, _, hazard, share = self._hazards(theta)
-        residuals = self.basis.columns[1:, self.event] - self._means(sets, hazard, share)[0]
-        _, tie, tied = np.unique(sets.time[0], return_inverse=True, return_counts=True)
+        residuals, times = self.schoenfeld_residuals(theta), self.timeline.time[self.event]
+        _, tie, tied = np.unique(times, return_inverse=True, return_counts=True)
         rank = (np.cumsum(tied) - tied / 2)[tie]
         rank -= rank.mean()
         to_terms = self.lift(self.basis.to_terms)

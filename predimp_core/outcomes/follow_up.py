@@ -300,7 +300,8 @@ class FollowUp(EventOutcome):
             yield (
                 f"Patients were weighted by the inverse of their probability of {state}{cited}, "
                 "from Cox regression of the follow-up to the horizon on the predictors of both "
-                "models, repeated in each resample. This assumes that, given these, censoring is "
+                "models, in separate periods where the hazards were not proportional, and "
+                "refitted in each resample. This assumes that, given these, censoring is "
                 "unrelated to the outcome."
             )
         yield "The use of such weights in odds-IDI is predimp's own extension."

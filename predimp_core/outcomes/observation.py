@@ -6,10 +6,12 @@ a study ended years later says nothing about who had been lost by then.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from hashlib import sha1
 from typing import Self
 
 import numpy as np
+from scipy.special import chdtrc
 
 from predimp_core.arrays import Array, take_batch
 from predimp_core.memo import Memo
@@ -21,7 +23,8 @@ from predimp_core.models.timeline import Timeline
 from predimp_core.patients.sampling import Sampling
 
 EVENTS_PER_TERM = 10
-_LEAST_RIDGE = 0.01  # keeps the fit finite where nobody of some kind is censored
+MOST_PERIODS, CLEAR_CHANGE = 4, 0.005
+_LEAST_RIDGE = 0.001  # keeps the fit finite where nobody of some kind is censored
 _PRECISE, _QUICK = 1e-14, 1e-2
 
 
@@ -45,6 +48,9 @@ def patient_shares(sampling: Sampling, rows: int) -> Array:
 class ObservationModel:
     """The cumulative hazard of leaving observation by each patient's own time `until`.
 
+    Who leaves can change over time, as when dropout gives way to the study's end. Where the
+    hazards are clearly not proportional, each period gets coefficients of its own.
+
     Parameters
     ----------
     time, entry, leaves
@@ -62,26 +68,24 @@ class ObservationModel:
         until: Array,
     ) -> None:
         ones = np.ones((1, len(time)))
-        self._share, case_weight = patient_shares(sampling, len(time))[order], sampling.case_weight
+        share, case_weight = patient_shares(sampling, len(time))[order], sampling.case_weight
         if case_weight is not None:
-            case_weight = case_weight[order] * (self._share.sum() / case_weight.sum())
+            case_weight = case_weight[order] * (share.sum() / case_weight.sum())
         basis = Basis.of_columns(np.vstack([ones, columns[:, order]]))
         timeline = Timeline(time[order], None if entry is None else entry[order])
         family = Cox(basis, ones, timeline, leaves[order], np.inf, ones, case_weight=case_weight)
-        self._family = family.resampled(ones)
         self._order, self._back, self._until = order, np.argsort(order), until[order]
-        objective = Penalised(self._family, ridge=_ridge(self._family, self._share))
-        self._peak = maximise(objective, np.zeros((1, family.size)), _PRECISE)
-        self._fits = Memo()
+        self.periods = [_Period(family.resampled(ones), share)]
+        while len(self.periods) < MOST_PERIODS:
+            clearest = min(self.periods, key=lambda period: period.change_p)
+            if clearest.change_p >= CLEAR_CHANGE:
+                break
+            self.periods.remove(clearest)
+            self.periods += clearest.halves()
 
     @classmethod
     def of_censoring(
-        cls,
-        columns: Array,
-        sampling: Sampling,
-        timeline: Timeline,
-        lost: Array,
-        until: Array,
+        cls, columns: Array, sampling: Sampling, timeline: Timeline, lost: Array, until: Array
     ) -> Self:
         """In the patients' own order an event precedes a censoring at the same time."""
         order, just_before = np.arange(len(lost)), np.nextafter(until, -np.inf)
@@ -89,12 +93,7 @@ class ObservationModel:
 
     @classmethod
     def of_entry(
-        cls,
-        columns: Array,
-        sampling: Sampling,
-        timeline: Timeline,
-        late: Array,
-        until: Array,
+        cls, columns: Array, sampling: Sampling, timeline: Timeline, late: Array, until: Array
     ) -> Self:
         """Seen backwards from the horizon, to enter is to leave."""
         assert timeline.entry is not None
@@ -102,19 +101,52 @@ class ObservationModel:
         return cls(columns, sampling, order, -timeline.entry, -timeline.time, late, -until)
 
     def cumulative_hazard(self, copies: Array) -> Array:
-        """Refitted to each row of copies (batch, n). The fits are kept for any later measure."""
+        """Refitted to each row of copies (batch, n), in the periods found in the full data."""
         copies = copies.take(self._order, axis=1)
-        if not copies[:, self._family.event].any():
-            return np.zeros_like(copies)
-        family = self._family.resampled(copies)
         key = sha1(copies.data, usedforsecurity=False).digest()
+        hazards = (period.cumulative_hazard(copies, key, self._until) for period in self.periods)
+        return reduce(np.add, hazards).take(self._back, axis=1)
+
+
+class _Period:
+    """A Cox model of the departures in one stretch of time, which are its family's events."""
+
+    def __init__(self, family: Cox, share: Array) -> None:
+        self.family, self._share, self._fits = family, share, Memo()
+        objective = Penalised(family, ridge=_ridge(family, share))
+        self._peak = maximise(objective, np.zeros((1, family.size)), _PRECISE)
+        self.change_time, self.change_p = self._likeliest_change()
+
+    def halves(self) -> list["_Period"]:
+        later = self.family.timeline.time >= self.change_time
+        families = (replace(self.family, event=self.family.event & x) for x in (later, ~later))
+        return [_Period(family, self._share) for family in families]
+
+    def cumulative_hazard(self, copies: Array, key: bytes, until: Array) -> Array:
+        """The fits are kept under `key`, since every further measure asks for them again."""
+        if not copies[:, self.family.event].any():
+            return np.zeros_like(copies)
+        family = self.family.resampled(copies)
         if key not in self._fits:
-            quick = copies.dtype == np.float32
             objective = _Refit(family, _ridge(family, self._share), self._peak.inverse[0])
-            tolerance, steps = (_QUICK, 12) if quick else (_PRECISE, 200)
+            tolerance, steps = (_QUICK, 12) if copies.dtype == np.float32 else (_PRECISE, 200)
             self._fits[key] = maximise(objective, self._peak.theta, tolerance, steps).theta
-        hazard = family.cumulative_hazard(self._fits[key].astype(copies.dtype), self._until)
-        return hazard.take(self._back, axis=1)
+        return family.cumulative_hazard(self._fits[key].astype(copies.dtype), until)
+
+    def _likeliest_change(self) -> tuple[float, float]:
+        """The time with the largest score test for a change in the coefficients, and its p."""
+        family, event = self.family, self.family.event
+        times, weight = family.timeline.time[event], family.weight[0, event]
+        residuals = family.schoenfeld_residuals(self._peak.theta) * weight
+        part, events = weight.cumsum() / weight.sum(), self._share[event].cumsum()
+        fewest = max(2 * EVENTS_PER_TERM, 2 * family.size, events[-1] / 10)
+        enough = np.minimum(events, events[-1] - events) >= fewest
+        if not len(cuts := np.flatnonzero(enough[:-1] & (times[:-1] != times[1:]))):
+            return np.nan, 1
+        score = residuals.cumsum(axis=1)[:, cuts] - np.outer(residuals.sum(axis=1), part[cuts])
+        chisq = (score * (self._peak.inverse[0] @ score)).sum(axis=0)
+        chisq /= (part * (1 - part))[cuts]
+        return times[cuts[chisq.argmax()]], chdtrc(family.size, chisq.max())
 
 
 def _ridge(family: Cox, share: Array) -> Array:

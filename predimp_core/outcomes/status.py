@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from predimp_core.arrays import Array
+from predimp_core.data.codes import missing_codes
 from predimp_core.data.column import Column
 from predimp_core.errors import PredimpError, Remedy
-from predimp_core.outcomes.column import MAX_CLASSES, MIN_EVENTS, plain_event
+from predimp_core.outcomes.column import MAX_CLASSES, MIN_EVENTS, plain_event, spelling_remedy
 from predimp_core.outcomes.event import read_events
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.patients.selection import Patients
@@ -44,6 +45,12 @@ def read_status(
             _require_evident_event(recorded)
         labels, observed = read_events(patients, options, fitted_labels, follow_up=True)
         return Status(labels, observed.astype(bool), np.zeros(len(observed), bool))
+    if not explained and (merge := spelling_remedy(recorded, options.event)):
+        raise PredimpError(
+            f"Outcome {quoted(recorded.name)} has the values {_tally(recorded, recorded.levels)}, "
+            "some of which seem to be spellings of one.",
+            [merge],
+        )
     event, rivals = _meanings(recorded, options, fitted_labels)
     column = patients.columns[options.outcome].as_categories()
     codes = column.values.astype(np.intp)
@@ -131,10 +138,12 @@ def _event_remedies(levels: Sequence[str]) -> list[Remedy]:
 
 
 def _stray_remedies(status: Column, levels: Sequence[str]) -> list[Remedy]:
+    """For values that may be slips, or codes for unknown."""
     counts = dict(zip(status.levels, status.counts(), strict=True))
-    if not (rare := [level for level in levels if counts[level] < MIN_EVENTS]):
+    codes = [status.levels[int(at)] for at in missing_codes(status)]
+    if not (rare := [x for x in levels if counts[x] < MIN_EVENTS or x in codes]):
         return []
-    return [Remedy(f"Leave out rows with {listed(rare, 3)}", {"missing": {status.name: rare}})]
+    return [status.as_missing(rare, f"Leave out rows with {listed(rare, 3)}")]
 
 
 def _tally(status: Column, levels: Sequence[str]) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from predimp_core.analysis.clinical import MOST_CUTOFFS
 from predimp_core.analysis.instability import has_refits
 from predimp_core.comparison.result import Result
 from predimp_core.data.options import Needs
@@ -53,7 +52,7 @@ def _has_subgroup(result: Result) -> bool:
 
 
 def _has_categories(result: Result) -> bool:
-    return 0 < len(result.settings.cutoffs or result.settings.thresholds) <= MOST_CUTOFFS
+    return bool(result.settings.cutoffs or result.settings.thresholds)
 
 
 def _has_numbers(result: Result) -> bool:

@@ -50,6 +50,12 @@ WORKS = {
     "uno": "Uno H, Cai T, Pencina MJ, D'Agostino RB, Wei LJ. On the C-statistics for evaluating "
     "overall adequacy of risk prediction procedures with censored survival data. Stat Med "
     "2011;30:1105–17.",
+    "imputation": "van Buuren S. Flexible Imputation of Missing Data. 2nd ed. Chapman & Hall/CRC; "
+    "2018.",
+    "imputed_follow_up": "White IR, Royston P. Imputing missing covariate values for the Cox "
+    "model. Stat Med 2009;28:1982–98.",
+    "pooled_ratio": "Chan KW, Meng XL. Multiple improvements of multiple imputation likelihood "
+    "ratio tests. Stat Sin 2022;32:1489–514.",
     "calibration": "Van Calster B, McLernon DJ, van Smeden M, Wynants L, Steyerberg EW. "
     "Calibration: the Achilles heel of predictive analytics. BMC Med 2019;17:230.",
     "net_benefit": "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating "

@@ -18,7 +18,14 @@ cases <- list(
   pbc = list(old = c("age", "albumin"), marker = "log_bili", horizon = 2500.5, data = with(pbc, data.frame(
     time, status = c(0, 2, 1)[status + 1], age = round(age, 2), albumin, log_bili = round(log(bili), 4)))),
   melanoma = list(old = c("age", "ulcer"), marker = "log_thick", horizon = 3000.5, data = with(Melanoma, data.frame(
-    time, status, age, ulcer = +(ulcer == "present"), log_thick = round(logthick, 4)))))
+    time, status, age, ulcer = +(ulcer == "present"), log_thick = round(logthick, 4)))),
+  rotterdam = list(old = c("age", "grade"), marker = "log_nodes", horizon = 1826.5, data = with(rotterdam, data.frame(
+    time = ifelse(recur == 1, rtime, dtime), status = ifelse(recur == 1, 1, 2 * death),
+    age, grade, log_nodes = round(log1p(nodes), 3)))))
+# Where predimp finds that the hazards of censoring or of entry change, and so starts a new period.
+cases$melanoma$censoring_cut <- 1745
+cases$mgus2$entry_cut <- 17
+cases$rotterdam$entry_cut <- c(60, 477)
 
 exact <- coxph.control(eps = 1e-12, iter.max = 100, toler.chol = 1e-13)
 model <- function(left, terms) reformulate(terms, left, env = parent.frame())
@@ -39,7 +46,7 @@ scores <- function(data, risks, horizon, terms = "1") {
   list(auc = found$AUC$score$AUC[1:2], brier = brier[1:2] / (4 * brier[3]))
 }
 
-# With late entry no package scores risks, so these are the definitions over R's own estimates.
+# With late entry or periods no package scores risks, so these are the definitions over R's own estimates.
 weighted <- function(data, risks, horizon, weight) {
   case <- data$status == 1 & data$time <= horizon
   list(auc = sapply(risks, function(r) concordance(case ~ r, weights = weight, subset = weight > 0)$concordance),
@@ -52,17 +59,27 @@ product_limit_weights <- function(data, horizon) {
   ifelse(data$status > 0 & data$time <= horizon, step[match(data$time, curve$time)],
          followed * at(curve, horizon)$surv / sum(followed))
 }
-cox_weights <- function(data, horizon, terms) {
-  hazard <- function(fit, times) {
-    base <- basehaz(fit, centered = FALSE)
-    c(0, base$hazard)[findInterval(times, base$time) + 1] * exp(drop(as.matrix(data[terms]) %*% coef(fit)))
+cox_weights <- function(data, horizon, terms, censoring_cut = NULL, entry_cut = NULL) {
+  x <- scale(as.matrix(data[terms]), scale = FALSE)
+  x <- x %*% solve(chol(crossprod(x) / nrow(x)))
+  hazard <- function(leaves, response, times) {
+    if (!any(leaves)) return(0)
+    theta <- max(ncol(x) - sum(leaves) / 10, 0)
+    beta <- coef(coxph(model(response, if (theta) "ridge(x, theta = theta, scale = FALSE)" else "x"), data, control = exact))
+    score <- drop(x %*% beta)
+    fixed <- coxph(model(response, "score"), data, init = 1, iter.max = 0, model = TRUE)
+    base <- basehaz(fixed, centered = FALSE)
+    c(0, base$hazard)[findInterval(times, base$time) + 1] * exp(score)
   }
   lost <- data$status == 0 & data$time < horizon
   until <- pmin(data$time, horizon)
-  data <- cbind(data, lost, exit = data$time - 0.01 * (data$status > 0), late = data$entry > 0 & data$entry < horizon)
-  leaving <- coxph(model("Surv(entry, exit, lost)", terms), data, control = exact)
-  entering <- coxph(model("Surv(-time, -entry, late)", terms), data, control = exact)
-  (!lost & data$entry < horizon) * exp(hazard(leaving, until - 0.005) + hazard(entering, -until))
+  late <- data$entry > 0 & data$entry < horizon
+  data$exit <- data$time - 0.01 * (data$status > 0)
+  leaving <- lapply(0:length(censoring_cut), function(period)
+    hazard(lost & findInterval(data$time, censoring_cut) == period, "Surv(entry, exit, leaves)", until - 0.005))
+  entering <- lapply(0:length(entry_cut), function(period)
+    hazard(late & findInterval(data$entry, entry_cut, left.open = TRUE) == period, "Surv(-time, -entry, leaves)", -until))
+  (!lost & data$entry < horizon) * exp(Reduce(`+`, c(leaving, entering)))
 }
 
 # Wolbers' concordance, pair by pair.
@@ -86,6 +103,10 @@ answers <- Map(function(name, case) {
   terms <- list(case$old, c(case$old, case$marker))
   any_event <- transform(data, status = +(status > 0))
   cox_risk <- function(fit) 1 - drop(at(survfit(fit, data), horizon)$surv)
+  modelled <- function(data, risks) {
+    if (is.null(case$censoring_cut)) return(scores(data, risks, horizon, terms[[2]]))
+    weighted(data, risks, horizon, cox_weights(transform(data, entry = 0), horizon, terms[[2]], case$censoring_cut))
+  }
   observed <- function(curve) with(at(curve, horizon), list(risk = pstate[, 2], se = std.err[, 2]))
 
   fits <- lapply(terms, function(x) crr(data$time, data$status, as.matrix(data[x]), gtol = 1e-12, maxiter = 50))
@@ -94,14 +115,14 @@ answers <- Map(function(name, case) {
     curves[findInterval(horizon, curves[, 1]), -1]
   }, fits, terms)
   competing <- list(coef = fits[[2]]$coef, chisq = 2 * (fits[[2]]$loglik - fits[[1]]$loglik), risks = head(risks[[2]]),
-                    independent = scores(data, risks, horizon), modelled = scores(data, risks, horizon, terms[[2]]),
+                    independent = scores(data, risks, horizon), modelled = modelled(data, risks),
                     observed = observed(survfit(Surv(time, factor(status)) ~ 1, data)),
                     concordance = pairs(data, risks[[2]], horizon))
 
   fits <- lapply(terms, function(x) coxph(model("Surv(time, status)", x), any_event, control = exact, model = TRUE))
   risks <- lapply(fits, cox_risk)
   single <- list(coef = coef(fits[[2]]), chisq = 2 * (fits[[2]]$loglik[2] - fits[[1]]$loglik[2]), risks = head(risks[[2]]),
-                 independent = scores(any_event, risks, horizon), modelled = scores(any_event, risks, horizon, terms[[2]]),
+                 independent = scores(any_event, risks, horizon), modelled = modelled(any_event, risks),
                  concordance = c(concordance(fits[[2]])$concordance,
                                  concordance(fits[[2]], timewt = "n/G2", ymax = horizon)$concordance))
 
@@ -109,7 +130,7 @@ answers <- Map(function(name, case) {
     risks <- lapply(fits, cox_risk)
     list(coef = coef(fits[[2]]), chisq = 2 * (fits[[2]]$loglik[2] - fits[[1]]$loglik[2]), risks = head(risks[[2]]),
          independent = weighted(data, risks, horizon, product_limit_weights(data, horizon)),
-         modelled = weighted(data, risks, horizon, cox_weights(data, horizon, terms[[2]])))
+         modelled = weighted(data, risks, horizon, cox_weights(data, horizon, terms[[2]], entry_cut = case$entry_cut)))
   }
   fits <- lapply(terms, function(x) coxph(model("Surv(entry, time, status)", x), any_event, control = exact, model = TRUE))
   late <- c(entered(any_event, fits), list(concordance = list(concordance(fits[[2]])$concordance)))

@@ -19,6 +19,7 @@ from predimp_core.ui.controls import (
     choice_error,
     finding,
     many_for,
+    number_for,
     one_for,
     pick_one,
     setting,
@@ -61,16 +62,7 @@ def ask_about_time(table: Table) -> None:
     with first:
         unit = _dates(table) if choices.get("dates") else _time(table)
     with second, st.container(horizontal=True, vertical_alignment="bottom"):
-        st.number_input(
-            "Predict the risk within",
-            min_value=0.0,
-            value=None,
-            step=1.0,
-            format="%g",
-            placeholder="Such as 5",
-            help="The horizon: 5 years, for a five-year risk.",
-            **setting("horizon"),
-        )
+        number_for("horizon", "Predict the risk within", placeholder="Such as 5")
         store = partial(choices.set, "horizon_unit")
         shown = choices.get("horizon_unit", unit)
         pick_one(
