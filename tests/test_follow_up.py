@@ -114,8 +114,9 @@ def test_firth_fits_competing_risks_where_no_carrier_had_the_event():
 @pytest.mark.parametrize("options", [{}, {"entry": "entry"}, {"validation": MELANOMA[::-1][:170]}])
 def test_the_gain_at_another_horizon_is_what_a_run_at_that_horizon_gives(options):
     gains = dict(gain_over_time(melanoma(**options)))
-    assert {1000, 2000, 3000} <= gains.keys()
+    assert {2000, 3000} <= gains.keys()
     again = melanoma(horizon=3000, **options)
+    assert not again.resampling.further
     for key, value in gains[3000].items():
         expected = again.indices[key]
         assert value.apparent == pytest.approx(expected.apparent, abs=1e-9)

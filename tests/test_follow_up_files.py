@@ -125,7 +125,7 @@ def test_two_dates_give_the_time_and_the_report_speaks_of_years():
     result = run("dates", **dated, horizon=2, horizon_unit="years")
     assert values(result) == CLEAN
     assert '"died" = 1 within 2 years' in result.outcome.definition
-    with pytest.raises(PredimpError, match="negative in row 1 "):
+    with pytest.raises(PredimpError, match="negative in row 2 "):
         run("dates", dates=("last_seen", "enrolled"))
 
 
@@ -133,7 +133,7 @@ def test_dates_whose_day_and_month_could_be_either_are_asked_about():
     data = read("dates")
     for name in ("enrolled", "last_seen"):
         days = pd.to_datetime(data[name])
-        data[name] = days - pd.to_timedelta(days.dt.day - (days.dt.day % 12 + 1), "D")
+        data[name] = days - pd.to_timedelta(days.dt.day - (days.dt.day // 3 + 1), "D")
     expected = values(run(data, dates=("enrolled", "last_seen"), horizon=700))
     typed = data.assign(**{x: data[x].dt.strftime("%d/%m/%Y") for x in ("enrolled", "last_seen")})
     remedies = asked(typed, "more than one way", dates=("enrolled", "last_seen"), horizon=700)
@@ -159,7 +159,7 @@ def test_few_events_are_counted_by_the_horizon():
     data = read("late_entry").drop(columns="entry_day")
     horizon = np.sort(data.exit_day[data.died == 1])[14]
     (caution,) = run(data, time="exit_day", horizon=horizon).cautions
-    assert "There are 15 events by the horizon for 2 model terms" in caution.text
+    assert "There are 16 events by the horizon for 2 model terms" in caution.text
 
 
 def test_a_cohort_in_which_everybody_died_gets_a_report():

@@ -39,13 +39,10 @@ def concordance(result: Result) -> dict[str, IndexValue]:
     plain = Binary(outcome.labels, outcome.observed, sampling=outcome.sampling)
     plan = replace(result.experiment.plan, outcome=plain)
 
-    def scored(weight: Array, *log_odds: Array) -> list[dict[str, Array]]:
-        return [evaluate(indices, *plain.forecasts(weight, *log_odds))]
+    def scored(copies: Array, *log_odds: Array) -> list[dict[str, Array]]:
+        return [evaluate(indices, *plain.forecasts(plan.scorings(copies), *log_odds))]
 
-    apparent = scored(plain.weights(plain.all_patients), *(f.log_odds for f in result.forecasts()))
-    return rescored(
-        result, indices, apparent, lambda copies, *both: scored(plan.scorings(copies), *both)
-    )[0]
+    return rescored(result, indices, [replace(result.experiment, plan=plan)], scored)[0]
 
 
 def _one(course: Course, horizon: float, key: str, forecast: Forecast) -> Array:

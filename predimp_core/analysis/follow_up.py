@@ -15,7 +15,7 @@ from predimp_core.resampling.experiment import Experiment
 from predimp_core.resampling.tasks import run_tasks
 
 Scorer = Callable[[Array, Array, Array], Sequence[Mapping[str, Array]]]
-"""Takes a batch's copies and both models' log-odds, and gives one or more sets of values."""
+"""Takes a batch's copies and both models' log-odds, and gives each variant's values."""
 
 _SCORED_CELLS = 2**18
 
@@ -27,22 +27,18 @@ def follow_up_of(outcome: Outcome, tool: str) -> FollowUp:
 
 
 def rescored(
-    result: Result,
-    indices: Sequence[Index],
-    apparent: Sequence[Mapping[str, Array]],
-    scorer: Scorer,
+    result: Result, indices: Sequence[Index], variants: Sequence[Experiment], scorer: Scorer
 ) -> list[dict[str, IndexValue]]:
-    """Estimates for each of the scorer's sets, whose values on the full data are `apparent`."""
+    """Estimates for variants of the result's experiment, all scored in one pass of its fits."""
     experiment = result.experiment
     batches = run_tasks(_score_batch, (experiment, scorer), range(experiment.plan.batches))
     parts = [part for batch in batches for part in batch]
 
-    def summary(at: int) -> dict[str, IndexValue]:
-        keys = apparent[at] if parts else ()
-        values = {key: np.concatenate([part[at][key] for part in parts], axis=1) for key in keys}
-        return index_values(experiment, indices, values, lambda *_: apparent[at])
+    def resampled(at: int) -> dict[str, Array]:
+        keys = parts[0][at] if parts else ()
+        return {key: np.concatenate([part[at][key] for part in parts], axis=1) for key in keys}
 
-    return [summary(at) for at in range(len(apparent))]
+    return [index_values(each, indices, resampled(at)) for at, each in enumerate(variants)]
 
 
 def _score_batch(

@@ -1,6 +1,6 @@
 """The gain at other horizons, from the same fits and the same resamples."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from predimp_core.data.options import Names
 from predimp_core.indices.index import evaluate
 from predimp_core.memo import remembered
 from predimp_core.outcomes.horizon_checks import FEW
+from predimp_core.resampling.procedures import Fixed
 from predimp_core.resampling.tasks import single_threaded_blas
 
 KEYS = ("log_loss", "brier", "odds_idi", "delta_auc")
@@ -34,43 +35,46 @@ class GainAtHorizon(NamedTuple):
 def gain_over_time(result: Result) -> tuple[GainAtHorizon, ...]:
     """At the chosen horizon, and at round ones that have enough events and enough follow-up.
 
-    Each is what `compare` gives at that horizon. Only the baseline hazard and the weights change.
+    Each is what `compare` gives at that horizon with the same terms, short of a close call's
+    further resamples. Only the baseline hazard and the weights change.
     """
     outcome = follow_up_of(result.experiment.outcome, _TOOL)
     fits = [fitted_model(result, role, _TOOL) for role in ROLES]
     fitted = follow_up_of(result.development.outcome, _TOOL) if result.validated else outcome
     times = np.array([outcome.horizon, *_other_horizons(result, float(fitted.time.max()))])
-    others = [replace(outcome, horizon=time) for time in times[1:].tolist()]
     family = fitted.likelihood(fits[0].model.basis)
     indices, plan = [result.indices[key].index for key in KEYS], result.experiment.plan
+    plans = [replace(plan, outcome=replace(outcome, horizon=time)) for time in times[1:].tolist()]
 
     def shifts(copies: Array, linear: Array) -> Array:
         """From the log cumulative hazard at the chosen horizon to that at each other one."""
         baseline = family.resampled(copies.astype(float)).log_baseline(linear.astype(float), times)
         return np.nan_to_num(baseline[:, 1:] - baseline[:, :1], neginf=0).T[..., None]
 
-    def scored(
-        weights: list[Array], linear: list[Array], moves: list[Array]
-    ) -> list[dict[str, Array]]:
-        found = []
-        for other, weight, *moved in zip(others, weights, *moves, strict=True):
-            both = (x + by.astype(x.dtype) for x, by in zip(linear, moved, strict=True))
-            found.append(evaluate(indices, *other.forecasts(weight, *map(other.log_odds, both))))
-        return found
+    def at_other_horizons(linear: list[Array], moves: list[Array]) -> Iterator[list[Array]]:
+        """Both models' log-odds."""
+        for moved in zip(*moves, strict=True):
+            pairs = zip(linear, moved, strict=True)
+            yield [outcome.log_odds(each + by.astype(each.dtype)) for each, by in pairs]
 
     def in_resamples(copies: Array, *log_odds: Array) -> list[dict[str, Array]]:
         linear = [outcome.log_hazard(each) for each in log_odds]
         moves = [shifts(copies, each) for each in linear] if plan.refits else fixed
-        weights = [replace(plan, outcome=other).scorings(copies) for other in others]
-        return scored(weights, linear, moves)
+        return [
+            evaluate(indices, *other.outcome.forecasts(other.scorings(copies), *both))
+            for other, both in zip(plans, at_other_horizons(linear, moves), strict=True)
+        ]
 
     with single_threaded_blas():
         linear = [outcome.log_hazard(each.log_odds) for each in result.forecasts()]
         scores = [x.linear_predictor(x.design.matrix) for x in fits] if result.validated else linear
         fixed = [shifts(fitted.all_patients, each) for each in scores]
-        apparent = scored([each.weights(each.all_patients) for each in others], linear, fixed)
-    gains = [{key: result.indices[key] for key in KEYS}]
-    gains += rescored(result, indices, apparent, in_resamples)
+        variants = [
+            replace(result.experiment, plan=other, procedures=(Fixed(old), Fixed(new)))
+            for other, (old, new) in zip(plans, at_other_horizons(linear, fixed), strict=True)
+        ]
+        gains = [{key: result.indices[key] for key in KEYS}]
+        gains += rescored(result, indices, variants, in_resamples)
     if result.indices["odds_idi"].unstable:
         gains = [each | {"odds_idi": each["odds_idi"].as_unstable()} for each in gains]
     return tuple(

@@ -8,7 +8,7 @@ from typing import Self
 from predimp_core.data.dates import DAYS_IN
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.outcomes.options import OutcomeOptions
-from predimp_core.text.phrases import quoted
+from predimp_core.text.phrases import named, quoted
 
 UNITS = {"hours": 1 / 24, **DAYS_IN}
 _SHORT_FORMS = {"day": "days", "yrs": "years", "mos": "months", "wks": "weeks", "hrs": "hours"}
@@ -35,7 +35,7 @@ class Clock:
     @classmethod
     def of(cls, options: OutcomeOptions) -> Self:
         if options.dates:
-            source = f"the days from {quoted(options.dates[0])} to {quoted(options.dates[1])}"
+            source = f"the dates {named(options.dates)}"
             return cls(source, "days", options.horizon_unit or "days")
         source, unit = (
             quoted(str(options.time)),
