@@ -120,9 +120,10 @@ def test_the_gain_at_another_horizon_is_what_a_run_at_that_horizon_gives(options
     for key, value in gains[3000].items():
         expected = again.indices[key]
         assert value.apparent == pytest.approx(expected.apparent, abs=1e-9)
+        rounding = 1e-3 if key == "delta_auc" else 1e-6  # single precision can swap two ranks
         limits = (expected.estimate, expected.lower, expected.upper)
         assert (value.estimate, value.lower, value.upper) == pytest.approx(
-            limits, abs=2e-4, nan_ok=True
+            limits, abs=rounding, nan_ok=True
         )
 
 

@@ -40,7 +40,7 @@ def gain_over_time(result: Result) -> tuple[GainAtHorizon, ...]:
     """
     outcome = follow_up_of(result.experiment.outcome, _TOOL)
     fits = [fitted_model(result, role, _TOOL) for role in ROLES]
-    fitted = follow_up_of(result.development.outcome, _TOOL) if result.validated else outcome
+    fitted = follow_up_of(result.study.fitted.outcome, _TOOL) if result.validated else outcome
     times = np.array([outcome.horizon, *_other_horizons(result, float(fitted.time.max()))])
     family = fitted.likelihood(fits[0].model.basis)
     indices, plan = [result.indices[key].index for key in KEYS], result.experiment.plan

@@ -38,7 +38,8 @@ def read_dataset(
     table: Table, patients: Patients, settings: Settings, labels: tuple[str, ...] | None = None
 ) -> Dataset:
     """`labels` are the fitted patients', which validation patients must share."""
-    patients = in_canonical_order(patients, sorted(set(settings.old) & set(settings.new)))
+    old, new = set(settings.old), set(settings.new)
+    patients = in_canonical_order(patients, [*sorted(old & new), *sorted(old ^ new)])
     outcome, ordered = settings.outcome_type.read(patients, settings, labels)
     cautions = outcome.reading_cautions(table, ordered, settings, settings)
     return Dataset(table, ordered, outcome, tuple(cautions))
