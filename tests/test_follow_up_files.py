@@ -174,8 +174,8 @@ def test_the_page_asks_what_each_status_means_and_counts_by_the_horizon():
     )
     user.space.choices.set("resamples", 0)
     user.set(event="1", horizon=2.0, horizon_unit="years").click("Censored: 0; Competing: 2")
-    for words in ("status = 1 within 2 years: 44", "(2) within 2 years: 19", "the horizon: 22"):
-        assert words in user.text()
+    assert "44 of them by the horizon; 19 competing events by then; 22 censored" in user.text()
+    assert "median follow-up 2.29 years" in user.text()
     assert user.widget("kind").value == "follow_up"
     user.set(old=["age"], new=["age", "marker"]).compare()
     assert user.space.result.outcome.kind == "competing_risks"
@@ -185,11 +185,18 @@ def test_the_page_asks_what_each_status_means_and_counts_by_the_horizon():
 
 def test_the_page_joins_a_split_time_in_one_click_and_asks_about_competing_events():
     user = User().upload(FILES / "time_split.csv").set(outcome="died").click("Analyse as follow-up")
-    assert "died = 1 within 730 days: 63" in user.set(horizon=730.0).text()
+    assert "63 of them by the horizon" in user.set(horizon=730.0).text()
     assert "every risk is too high" in user.set(unrecorded_competing=True).text()
 
 
 def test_the_page_takes_two_dates():
     user = User().upload(FILES / "dates.csv").set(kind="follow_up", outcome="died", dated=True)
     user.set(dates_0="enrolled", dates_1="last_seen", horizon=2.0, horizon_unit="years")
-    assert "died = 1 within 2 years: 63" in user.text()
+    assert "63 of them by the horizon" in user.text()
+
+
+def test_the_page_asks_about_late_entry_before_the_run_and_takes_the_answer():
+    user = User().upload(FILES / "late_entry.csv")
+    user.set(kind="follow_up", outcome="died", time="exit_day", horizon=730.0)
+    assert "looks like a late entry" in user.text()
+    assert "looks like a late entry" not in user.click("All were observed from time 0").text()

@@ -81,8 +81,8 @@ class CompetingRisks(FollowUp):
         )
 
     @property
-    def size_detail(self) -> str:
-        return f"{super().size_detail}; {counted(self.prevented, 'competing event')} by then"
+    def _events_detail(self) -> str:
+        return f"{super()._events_detail}; {counted(self.prevented, 'competing event')} by then"
 
     def scoring_methods(self, cite: Cite) -> Iterator[str]:
         yield from super().scoring_methods(cite)

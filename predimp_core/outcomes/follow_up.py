@@ -260,7 +260,7 @@ class FollowUp(EventOutcome):
             f"times taken from {self.clock.source}.",
             self._about_competing_events,
             "" if self.entry is None else entry,
-            f"Median follow-up, by the reverse Kaplan-Meier method, was {self.median_text}.",
+            "Median follow-up was estimated by the reverse Kaplan-Meier method.",
         )
 
     @property
@@ -275,14 +275,13 @@ class FollowUp(EventOutcome):
     @property
     def size_detail(self) -> str:
         return (
-            f"{counted(self.events, 'event')}, {self.classes.sum():,} of them by the horizon; "
-            f"{self.censored_early.sum():,} censored before it"
+            f"{self._events_detail}; {self.censored_early.sum():,} censored before it; median "
+            f"follow-up {self.median_text}"
         )
 
     @property
-    def overview(self) -> str:
-        counts = "; ".join(f"{label}: {count:,}" for label, count in self.flow().items())
-        return f"{counted(len(self), 'patient')}. {counts}. Median follow-up: {self.median_text}."
+    def _events_detail(self) -> str:
+        return f"{counted(self.events, 'event')}, {self.classes.sum():,} of them by the horizon"
 
     def scoring_methods(self, cite: Cite) -> Iterator[str]:
         yield from super().scoring_methods(cite)

@@ -28,7 +28,6 @@ from predimp_core.models.model import Model
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.patients.sampling import Sampling
 from predimp_core.patients.selection import Patients
-from predimp_core.text.phrases import counted
 
 OUTCOME_NEEDS = (Needs.EVENT, Needs.FOLLOW_UP, Needs.CLASSES)
 """The needs that it is for the kind of outcome to meet."""
@@ -275,11 +274,6 @@ class Outcome(ABC):
     @abstractmethod
     def risk_formula(self, coefficients: Array, mean_terms: Array) -> RiskFormula:
         """From a model's coefficients (rows, p) and the mean of each of its terms."""
-
-    @property
-    def overview(self) -> str:
-        """A sentence for the user to check before the run."""
-        return f"{counted(len(self), 'patient')} ({self.size_detail})."
 
     @property
     def censoring_note(self) -> str:

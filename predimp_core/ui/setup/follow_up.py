@@ -1,19 +1,18 @@
-"""The questions about follow-up, and what the answers mean for the chosen horizon."""
+"""The questions about follow-up: what each status means, the times, and the horizon."""
 
 from functools import partial
 
 import streamlit as st
 
-from predimp_core.comparison.dataset import check_layout, read_dataset, ready_to_score
 from predimp_core.comparison.settings import Settings
+from predimp_core.comparison.study import prepare_study
 from predimp_core.data.dates import DAYS_IN
-from predimp_core.data.options import ColumnOptions
+from predimp_core.data.options import ColumnOptions, ValidationOptions
 from predimp_core.data.review import ColumnReview
 from predimp_core.data.table import Table
 from predimp_core.errors import Caution
 from predimp_core.outcomes.clock import UNITS, unit_in_name
 from predimp_core.outcomes.options import OutcomeOptions
-from predimp_core.patients.selection import select_patients
 from predimp_core.ui.controls import (
     bound,
     choice_error,
@@ -27,7 +26,7 @@ from predimp_core.ui.controls import (
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.setup.data import reviewed
 from predimp_core.ui.setup.review import short
-from predimp_core.ui.text import caption, paragraph
+from predimp_core.ui.text import caption
 from predimp_core.ui.workspace import workspace
 
 _CENSORING = {
@@ -71,7 +70,7 @@ def ask_about_time(table: Table) -> None:
     with st.expander("Dates, late entry and dropout", key="follow_up_open"):
         _rarer_questions(table)
     with st.container():
-        _summary(table)
+        _raise_questions()
 
 
 def _time(table: Table) -> str | None:
@@ -141,29 +140,27 @@ def _rarer_questions(table: Table) -> None:
     )
 
 
-def _summary(table: Table) -> None:
-    choices = workspace().choices
+def _raise_questions() -> None:
+    """Those that the run would raise about the follow-up, beside the controls that answer them."""
+    choices, table = workspace().choices, workspace().table
     about = OutcomeOptions.model_fields.keys() | ColumnOptions.model_fields.keys()
+    about -= ValidationOptions.model_fields.keys()
     values = {name: value for name, value in choices.shown().items() if name in about}
     timed = values.get("time") or all(values.get("dates", [None]))
-    if not (timed and values.get("outcome") and values.get("horizon")):
+    if table is None or not (timed and values.get("outcome") and values.get("horizon")):
         return
-    found = in_background(
+    cautions = in_background(
         "data/follow_up",
         (table, values),
-        lambda _: _count(table, Settings.of(values)),
-        "Counting",
+        lambda _: _cautions(table, Settings.of(values)),
+        "Looking at the follow-up",
         show_error=lambda error: choice_error(error, "follow_up"),
     )
-    if found:
-        paragraph(found[0])
-        for number, caution in enumerate(found[1]):
-            finding(caution.text, "caution", caution.remedies, f"follow_up_{number}", choices.apply)
+    for number, caution in enumerate(cautions or ()):
+        finding(caution.text, "caution", caution.remedies, f"follow_up_{number}", choices.apply)
 
 
-def _count(table: Table, settings: Settings) -> tuple[str, tuple[Caution, ...]]:
-    """Among all who have an outcome and a time, whatever covariates they lack."""
-    check_layout(table, settings)
-    patients = select_patients(table, settings, settings.outcome, settings.required_columns)
-    dataset = ready_to_score(read_dataset(table, patients, settings), [], settings)
-    return dataset.outcome.overview, dataset.cautions
+def _cautions(table: Table, settings: Settings) -> list[Caution]:
+    study = prepare_study(table, settings, None)
+    own = {caution.text for caution in study.scored.cautions}
+    return [caution for caution in study.cautions if caution.text in own]
