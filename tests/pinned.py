@@ -61,6 +61,7 @@ METHODS = ("flic", "firth", "ml", "flac", "firth_ridge", "ridge", "lasso")
 PINNED = {
     **{f"binary/{method}": lambda method=method: _binary(method=method) for method in METHODS},
     "binary/shapes": lambda: _binary(shape="auto"),
+    "binary/imputed": lambda: run_case("pbc", **SEEDED, **FEW_INDICES, incomplete="impute"),
     "binary/thresholds": lambda: _binary(**RISKS),
     "binary/terms": lambda: _binary(log=["glu"], splines={"age": 4}, interactions=[("age", "bmi")]),
     "binary/validated": lambda: _binary(validation=read("pima")[300:], **RISKS),

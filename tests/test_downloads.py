@@ -45,7 +45,8 @@ def test_exported_risks_give_the_same_indices(name):
 def test_risks_lead_back_to_spreadsheet_rows():
     data = read("pima")
     data.loc[0, "glu"] = np.nan
-    result = compare(Upload("pima.csv", data.to_csv(index=False).encode()), **PIMA, resamples=0)
+    upload = Upload("pima.csv", data.to_csv(index=False).encode())
+    result = compare(upload, **PIMA, resamples=0, incomplete="exclude")
     risks = patient_risks(result)
     assert risks["row"].tolist() == list(range(3, 534))
     assert risks["outcome"].tolist() == data["type"][1:].tolist()

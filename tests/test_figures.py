@@ -21,6 +21,8 @@ from predimp_core.figures import forecasts, models
 from predimp_core.figures.chart import Chart
 from predimp_core.figures.marks import Axis, Line, Panel, log_ticks
 from predimp_core.figures.theme import FAKE, NEW, OLD
+from predimp_core.outcomes.clock import Clock
+from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.report import exhibits, figure, table
 from predimp_core.report.catalogue import EXHIBITS
 from predimp_core.report.group_tables import methods_table, screening_table
@@ -107,7 +109,8 @@ def test_a_lasso_that_keeps_nothing_feigns_no_interval():
     ],
 )
 def test_the_horizon_takes_a_unit_only_from_a_name_that_plainly_gives_it(column, words):
-    assert replace(case("wild").outcome, time_name=column, horizon=5).horizon_text == words
+    options = OutcomeOptions(outcome="y", time=column)
+    assert replace(case("wild").outcome, clock=Clock.of(options), horizon=5).horizon_text == words
 
 
 def test_the_forest_shows_ratios_and_keeps_to_the_largest_of_many():
@@ -151,7 +154,7 @@ def test_plain_forecasts_can_be_drawn():
 def test_the_model_tools_can_be_drawn():
     comparison = compare_methods(run_case("endometrial", resamples=20))
     assert models.methods_chart(comparison).png(30) and models.methods_chart(comparison).plotly()
-    assert methods_table(comparison).rows[0][-1] == comparison.variants[0].problem
+    assert comparison.variants[0].problem in methods_table(comparison).caption
     data = read("pima").assign(same=1)
     screening = screen(data, "type", old=["age"], candidates=["bp", "glu", "same"], resamples=20)
     assert models.screening_chart(screening).panels[0].y.rows == ["glu", "bp"]

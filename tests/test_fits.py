@@ -15,7 +15,8 @@ from predimp_core.models.family import Linearised, Penalised
 from predimp_core.models.methods import METHODS, Request
 from predimp_core.models.peaks import largest_variance
 from predimp_core.outcomes.binary import Binary
-from predimp_core.outcomes.follow_up import FollowUp, latest_first
+from predimp_core.outcomes.course import latest_first
+from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.outcomes.multicategory import Multicategory
 
 STRAIGHT = {"shape": "linear", "resamples": 0}

@@ -29,6 +29,7 @@ def cases(**wanted):
 
 def run(case, resamples=0, **settings):
     chosen = {key: case[key] for key in ("outcome", "event", "old", "new")}
+    settings.setdefault("incomplete", "exclude")
     return compare(MESSY / case["file"], **chosen, resamples=resamples, **settings)
 
 
@@ -184,7 +185,6 @@ def test_random_combinations_give_the_clean_result(seed):
     rng = np.random.default_rng(seed)
     rows, event, dropped = random_rows(rng, decimal=rng.choice([".", ","]))
     content = (as_workbook if seed % 5 == 0 else as_text)(rng, rows)
-    result = compare(
-        Upload("study", content), outcome="died", event=event, old=OLD, new=NEW, resamples=0
-    )
+    models = {"outcome": "died", "event": event, "old": OLD, "new": NEW}
+    result = compare(Upload("study", content), **models, resamples=0, incomplete="exclude")
     assert apparent(result) == pytest.approx(clean(dropped), abs=1e-6)

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from references import FOLDER
-from scipy.special import expit
 
 from predimp_core import Cancelled, PredimpError, compare
 from predimp_core.analysis.adequacy import new_information, sample_size
 from predimp_core.analysis.equation import equation
 from predimp_core.analysis.method_comparison import compare_methods
+from predimp_core.analysis.patient_risks import patient_risks
 from predimp_core.analysis.prediction import covariates, predict_patient
 from predimp_core.analysis.screening import holm, screen
 from predimp_core.analysis.shape import fitted_shape
@@ -75,7 +75,7 @@ def test_risks_equations_and_new_information_match_r(results, kind):
 @pytest.mark.parametrize("method", ["flic", "flac", "firth_ridge", "ridge", "lasso"])
 def test_the_equation_and_the_calculator_give_the_fitted_risks(method):
     result = birthwt(method=method, log=["lwt"], splines={"lwt": 3}, interactions=[("lwt", "race")])
-    fitted = expit(result.forecasts()[1].log_odds[0])
+    fitted = patient_risks(result).new_risk
     for row, patient in list(pd.read_csv(DATA / "birthwt.csv").iterrows())[::40]:
         assert predict_patient(result, dict(patient)).new["1"] == pytest.approx(fitted[row])
         assert calculated(equation(result).text, dict(patient)) == pytest.approx(
@@ -193,7 +193,7 @@ def test_screening_uses_the_same_patients_and_survives_a_bad_candidate():
     data = pd.read_csv(DATA / "pima.csv")
     data.loc[:19, "bp"] = np.nan
     data["flat"] = np.where(data.index < 300, np.nan, 1)
-    options = {"resamples": 50, "new_interactions": [("age", "ped")]}
+    options = {"resamples": 50, "new_interactions": [("age", "ped")], "incomplete": "exclude"}
     candidates = ["bp", "flat", "glu", "absent", "ped", "age"]
     found = screen(data, "type", "Yes", ["age"], candidates, **options)
     table = found.to_frame()

@@ -21,6 +21,7 @@ COLON = Path(__file__).parent / "exports" / "colon.csv"
 DEATHS = {
     "where": "etype == 2",
     "derive": {"nodes per year": "nodes / age"},
+    "incomplete": "exclude",
     **{"outcome": "status", "time": "time", "horizon": 1826, "method": "ml", "shape": "linear"},
     **{"old": ["age", "sex"], "new": ["age", "sex", "nodes per year"], "resamples": 0},
 }

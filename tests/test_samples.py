@@ -15,6 +15,7 @@ VERDICTS = {
     "rotterdam": "improved",
     "trace": "improved",
     "mgus": "improved",
+    "pbc": "informative",
     "asah": "informative",
     "endometrial": "informative",
     "liver_enzymes": "improved",

@@ -98,6 +98,7 @@ def test_a_file_in_format_1_opens_whole():
     settings = load_settings(saved)
     assert settings.given() == json.loads(saved)["settings"] | {
         "shape": "linear",
+        "incomplete": "exclude",
         "censoring": "independent",
     }
     assert (settings.fitting_method.key, settings.tau) == ("flic", 0.5)

@@ -8,11 +8,11 @@ from typing import Any, Literal
 import numpy as np
 
 from predimp_core.analysis.prediction import fitted_model
+from predimp_core.comparison.fitting import fit_design
 from predimp_core.comparison.result import Result
 from predimp_core.data.options import Needs
 from predimp_core.errors import PredimpError
 from predimp_core.memo import remembered
-from predimp_core.models.methods import Request
 from predimp_core.models.sample_size import Criteria, max_r_squared, riley_criteria
 from predimp_core.resampling.tasks import single_threaded_blas
 from predimp_core.text.json_values import json_values
@@ -146,8 +146,8 @@ def _chisq_of_new_model(result: Result) -> float | None:
     if len(new.design.terms) == 1:
         return 0.0
     intercept = new.design.matrix[:, :1]
-    request = Request(result.development.outcome, intercept, np.zeros(1, bool), settings.tau)
-    test = new.model.test_against(settings.fitting_method.fit(request))
+    null = fit_design(result.study.fitted, intercept, np.zeros(1, bool), settings)
+    test = new.model.test_against(null)
     return None if test is None else test.chisq
 
 

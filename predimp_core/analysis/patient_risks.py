@@ -18,11 +18,13 @@ def patient_risks(result: Result) -> pd.DataFrame:
     """
     outcome, patients = result.outcome, result.scored.patients
     columns: dict[str, Any] = {"row": patients.row_numbers} | outcome.patient_columns()
-    for role, forecast in zip(ROLES, result.forecasts(), strict=True):
+    for role, forecast in zip(ROLES, result.patient_forecasts(), strict=True):
         risks = outcome.risks(forecast.log_odds[0])
         for label, risk in risks.items():
             name = f"{role}_risk_{label}" if len(risks) > 1 else f"{role}_risk"
             columns[name] = risk if role in result.models else _as_supplied(risk)
+    if patients.incomplete.any():
+        columns["imputed"] = patients.incomplete
     return pd.DataFrame(columns).take(np.argsort(patients.positions)).reset_index(drop=True)
 
 

@@ -109,7 +109,7 @@ def checked_value(result: Result, name: str, value: float | str) -> float | str:
         number = nan
     if not (isfinite(number) and abs(number) <= 1e100):
         raise PredimpError(
-            f"{quoted(name)} must be a number, such as {np.median(column.values):g}, "
+            f"{quoted(name)} must be a number, such as {np.nanmedian(column.values):g}, "
             f"not {quoted(str(value))}."
         )
     return number
@@ -123,5 +123,5 @@ def risks(outcome: Outcome, fitted: FittedModel, matrix: Array) -> dict[str, Arr
 def _describe(column: Column) -> Covariate:
     if column.levels:
         return Covariate(column.name, column.levels[column.counts().argmax()], column.levels)
-    low, median, high = np.quantile(column.values, [0, 0.5, 1]).tolist()
+    low, median, high = np.nanquantile(column.values, [0, 0.5, 1]).tolist()
     return Covariate(column.name, median, low=low, high=high)

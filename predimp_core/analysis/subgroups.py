@@ -9,6 +9,7 @@ import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.comparison.estimates import IndexValue, index_values
+from predimp_core.comparison.imputing import Stacked
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.verdict import deciding_index
 from predimp_core.data.column import Column
@@ -59,9 +60,14 @@ def _subgroups(result: Result, name: str) -> tuple[Subgroup, ...]:
     experiment, groups = result.experiment, groups_of(result, name)
     keys = dict.fromkeys([*HEADLINE_INDICES, deciding_index(result.indices).index.key])
     indices = [result.indices[key].index for key in keys]
-    known = experiment.apparent()[0].cohort.class_weight[0] > 0
+    known, scored = result.outcome.member & result.outcome.known, result.study.scored
     counts = [known[:, rows].sum(axis=1) for _, rows in groups]
-    scorable = {at: rows for at, (_, rows) in enumerate(groups) if counts[at].all()}
+    patient = scored.stack.patient if isinstance(scored, Stacked) else np.arange(result.n)
+    scorable = {
+        at: np.flatnonzero(np.isin(patient, rows))
+        for at, (_, rows) in enumerate(groups)
+        if counts[at].all()
+    }
     resampled = experiment.run(partial(_in_each, indices, scorable))[1] if scorable else {}
     found = []
     for at, (label, rows) in enumerate(groups):
@@ -69,7 +75,7 @@ def _subgroups(result: Result, name: str) -> tuple[Subgroup, ...]:
         if at in scorable:
             prefix = f"{at}:"
             own = {k.removeprefix(prefix): v for k, v in resampled.items() if k.startswith(prefix)}
-            values = index_values(experiment, indices, own, partial(_within, indices, rows))
+            values = index_values(experiment, indices, own, partial(_within, indices, scorable[at]))
             if result.indices["odds_idi"].unstable:
                 values["odds_idi"] = values["odds_idi"].as_unstable()
         found.append(Subgroup(label, len(rows), tuple(counts[at].tolist()), values))

@@ -45,8 +45,12 @@ def study_cautions(
     by_covariate = [
         caution
         for name in dict.fromkeys(design_columns)
+        for recorded in [~patients.columns[name].missing]
         for caution in covariate_cautions(
-            patients.columns[name], outcome.name, classes, name in options.confirmed
+            patients.columns[name].take(recorded),
+            outcome.name,
+            classes[recorded],
+            name in options.confirmed,
         )
     ]
     cautions += _shortened(by_covariate)

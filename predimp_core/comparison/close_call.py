@@ -7,7 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from predimp_core.arrays import Array
+from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.estimates import IndexValue, index_measure, index_values
+from predimp_core.comparison.imputing import Stacked
+from predimp_core.indices.index import evaluate
 from predimp_core.resampling.experiment import Experiment
 from predimp_core.resampling.tasks import Progress, stage
 
@@ -18,6 +21,7 @@ _FEWEST = 1000  # fewer were asked for as a quick look
 _TOTALS = (3000, 10_000)
 _MOST_CELLS = 10**8  # patients times resamples, beyond the first further round
 _REDRAWS = 60
+_IMPUTATION_ERRORS = 2.0
 
 
 class Call(NamedTuple):
@@ -65,3 +69,19 @@ def _is_close(experiment: Experiment, gain: IndexValue, values: Array) -> bool:
         found = experiment.plan.summarise(np.full(_REDRAWS, gain.apparent), redrawn, False)
         errors = np.std([found.lower, found.upper], axis=1)
     return bool((np.abs([gain.lower, gain.upper]) < ERRORS * errors).any())
+
+
+def hangs_on_imputations(gain: IndexValue, experiment: Experiment, dataset: Dataset) -> bool:
+    """Whether other imputations could move a limit across zero, which more resamples cannot mend.
+
+    Each imputation's own gain gives the Monte Carlo error of their mean.
+    """
+    if not isinstance(dataset, Stacked):
+        return False
+    stack, (old, new) = dataset.stack, experiment.apparent()
+    rows = np.array([stack.rows_of(number) for number in range(stack.imputations)])
+    weight = np.zeros((len(rows), len(stack.patient)))
+    np.put_along_axis(weight, rows, old.cohort.weight[0, rows] * stack.rows_each, axis=1)
+    each = evaluate([gain.index], *dataset.outcome.forecasts(weight, old.log_odds, new.log_odds))
+    error = each[gain.index.key].std(ddof=1) / np.sqrt(len(rows))
+    return bool(min(abs(gain.lower), abs(gain.upper)) < _IMPUTATION_ERRORS * error)

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from predimp_core.comparison.close_call import settle
+from predimp_core.comparison.close_call import hangs_on_imputations, settle
 from predimp_core.comparison.designs import possible_codes
 from predimp_core.comparison.estimates import index_measure, index_values
 from predimp_core.comparison.fitting import FittedModel, describe_models, fit_models, model_cautions
+from predimp_core.comparison.gaps import gap_cautions
+from predimp_core.comparison.imputing import Stacked, as_recorded, imputed
 from predimp_core.comparison.odds_stability import instability
 from predimp_core.comparison.ready_made import certainty_cautions, supplied_log_odds
 from predimp_core.comparison.result import Result
@@ -82,13 +84,18 @@ def _analyse(
     if settings.ready_made:
         experiment, study, found = _ready_made(study, settings)
     else:
+        markers = [name for name in settings.new if name not in settings.old]
+        cautions += gap_cautions(study.fitted, study.designs[1], markers)
+        study = imputed(study, settings, executor, stage(progress, 0, 0.03))
         # On a thread of its own, a long fit leaves this one free to report progress and cancel.
-        (fits,) = run_tasks(fit_models, study, [settings], progress=stage(progress, 0, 0.05))
+        (fits,) = run_tasks(fit_models, study, [settings], progress=stage(progress, 0.03, 0.05))
         models = describe_models(study, fits, executor, stage(progress, 0.05, 0.15))
         if len(study.designs[1].terms) > len(study.designs[0].terms):
             nested_test = fits[1].test_against(fits[0])
         experiment, found = _fitted(study, settings, models), model_cautions(study, fits, settings)
-    cautions += found + ask_about_codes(possible_codes(study.fitted.patients, settings))
+    cautions += found + ask_about_codes(
+        possible_codes(as_recorded(study.fitted).patients, settings)
+    )
 
     measure = index_measure(settings.indices)
     experiment, resampled = experiment.run(measure, executor, stage(progress, 0.15, 0.9))
@@ -104,7 +111,9 @@ def _analyse(
     cautions += resampling.cautions()
     cautions.sort(key=lambda caution: not caution.withholds_verdict)
 
-    delong = None if resampling.refitted else experiment.outcome.auc_test(*experiment.apparent())
+    delong = None
+    if not (resampling.refitted or isinstance(study.scored, Stacked)):
+        delong = experiment.outcome.auc_test(*experiment.apparent())
     return Result(
         settings=study.recorded(settings),
         study=study,
@@ -115,7 +124,7 @@ def _analyse(
             _markers(settings),
             alike=experiment.alike,
             validated=study.validated,
-            close=call.close,
+            close=call.close or hangs_on_imputations(call.gain, experiment, study.scored),
         ),
         indices=indices,
         models=models,
@@ -138,8 +147,9 @@ def _fitted(study: Study, settings: Settings, models: Mapping[str, FittedModel])
         procedures = [Fixed(outcome.log_odds(each)) for each in linear]
     else:
         procedures = [Refitted.of(each.model, outcome) for each in (old, new)]
+        events = as_recorded(study.fitted).outcome.fitted_count
         # A model that can fit its data almost perfectly defeats the bootstrap's correction.
-        if max(len(design.terms) - 1 for design in study.designs) >= outcome.fitted_count:
+        if max(len(design.terms) - 1 for design in study.designs) >= events:
             kind = CrossValidation
     parameters = max(each.model.coefficients.size for each in (old, new))
     plan = kind(outcome, settings.resamples, settings.seed, parameters if kind.refits else 1)

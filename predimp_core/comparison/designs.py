@@ -13,9 +13,9 @@ def build_designs(
     dataset: Dataset, settings: Settings, held_out: Patients | None
 ) -> tuple[Design, ...]:
     """A covariate has the same form in both. It must suit the `held_out` patients too."""
-    patients, outcome = dataset.patients, dataset.outcome
+    patients, outcome = dataset.patients.filled(), dataset.outcome
     budget = Budget(outcome.limiting_count, len(patients), len(outcome.contrasts))
-    later = None if held_out is None else held_out.columns
+    later = None if held_out is None else held_out.filled().columns
     forms = choose_forms(settings, patients.columns, (settings.old, settings.new), budget, later)
 
     def shared_pairs(covariates: tuple[str, ...]) -> list[tuple[str, str]]:

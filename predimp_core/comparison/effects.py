@@ -69,9 +69,10 @@ def _between_quartiles(
     spline: Sequence[Coefficient], row: int, design: Design, model: Model, column: Column
 ) -> Coefficient:
     """With Wald limits. Its p is for the whole curve, which can be steep where this ratio is 1."""
-    low, high = np.quantile(column.values, [0.25, 0.75], method="nearest")
+    recorded = column.values[~column.missing]
+    low, high = np.quantile(recorded, [0.25, 0.75], method="nearest")
     if low == high:
-        low, high = np.quantile(np.unique(column.values), [0.25, 0.75], method="nearest")
+        low, high = np.quantile(np.unique(recorded), [0.25, 0.75], method="nearest")
     step = np.diff(design.codings[column.name].encode(Column.of(column.name, [low, high])))[:, 0]
     slopes, error, p = np.array([c.estimate for c in spline]), np.nan, np.nan
     if model.covariance is not None:

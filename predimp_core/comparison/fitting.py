@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from predimp_core.arrays import Array, chunks
+from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.effects import Coefficient, readable_effects
+from predimp_core.comparison.imputing import Stacked, as_recorded
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study
 from predimp_core.design.matrix import Design
@@ -15,6 +17,7 @@ from predimp_core.design.terms import Term
 from predimp_core.errors import Caution, PredimpError, Remedy, SeparationError
 from predimp_core.models.methods import Request
 from predimp_core.models.model import Inference, Model
+from predimp_core.models.pooled import Pooled
 from predimp_core.models.regression import is_nested
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.resampling.tasks import Progress, run_tasks
@@ -65,15 +68,8 @@ def fit_models(study: Study, settings: Settings) -> tuple[Model, Model]:
         )
     models = []
     for role, design in zip(ROLES, study.designs, strict=True):
-        request = Request(
-            outcome=study.fitted.outcome,
-            matrix=design.matrix,
-            added=np.array([_term_key(term) not in known for term in design.terms]),
-            tau=settings.tau,
-            penalty=settings.penalty,
-            penalise_old=settings.penalise_old,
-        )
-        model = settings.fitting_method.fit(request)
+        added = np.array([_term_key(term) not in known for term in design.terms])
+        model = fit_design(study.fitted, design.matrix, added, settings)
         if model.separation and settings.method == "ml":
             raise SeparationError(
                 f"{_separation(model, design, settings)} Maximum likelihood has no estimate for "
@@ -95,6 +91,28 @@ def fit_models(study: Study, settings: Settings) -> tuple[Model, Model]:
     return first, second
 
 
+def fit_design(dataset: Dataset, matrix: Array, added: Array, settings: Settings) -> Model:
+    """`added` marks the terms that the old model lacks. Imputations are pooled."""
+
+    def fit(outcome: Outcome, rows: Array) -> Model:
+        request = Request(
+            outcome,
+            rows,
+            added,
+            tau=settings.tau,
+            penalty=settings.penalty,
+            penalise_old=settings.penalise_old,
+        )
+        return settings.fitting_method.fit(request)
+
+    model = fit(dataset.outcome, matrix)
+    if not isinstance(dataset, Stacked) or model.covariance is None:
+        return model
+    stack, outcome = dataset.stack, dataset.recorded.outcome
+    apart = [fit(outcome, matrix[stack.rows_of(each)]) for each in range(stack.imputations)]
+    return Pooled(model, apart)
+
+
 def describe_models(
     study: Study, models: tuple[Model, Model], executor: Executor | None, progress: Progress
 ) -> dict[str, FittedModel]:
@@ -108,7 +126,12 @@ def describe_models(
         for part in chunks(model.coefficients.size, step)
         if model.covariance is not None
     ]
-    if len(outcome.observed) * sum(model.coefficients.size for model in models) ** 2 < _LITTLE_WORK:
+    pooled = isinstance(study.fitted, Stacked)  # Rubin's rules need no profile
+    if (
+        pooled
+        or len(outcome.observed) * sum(model.coefficients.size for model in models) ** 2
+        < _LITTLE_WORK
+    ):
         found = [_infer(models, task) for task in tasks]
     else:
         cells = 4 * step * len(outcome.observed)  # two limits each, in double precision
@@ -120,7 +143,8 @@ def describe_models(
             if owner == which:
                 inference[:, positions] = part
         coefficients = _coefficients(design, model, outcome, inference)
-        effects = readable_effects(coefficients, design, model, study.fitted.patients.columns)
+        columns = as_recorded(study.fitted).patients.columns
+        effects = readable_effects(coefficients, design, model, columns)
         described[role] = FittedModel(design, model, coefficients, effects)
     return described
 
@@ -132,7 +156,8 @@ def model_cautions(study: Study, models: tuple[Model, Model], settings: Settings
         for model, design in zip(models, study.designs, strict=True)
         if model.separation
     ]
-    texts += study.fitted.outcome.fit_cautions(models[1], study.designs[1])
+    checked = models[1].apart[0] if isinstance(models[1], Pooled) else models[1]
+    texts += as_recorded(study.fitted).outcome.fit_cautions(checked, study.designs[1])
     return [Caution(text) for text in dict.fromkeys(texts)]
 
 

@@ -14,6 +14,7 @@ from predimp_core.arrays import Array
 from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.estimates import IndexValue
 from predimp_core.comparison.fitting import FittedModel
+from predimp_core.comparison.imputing import first_imputation
 from predimp_core.comparison.study import Study
 from predimp_core.comparison.verdict import deciding_index
 from predimp_core.data.column import Column
@@ -44,7 +45,7 @@ def instability(
 
     It is wherever a steadier index has been found to be.
     """
-    dataset, odds, gain = study.scored, indices["odds_idi"], deciding_index(indices)
+    odds, gain = indices["odds_idi"], deciding_index(indices)
     others = [value.index.label for value in indices.values() if value.unstable]
     if not (models and gain.upper > gain.lower):
         return None
@@ -55,7 +56,7 @@ def instability(
     ]
     tolerated = _TOLERATED_SHIFT * (gain.upper - gain.lower) / (2 * Z_95)
     codings = {name: c for model in models.values() for name, c in model.design.codings.items()}
-    findings, remedies = [], []
+    (dataset, matrices), findings, remedies = first_imputation(study), [], []
     for name, coding in codings.items():
         column = dataset.patients.columns[name]
         if coding.levels or not len(rows := (extreme := _extremes(column, coding))[0]):
@@ -72,7 +73,7 @@ def instability(
     elif not others and abs(excess_optimism) <= _TOLERATED_OPTIMISM * (odds.upper - odds.lower):
         return None
     else:
-        rows = _most_surprising(study, models, resampled)
+        rows = _most_surprising(dataset, matrices, models, resampled)
         cause = f"outcomes that the models find nearly impossible, above all {in_rows(rows)}"
     opening = "Odds-IDI is unstable here, so only its apparent value is shown. It hangs"
     if others:
@@ -85,18 +86,19 @@ def instability(
 
 
 def _most_surprising(
-    study: Study, models: Mapping[str, FittedModel], resampled: Sequence[Array]
+    dataset: Dataset,
+    matrices: Sequence[Array],
+    models: Mapping[str, FittedModel],
+    resampled: Sequence[Array],
 ) -> Array:
     """The rows whose outcome some resampled fits find least likely."""
-    outcome, surprise = study.scored.outcome, []
-    for model, matrix, coefficients in zip(
-        models.values(), study.scored_matrices, resampled, strict=True
-    ):
+    outcome, surprise = dataset.outcome, []
+    for model, matrix, coefficients in zip(models.values(), matrices, resampled, strict=True):
         linear = model.linear_predictor(matrix, coefficients[: 1 + _CELLS // len(matrix)])
         (forecast,) = outcome.forecasts(outcome.all_patients, outcome.log_odds(linear))
         surprise.append(-np.quantile(forecast.log_chances()[0], 0.1, axis=0, method="lower"))
     worst = np.argsort(-np.where(outcome.known, np.max(surprise, axis=0), 0))[:3]
-    return np.sort(study.scored.patients.row_numbers[worst])
+    return np.sort(dataset.patients.row_numbers[worst])
 
 
 def _extremes(column: Column, coding: Coding) -> tuple[Array, Array]:

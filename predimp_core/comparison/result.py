@@ -12,6 +12,7 @@ from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.effects import Coefficient
 from predimp_core.comparison.estimates import IndexValue, Value, index_measure, index_values
 from predimp_core.comparison.fitting import FittedModel
+from predimp_core.comparison.imputing import Stacked, as_recorded
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study
 from predimp_core.comparison.verdict import Conclusion, Verdict
@@ -68,11 +69,11 @@ class Result:
     @property
     def development(self) -> Dataset:
         """The patients that the models were fitted to."""
-        return self.study.fitted
+        return as_recorded(self.study.fitted)
 
     @property
     def scored(self) -> Dataset:
-        return self.study.scored
+        return as_recorded(self.study.scored)
 
     @property
     def validated(self) -> bool:
@@ -99,13 +100,28 @@ class Result:
         return need is fitting or need in self.outcome.offers
 
     def forecasts(self) -> tuple[Forecast, ...]:
-        """The old and the new model's, for the scored patients as they are."""
+        """The old and the new model's. An incomplete patient has a row for each imputation."""
         return self.experiment.apparent()
+
+    def patient_forecasts(self) -> tuple[Forecast, ...]:
+        """The same at one row for each patient, whose risk is the mean over imputations."""
+        if not isinstance(scored := self.study.scored, Stacked):
+            return self.forecasts()
+        mean, (old, _) = scored.stack.mean, self.forecasts()
+        weight = mean(old.cohort.weight) * scored.stack.rows_each
+        (template,) = self.outcome.forecasts(weight, mean(old.log_odds))
+        return tuple(template.with_probabilities(mean(x.probabilities())) for x in self.forecasts())
+
+    @property
+    def imputations(self) -> int:
+        """How many were made of the development patients, or else the scored; 0 for none."""
+        stacked = (x for x in (self.study.fitted, self.study.scored) if isinstance(x, Stacked))
+        return next((each.stack.imputations for each in stacked), 0)
 
     @property
     def outcome(self) -> Outcome:
         """The outcomes of the scored patients."""
-        return self.study.scored.outcome
+        return self.scored.outcome
 
     @property
     def n(self) -> int:
@@ -170,7 +186,7 @@ class Result:
                 v for k, v in indices.items() if k.startswith("net_benefit")
             )
         return json_values(
-            _count(self.study.scored)
+            _count(self.scored)
             | {
                 "kind": self.outcome.kind,
                 "method": self.settings.fitting_method.key if self.models else None,
@@ -179,11 +195,12 @@ class Result:
                 "close_call": self.conclusion.close,
                 "cautions": [caution.text for caution in self.cautions],
                 "notes": self.notes,
+                "imputations": self.imputations,
                 "nested_test": self.nested_test and self.nested_test._asdict(),
                 "delong_test": self.delong and asdict(self.delong),
                 "indices": indices,
                 "models": {role: _model_entry(model) for role, model in self.models.items()},
-                "development": _count(self.study.fitted) if self.study.validated else None,
+                "development": _count(self.development) if self.study.validated else None,
                 "resampling": asdict(self.resampling),
                 "settings": self.settings.given(),
                 "version": version("predimp"),
@@ -193,6 +210,7 @@ class Result:
 
 def _count(dataset: Dataset) -> dict[str, Any]:
     return dataset.outcome.tally() | {
+        "imputed": int(dataset.patients.incomplete.sum()),
         "rows_in_file": dataset.patients.rows_in_file,
         "exclusions": [
             {"reason": each.reason, "count": each.count, "rows": each.row_numbers}

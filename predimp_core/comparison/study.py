@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from predimp_core.comparison.cautions import role_cautions, study_cautions
 from predimp_core.comparison.dataset import Dataset, check_layout, read_dataset, ready_to_score
 from predimp_core.comparison.designs import build_designs
+from predimp_core.comparison.gaps import obstacle
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.validation import (
     IN_VALIDATION,
@@ -42,6 +43,7 @@ class Study:
     `designs` holds the old and the new model's design, and nothing for ready-made risks.
     `scored_matrices` are the same designs for the scored patients.
     `second_file` is the validation table, if one was given apart from the data.
+    `not_imputed` says why incomplete patients were left out, if they were to be kept.
     """
 
     fitted: Dataset
@@ -51,6 +53,7 @@ class Study:
     cautions: tuple[Caution, ...]
     notes: tuple[str, ...]
     second_file: Table | None
+    not_imputed: str = ""
 
     @property
     def validated(self) -> bool:
@@ -66,10 +69,22 @@ class Study:
 
 def prepare_study(data: Source, settings: Settings, validation: Source | None) -> Study:
     table, second = read_tables(data, settings, validation)
+    study = _prepare(table, second, settings, validation is not None)
+    datasets = [study.fitted, study.scored] if study.validated else [study.fitted]
+    if (reason := obstacle(datasets, study.designs)) is None:
+        return study
+    complete = settings.changed(incomplete="exclude")
+    study = _prepare(table, second, complete, validation is not None)
+    text = f"Nothing was imputed, as {reason}. Only complete rows were analysed."
+    return replace(study, notes=(*study.notes, text), not_imputed=text)
+
+
+def _prepare(table: Table, second: Table | None, settings: Settings, own_file: bool) -> Study:
+    """`own_file` says that the `second` table is not a sheet of the first one's workbook."""
     table = prepare_table(table, settings)
     stated, settings = settings, _confirming(table, settings)
     with _about(table):
-        patients = _complete_patients(table, settings)
+        patients = _patients(table, settings)
         check_option_names(table, settings)
     held_out, theirs = None, settings
     if second is not None:
@@ -78,7 +93,7 @@ def prepare_study(data: Source, settings: Settings, validation: Source | None) -
             second = prepare_table(second, theirs, lenient=True)
             theirs = _confirming(second, theirs)
             with _about(second):
-                held_out = second, _complete_patients(second, theirs)
+                held_out = second, _patients(second, theirs)
     elif settings.validation_rows:
         marked = _marked(patients, *settings.validation_rows)
         patients, held_out = patients.take(~marked), (table, patients.take(marked))
@@ -98,7 +113,8 @@ def prepare_study(data: Source, settings: Settings, validation: Source | None) -
     if held_out:
         with about_validation(own_file=second is not None), _about(held_out[0]):
             scored = read_dataset(*held_out, theirs, fitted.outcome.labels)
-            matrices = tuple(design.encode(scored.patients.columns) for design in designs)
+            columns = scored.patients.filled().columns
+            matrices = tuple(design.encode(columns) for design in designs)
             scored = ready_to_score(scored, matrices, theirs)
         cautions += _overlap((designs[1].matrix, fitted.outcome), (matrices[1], scored.outcome))
         known = {caution.text for caution in cautions}
@@ -112,7 +128,7 @@ def prepare_study(data: Source, settings: Settings, validation: Source | None) -
         matrices,
         tuple(cautions),
         tuple(dict.fromkeys(notes)),
-        None if validation is None else second,
+        second if own_file else None,
     )
 
 
@@ -130,9 +146,14 @@ def _about(table: Table) -> Iterator[None]:
         raise
 
 
-def _complete_patients(table: Table, settings: Settings) -> Patients:
+def _patients(table: Table, settings: Settings) -> Patients:
     check_layout(table, settings)
-    return select_patients(table, settings, settings.outcome, settings.required_columns)
+    names = settings.outcome, settings.required_columns
+    if settings.incomplete == "exclude":
+        return select_patients(table, settings, *names)
+    needed = settings.columns(Names.ESSENTIAL, Names.ALSO_COMPLETE)
+    imputable = {name for name in settings.columns(Names.COVARIATES) if name not in needed}
+    return select_patients(table, settings, *names, imputable, settings.auxiliary)
 
 
 def _marked(patients: Patients, name: str, value: str) -> np.ndarray:

@@ -93,6 +93,26 @@ SAMPLES = (
         },
     ),
     Sample(
+        key="pbc",
+        title="Primary biliary cholangitis",
+        question="Does urine copper improve prediction of death within five years?",
+        shows="418 patients, a quarter with missing values",
+        credit="Mayo Clinic; Dickson et al., Hepatology 1989;10:1. From the R package survival.",
+        licence="LGPL (version 2 or later)",
+        settings={
+            "outcome": "Status",
+            "event": "Died",
+            "competing": ["Transplant"],
+            "censored": ["Alive"],
+            "time": "Years of follow-up",
+            "horizon": 5.0,
+            **_adding(
+                ["Urine copper"], to=["Age", "Oedema", "Bilirubin", "Albumin", "Prothrombin time"]
+            ),
+            "categorical": {"Oedema": "None"},
+        },
+    ),
+    Sample(
         key="asah",
         title="Subarachnoid haemorrhage",
         question="Do the blood markers S100B and NDKA improve prediction of a poor outcome?",

@@ -12,8 +12,8 @@ from predimp_core.curves.survival import RiskOverTime, kaplan_meier
 from predimp_core.figures.chart import Chart
 from predimp_core.figures.forecasts import risk_axis
 from predimp_core.figures.marks import Axis, Line, Panel, Points
-from predimp_core.figures.performance import labelled_forecasts
-from predimp_core.figures.theme import NEUTRAL, NEW, OTHERS
+from predimp_core.figures.theme import MODEL_LABELS, NEUTRAL, NEW, OTHERS
+from predimp_core.indices.forecast import RiskForecast
 from predimp_core.outcomes.course import Course
 from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.text.phrases import sentences
@@ -28,7 +28,8 @@ _RISK_GROUPS = {
 def follow_up_groups(result: Result) -> tuple[FollowUp, dict[str, dict[str, Array]]]:
     """For each model, who is in each third of its predicted risks."""
     outcome, groups = follow_up_of(result.outcome, "A Kaplan-Meier curve"), {}
-    for model, forecast in labelled_forecasts(result)[""].items():
+    for model, forecast in zip(MODEL_LABELS.values(), result.patient_forecasts(), strict=True):
+        assert isinstance(forecast, RiskForecast)
         group = risk_groups(forecast.risk()[0], 3)
         groups[model] = {
             label: group == at for at, label in enumerate(_RISK_GROUPS[group.max() + 1])

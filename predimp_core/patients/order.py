@@ -8,9 +8,9 @@ from predimp_core.patients.selection import Patients
 
 
 def in_canonical_order(patients: Patients, first: Sequence[str]) -> Patients:
-    """Sorted by the columns `first`, then by the others. Patients who stay tied are alike."""
+    """Sorted by the columns `first`, then the outcome and the rest. Those still tied are alike."""
     rest = sorted(patients.columns.keys() - {*first, patients.outcome})
-    names = dict.fromkeys([*first, *rest, patients.outcome])
+    names = dict.fromkeys([*(first or rest), patients.outcome, *rest])
     keys = [patients.columns[name].values for name in names]
     used = 1
     while True:

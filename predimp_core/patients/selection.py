@@ -1,7 +1,8 @@
 """The rows that an analysis uses, and an account of those that it leaves out."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -19,7 +20,10 @@ _MOST_OUTCOME_VALUES = 20
 
 @dataclass(frozen=True, eq=False)
 class Patients:
-    """`recorded_outcome` covers every row that has an outcome, complete or not."""
+    """`recorded_outcome` covers every row that has an outcome, complete or not.
+
+    Columns whose values are to be imputed hold NaN. The `auxiliary` ones only help with that.
+    """
 
     columns: dict[str, Column]
     positions: np.ndarray
@@ -28,6 +32,7 @@ class Patients:
     exclusions: tuple[Exclusion, ...]
     notes: tuple[str, ...]
     recorded_outcome: Column
+    auxiliary: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -35,6 +40,20 @@ class Patients:
     @property
     def outcome(self) -> str:
         return self.recorded_outcome.name
+
+    @property
+    def gaps(self) -> dict[str, np.ndarray]:
+        """Who lacks each covariate that somebody lacks."""
+        missing = ((n, c.missing) for n, c in self.columns.items() if n not in self.auxiliary)
+        return {name: lacking for name, lacking in missing if lacking.any()}
+
+    @property
+    def incomplete(self) -> np.ndarray:
+        return reduce(np.logical_or, self.gaps.values(), np.zeros(len(self), bool))
+
+    def filled(self) -> "Patients":
+        """With stand-ins that keep each column's distribution, for choosing and checking terms."""
+        return replace(self, columns={name: _filled(c) for name, c in self.columns.items()})
 
     def take(self, mask: np.ndarray) -> "Patients":
         return replace(
@@ -46,27 +65,33 @@ class Patients:
 
 
 def select_patients(
-    table: Table, options: ColumnOptions, outcome: str, others: Sequence[str]
+    table: Table,
+    options: ColumnOptions,
+    outcome: str,
+    others: Sequence[str],
+    imputable: Collection[str] = (),
+    auxiliary: Sequence[str] = (),
 ) -> Patients:
-    """The rows that are complete in the outcome and in `others`."""
+    """The rows that are complete in the outcome and in `others`, apart from the `imputable`."""
     others = [name for name in dict.fromkeys(others) if name != outcome]
-    _check_spellings(table, [outcome, *others], options)
+    auxiliary = tuple(name for name in auxiliary if name not in (outcome, *others))
+    _check_spellings(table, [outcome, *others, *auxiliary], options)
     whole_outcome = table.column(outcome, options)
     positions = np.flatnonzero(~whole_outcome.missing)
     recorded = whole_outcome.take(positions)
     # A row with no outcome is left out anyway, so its other cells cannot stop the analysis.
     columns = {outcome: recorded}
     _require_values(recorded)
-    for name in others:
+    for name in (*others, *auxiliary):
         columns[name] = table.column(name, options, positions)
     check_rows_are_whole(table, whole_outcome, (columns[name] for name in others))
-    for name in others:
+    for name in (*others, *auxiliary):
         _require_values(columns[name])
 
     exclusions = [*table.exclusions, *_without_outcome(table, whole_outcome, others)]
     complete = np.ones(len(positions), bool)
     for name in others:
-        if (lost := complete & columns[name].missing).any():
+        if name not in imputable and (lost := complete & columns[name].missing).any():
             exclusions.append(Exclusion(name, recorded.row_numbers[lost]))
             complete &= ~lost
     notes = (*table.notes, *(note for column in columns.values() for note in column.notes))
@@ -78,12 +103,25 @@ def select_patients(
         tuple(exclusions),
         notes,
         recorded,
+        auxiliary,
     )
     if complete.all():
         return patients
     _require_every_outcome(columns, recorded, complete)
     patients = patients.take(complete)
+    for name in (*imputable, *auxiliary):
+        _require_values(patients.columns[name])
     return replace(patients, notes=notes + _lost_references(columns, patients, options))
+
+
+def _filled(column: Column) -> Column:
+    """Evenly spaced quantiles of the recorded values, dealt out at random."""
+    if not (missing := column.missing).any() or missing.all():
+        return column
+    recorded, count, values = np.sort(column.values[~missing]), missing.sum(), column.values.copy()
+    ranks = np.random.default_rng(count).permutation(count) + 0.5
+    values[missing] = recorded[(ranks * len(recorded) / count).astype(int)]
+    return replace(column, values=values)
 
 
 def check_option_names(table: Table, options: ColumnOptions) -> None:

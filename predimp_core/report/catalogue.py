@@ -8,9 +8,17 @@ from predimp_core.analysis.instability import has_refits
 from predimp_core.comparison.result import Result
 from predimp_core.data.options import Needs
 from predimp_core.errors import PredimpError
-from predimp_core.figures import estimates, follow_up, models, performance
+from predimp_core.figures import estimates, follow_up, missing, models, performance
 from predimp_core.figures.chart import Chart
-from predimp_core.report import clinical_tables, flow, follow_up_tables, forms, group_tables, tables
+from predimp_core.report import (
+    clinical_tables,
+    flow,
+    follow_up_tables,
+    forms,
+    group_tables,
+    missing_tables,
+    tables,
+)
 from predimp_core.report.table import TextTable
 from predimp_core.text.phrases import named, quoted
 
@@ -47,6 +55,10 @@ class Exhibit:
         return (self.needs is None or result.offers(self.needs)) and self.condition(result)
 
 
+def _is_imputed(result: Result) -> bool:
+    return result.imputations > 0
+
+
 def _has_subgroup(result: Result) -> bool:
     return result.settings.subgroup is not None
 
@@ -77,6 +89,18 @@ EXHIBITS = {each.key: each for each in (
     Exhibit("validation_baseline", "patients", "table", "Validation patients by outcome",
             "The more these differ from the development patients, the harder the test.",
             group_tables.validation_baseline_table, lambda result: result.validated),
+    Exhibit("missing", "patients", "table", "Missing values",
+            "The more is missing, the more the result leans on the imputation.",
+            missing_tables.missing_table, _is_imputed),
+    Exhibit("incomplete", "patients", "table", "Complete and incomplete patients",
+            "If they differ, dropping the incomplete ones would have changed the population.",
+            missing_tables.incomplete_table, _is_imputed),
+    Exhibit("imputed", "patients", "figure", "Recorded and imputed values",
+            "They should differ only as far as the patients who lack a value differ from the rest.",
+            missing.imputed_figure, _is_imputed),
+    Exhibit("complete_rows", "patients", "table", "With and without imputation",
+            "Similar gains mean that the answer does not hang on how gaps were handled.",
+            missing_tables.complete_rows_table, _is_imputed),
     Exhibit("indices", "indices", "table", "All indices",
             "An interval wholly above zero is evidence of a gain on that index.",
             tables.indices_table),

@@ -6,6 +6,8 @@ from predimp_core.arrays import Array
 from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.result import Result
 from predimp_core.data.formulas import columns_in
+from predimp_core.outcomes.outcome import Cite
+from predimp_core.report.missing_tables import imputation_methods
 from predimp_core.report.table import INDENT, TextTable
 from predimp_core.text.phrases import counted, in_rows, listed, named, quoted
 from predimp_core.text.rounding import percent
@@ -51,7 +53,8 @@ def _where(row_numbers: Array) -> str:
 
 def _analysed(step: str, dataset: Dataset) -> list[list[str]]:
     n = len(dataset.outcome)
-    return [[step, f"{n:,}", ""]] + [
+    imputed = int(dataset.patients.incomplete.sum())
+    return [[step, f"{n:,}", f"{imputed:,} with an imputed value" if imputed else ""]] + [
         [INDENT + label, f"{count:,}", percent(count / n)]
         for label, count in dataset.outcome.flow().items()
     ]
@@ -66,6 +69,10 @@ def flow_sentences(result: Result) -> Iterator[str]:
     same_table = development.table is scored.table
     datasets = [development] if same_table else [development, scored]
     exclusions = [each for dataset in datasets for each in dataset.patients.exclusions]
+    if imputed := sum(
+        int(each.incomplete.sum()) for each in {development.patients, scored.patients}
+    ):
+        yield f"Of these, {imputed:,} lacked a covariate, which was imputed."
     if ineligible := sum(each.count for each in exclusions if each.ineligible):
         yield f"The data held {counted(ineligible, 'further row')} that did not qualify."
     if lost := sum(each.count for each in exclusions if not each.ineligible):
@@ -76,9 +83,15 @@ def _size(dataset: Dataset) -> str:
     return f"{counted(len(dataset.outcome), 'patient')} ({dataset.outcome.size_detail})"
 
 
-def selection_methods(result: Result) -> Iterator[str]:
+def selection_methods(result: Result, cite: Cite) -> Iterator[str]:
     yield from _preparation(result)
-    yield "Both models used the same patients: those with no missing value in any analysed column."
+    if result.imputations:
+        yield from imputation_methods(result, cite)
+    else:
+        yield (
+            "Both models used the same patients: those with no missing value in any analysed "
+            "column."
+        )
 
 
 def _preparation(result: Result) -> Iterator[str]:

@@ -79,15 +79,15 @@ def subgroups_table(result: Result, column: str | None = None) -> TextTable:
 
 def methods_table(comparison: MethodComparison) -> TextTable:
     title = "Fitting methods in numbers"
-    return _variants_table(title, comparison.sentence, "Method", comparison.variants, False)
+    return variants_table(title, comparison.sentence, "Method", comparison.variants, False)
 
 
 def screening_table(screening: Screening) -> TextTable:
     title = "Candidate markers in numbers"
-    return _variants_table(title, screening.sentence, "Candidate", screening.candidates, True)
+    return variants_table(title, screening.sentence, "Candidate", screening.candidates, True)
 
 
-def _variants_table(
+def variants_table(
     title: str, sentence: str, first: str, variants: Sequence[Variant], adjusted: bool
 ) -> TextTable:
     scored = [each.indices for each in variants]
@@ -148,7 +148,7 @@ def _baseline(result: Result, dataset: Dataset, title: str) -> TextTable:
     for name in settings.columns(Names.COVARIATES, Names.ESSENTIAL):
         if name not in marking or name in settings.columns(Names.COVARIATES):
             column = dataset.patients.columns[name]
-            rows += [] if column.kind == "date" else _described(column, groups)
+            rows += [] if column.kind == "date" else described(column, groups)
     header = ["Characteristic", "All", *(f"{settings.outcome} = {x}" for x in by_outcome)]
     caption = sentences(
         "Values are medians (quartiles) or counts (%).",
@@ -157,13 +157,23 @@ def _baseline(result: Result, dataset: Dataset, title: str) -> TextTable:
     return TextTable(title, caption, header, rows)
 
 
-def _described(column: Column, groups: Sequence[Array]) -> Iterator[list[str]]:
-    values = column.values
-    if column.kind == "number" and len(np.unique(values)) > _MOST_COUNTED:
-        quartiles = np.array([np.quantile(values[rows], [0.5, 0.25, 0.75]) for rows in groups])
-        places = _places(quartiles, quartiles[0, 2] - quartiles[0, 1] or float(values.std()))
-        cells = ([fixed(number, places) for number in row] for row in quartiles.tolist())
-        yield [column.name, *(f"{middle} ({low} to {high})" for middle, low, high in cells)]
+def described(column: Column, groups: Sequence[Array]) -> Iterator[list[str]]:
+    """A column's rows in a table of groups. Missing values are counted, and then left aside."""
+    missing = column.missing
+    yield from _recorded(column, [rows & ~missing for rows in groups])
+    if missing.any():
+        yield [f"{INDENT}missing", *(f"{(rows & missing).sum():,}" for rows in groups)]
+
+
+def _recorded(column: Column, groups: Sequence[Array]) -> Iterator[list[str]]:
+    values, recorded = column.values, column.values[~column.missing]
+    if column.kind == "number" and len(np.unique(recorded)) > _MOST_COUNTED:
+        quartiles = [_quartiles(values[rows]) for rows in groups]
+        _, low, high = _quartiles(recorded)
+        shown = np.array([each for each in quartiles if each])
+        places = _places(shown, high - low or float(recorded.std()))
+        cells = ([fixed(number, places) for number in each] for each in quartiles)
+        yield [column.name, *("{} ({} to {})".format(*x) if x else UNDEFINED for x in cells)]
         return
     column = column.as_categories()
     size = len(column.levels)
@@ -173,7 +183,16 @@ def _described(column: Column, groups: Sequence[Array]) -> Iterator[list[str]]:
         yield [column.name, *[""] * len(groups)]
     for at in range(zero_or_one, size):
         label = f"{column.name} = 1" if zero_or_one else INDENT + column.levels[at]
-        yield [label, *(f"{each[at]:,} ({percent(each[at] / each.sum())})" for each in counts)]
+        yield [label, *(_count(each[at], each.sum()) for each in counts)]
+
+
+def _quartiles(values: Array) -> list[float]:
+    """The median first; nothing for no values."""
+    return np.quantile(values, [0.5, 0.25, 0.75]).tolist() if len(values) else []
+
+
+def _count(count: int, total: int) -> str:
+    return f"{count:,} ({percent(count / total)})" if total else UNDEFINED
 
 
 def _places(values: Array, spread: float) -> int:

@@ -65,7 +65,7 @@ def _design(result: Result, cite: Citations) -> Iterator[str]:
     else:
         yield from _covariates(result, cite)
         yield from _fitting(result, cite)
-    yield from selection_methods(result)
+    yield from selection_methods(result, cite)
     if settings.validation_rows:
         column, value = settings.validation_rows
         yield (

@@ -101,7 +101,10 @@ class Experiment:
         return estimates
 
     def _with_unseen(self, measure: Measure, gains: dict[str, Estimate]) -> dict[str, Estimate]:
-        for cohorts in () if self.plan.memorises else changed_cohorts(*self.apparent()):
+        if self.plan.memorises:
+            return gains
+        old, new = self.apparent()
+        for cohorts in changed_cohorts(old, new, self.outcome.sampling.clusters):
             scored = [self._score(measure, cohort) for cohort in cohorts]
             gains = {
                 key: allowing_for(gain, np.mean([x[key][0] for x in scored], 0) - gain.apparent)

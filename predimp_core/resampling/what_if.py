@@ -13,26 +13,28 @@ import numpy as np
 from predimp_core.arrays import Array
 from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import Forecast
+from predimp_core.patients.sampling import cluster_totals
 
 CHANGED = 3
 _SWITCHINGS = 4
 
 
-def changed_cohorts(old: Forecast, new: Forecast) -> Iterator[list[Cohort]]:
+def changed_cohorts(old: Forecast, new: Forecast, patient: Array | None) -> Iterator[list[Cohort]]:
     """With other outcomes, and with more patients. The mean over each list is what is expected.
 
     A change is as likely as the square of its effect on the log-loss gain. For a common marker the
     changes for and against the new model nearly cancel, and are small beside the interval.
+    `patient` says whose each row is, where some have several.
     """
     cohort, before, after = old.cohort, old.probabilities()[0], new.probabilities()[0]
     with np.errstate(divide="ignore", invalid="ignore"):
         gain = np.nan_to_num(np.log(after) - np.log(before), posinf=0, neginf=0)
     seen = (gain * cohort.member).sum(axis=0)
     # An outcome that one model finds nearly impossible, and nobody had, is no fair surprise.
-    if switched := list(_switched(cohort, gain - seen, np.minimum(before, after))):
+    if switched := list(_switched(cohort, gain - seen, np.minimum(before, after), patient)):
         yield switched
     if (pull := cohort.weight * seen**2).any():
-        added = CHANGED * cohort.weight * pull / pull.sum()
+        added = CHANGED * cluster_totals(cohort.weight, patient) * pull / pull.sum()
         yield [Cohort(cohort.member, cohort.weight + added)]
 
 
@@ -46,7 +48,9 @@ def probing_cohorts(cohort: Cohort) -> Iterator[Cohort]:
         yield Cohort(np.roll(cohort.member, turn, axis=0), weight)
 
 
-def _switched(cohort: Cohort, effect: Array, probability: Array) -> Iterator[Cohort]:
+def _switched(
+    cohort: Cohort, effect: Array, probability: Array, patient: Array | None
+) -> Iterator[Cohort]:
     """`effect` and `probability` (M, n) are those of each patient's being in each class."""
     chance = (probability * effect**2 * cohort.weight).ravel()
     if not len(cells := np.flatnonzero(chance)):
@@ -57,7 +61,8 @@ def _switched(cohort: Cohort, effect: Array, probability: Array) -> Iterator[Coh
     picked = cells[np.searchsorted(reached, (np.arange(picks) + 0.5) / picks * reached[-1])]
     for some in picked.reshape(CHANGED, _SWITCHINGS).T:
         member = cohort.member.copy()
-        for own, patient in zip(*np.unravel_index(some, effect.shape), strict=True):
-            member[:, patient] = np.arange(cohort.classes) == own
+        for own, row in zip(*np.unravel_index(some, effect.shape), strict=True):
+            rows = [row] if patient is None else patient == patient[row]
+            member[:, rows] = np.arange(cohort.classes)[:, None] == own
         if (member & (cohort.weight > 0)).any(axis=1).all():
             yield Cohort(member, cohort.weight)

@@ -7,14 +7,16 @@ import streamlit as st
 
 from predimp_core.comparison.designs import possible_codes
 from predimp_core.comparison.settings import Settings
-from predimp_core.comparison.study import prepare_study
+from predimp_core.comparison.study import Study, prepare_study
 from predimp_core.data.table import Table
 from predimp_core.design.terms import Coding
 from predimp_core.errors import PredimpError
 from predimp_core.files.reading import Upload
 from predimp_core.text.phrases import counted
+from predimp_core.ui.controls import bound, many_for
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.setup.advanced import in_force
+from predimp_core.ui.setup.models import free_columns
 from predimp_core.ui.setup.shapes import choose_shapes
 from predimp_core.ui.text import caption, paragraph
 from predimp_core.ui.workspace import workspace
@@ -25,6 +27,7 @@ class Outlook:
     """The study as the present choices make it, without its patients."""
 
     patients: str
+    gaps: str
     codings: dict[str, Coding]
     codes: list[str]
 
@@ -38,17 +41,62 @@ class Outlook:
         outcome, patients = study.fitted.outcome, study.fitted.patients
         text = f"{counted(len(outcome), 'patient')} ({outcome.size_detail})"
         codings = {name: c for design in study.designs for name, c in design.codings.items()}
-        return cls(text, codings, possible_codes(patients, settings))
+        return cls(text, _gaps(study), codings, possible_codes(patients, settings))
 
 
 def before_run(table: Table) -> None:
     with st.container(gap="xsmall"):
         if (outlook := _outlook()) is not None:
             paragraph(f"{outlook.patients}.")
+            _choose_imputation(table, outlook.gaps)
             choose_shapes(table, outlook.codings, outlook.codes)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Compare the models", key="run", type="primary", on_click=workspace().run)
         caption(in_force())
+
+
+def _gaps(study: Study) -> str:
+    """What is done about patients who lack a covariate; empty if there are none."""
+    if study.not_imputed:
+        return study.not_imputed
+    both = dict.fromkeys([study.fitted.patients, study.scored.patients])
+    if kept := sum(int(patients.incomplete.sum()) for patients in both):
+        lacking = counted(kept, "patient lacks", "patients lack")
+        return f"{lacking} a value, and will be kept by imputing it."
+    covariates = {name for design in study.designs for name in design.covariates}
+    exclusions = {each for patients in both for each in patients.exclusions}
+    lost = sum(
+        each.count for each in exclusions if each.column in covariates and not each.ineligible
+    )
+    return (
+        f"{counted(lost, 'patient lacks', 'patients lack')} a value, and will be left out."
+        if lost
+        else ""
+    )
+
+
+def _choose_imputation(table: Table, gaps: str) -> None:
+    if not gaps:
+        return
+    choices = workspace().choices
+    imputing = choices.get("incomplete", "impute") == "impute"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.toggle(
+            "Impute missing values",
+            help="Keeps the patients, and allows for not knowing their values.",
+            **bound(
+                "imputing",
+                imputing,
+                lambda on: choices.set("incomplete", None if on else "exclude"),
+            ),
+        )
+        if imputing:
+            with st.popover("Columns that help", type="tertiary"):
+                others = [name for name in free_columns(table) if name not in choices.covariates]
+                many_for(
+                    "auxiliary", "Columns that help to impute, but enter neither model", others
+                )
+    caption(gaps)
 
 
 def _outlook() -> Outlook | None:

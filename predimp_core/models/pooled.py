@@ -1,0 +1,72 @@
+"""One fit to all the imputations, with Rubin's rules for its uncertainty."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from scipy.special import chdtri, fdtrc, stdtr, stdtrit
+
+from predimp_core.arrays import Array
+from predimp_core.models.model import Inference, Model, RatioTest, Refits
+
+
+class Pooled:
+    """`stacked` is fitted to every imputation at once, and each of `apart` to one.
+
+    The stacked fit has the mean of the separate fits' coefficients, up to their small-sample bias.
+    It predicts, and is what a resample refits.
+    """
+
+    def __init__(self, stacked: Model, apart: Sequence[Model]) -> None:
+        self.stacked, self.apart = stacked, apart
+        self.basis, self.coefficients = stacked.basis, stacked.coefficients
+        self.penalty = stacked.penalty
+        # Separation in any one imputation leaves its fit, and so the pooled variance, in doubt.
+        self.separation = next((x.separation for x in (stacked, *apart) if x.separation), [])
+        maps = [_to_terms(each) for each in apart]
+        estimates = [to @ each.coefficients.ravel() for to, each in zip(maps, apart, strict=True)]
+        within = [to @ np.asarray(x.covariance) @ to.T for to, x in zip(maps, apart, strict=True)]
+        between = (1 + 1 / len(apart)) * np.atleast_2d(np.cov(estimates, rowvar=False))
+        total = np.mean(within, axis=0) + between
+        self._variance, self._between = total.diagonal(), between.diagonal()
+        back = np.linalg.inv(_to_terms(stacked))
+        self.covariance = back @ total @ back.T
+
+    def refit(self, copies: Array, *, quick: bool = False) -> Refits:
+        return self.stacked.refit(copies, quick=quick)
+
+    def infer(self, positions: Array) -> Inference:
+        """Wald limits and tests, with Barnard and Rubin's (1999) degrees of freedom."""
+        estimate = (_to_terms(self.stacked) @ self.coefficients.ravel())[positions]
+        error = np.sqrt(self._variance[positions])
+        if positions[0] == 0 and np.isnan(self.apart[0].infer(positions[:1]).standard_error[0]):
+            error[0] = np.nan  # the method gives its intercept none
+        lost = self._between[positions] / error**2
+        complete = max(self.apart[0].basis.patients - self.coefficients.size, 1)
+        observed = complete * (complete + 1) / (complete + 3) * (1 - lost)
+        df = 1 / (lost**2 / (len(self.apart) - 1) + 1 / observed)
+        margin, p = stdtrit(df, 0.975) * error, 2 * stdtr(df, -np.abs(estimate) / error)
+        return Inference(error, estimate - margin, estimate + margin, p)
+
+    def test_against(self, old: Self) -> RatioTest | None:
+        """Chan and Meng's (2022) pooled likelihood ratio, as the chi-square that has its p.
+
+        What the separate tests exceed the stacked one by shows how much information is missing.
+        """
+        if (test := self.stacked.test_against(old.stacked)) is None:
+            return None
+        count, apart = len(self.apart), self.separate_ratios(old)
+        increase = max((count + 1) / (count - 1) * (apart.mean() - test.chisq) / test.df, 1e-6)
+        chisq = test.chisq / (1 + increase)
+        p = float(fdtrc(test.df, test.df * (count - 1) * (1 + 1 / increase) ** 2, chisq / test.df))
+        return RatioTest(min(float(chdtri(test.df, p)), float(chisq)), test.df, p)
+
+    def separate_ratios(self, old: Self) -> Array:
+        """The likelihood-ratio chi-square in each imputation."""
+        tests = (new.test_against(each) for new, each in zip(self.apart, old.apart, strict=True))
+        return np.array([test.chisq for test in tests if test is not None])
+
+
+def _to_terms(model: Model) -> Array:
+    """From the flattened coefficients on the model's basis to those of the design's terms."""
+    return np.kron(np.eye(model.coefficients.size // model.basis.size), model.basis.to_terms)

@@ -1,0 +1,103 @@
+"""Tables and words about imputed data."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import isfinite
+
+import numpy as np
+
+from predimp_core.analysis.missingness import Missingness, complete_rows, missingness
+from predimp_core.analysis.variants import Variant
+from predimp_core.comparison.result import Result
+from predimp_core.data.options import Needs
+from predimp_core.outcomes.outcome import Cite
+from predimp_core.patients.imputation import CYCLES, DONORS
+from predimp_core.report.group_tables import described, variants_table
+from predimp_core.report.table import INDENT, TextTable
+from predimp_core.text.phrases import counted, listed, named
+from predimp_core.text.rounding import percent
+
+_MOST_PATTERNS = 8
+
+
+def missing_table(result: Result) -> TextTable:
+    rows = []
+    for found in missingness(result):
+        n, patterns = len(found.dataset.outcome), list(found.patterns.items())
+        rows.append([_heading(found, "Each column")])
+        rows += [_row(f"{name} is missing", count, n) for name, count in found.counts.items()]
+        rows.append([_heading(found, "Patterns")])
+        for names, count in patterns[:_MOST_PATTERNS]:
+            rows.append(_row(f"Lacks {listed(names, 8)}" if names else "Complete", count, n))
+        if rest := patterns[_MOST_PATTERNS:]:
+            rows.append(_row(counted(len(rest), "rarer pattern"), sum(x for _, x in rest), n))
+    caption = "Each patient is in one pattern."
+    return TextTable("Missing values", caption, ["", "Patients", "Share"], rows)
+
+
+def incomplete_table(result: Result) -> TextTable:
+    rows = []
+    for found in missingness(result):
+        patients = found.dataset.patients
+        groups = [~patients.incomplete, patients.incomplete]
+        if found.label:
+            rows.append([f"{found.label} patients"])
+        rows.append(["Patients", *(f"{each.sum():,}" for each in groups)])
+        for name, column in patients.columns.items():
+            if column.kind != "date" and np.nanmin(column.values) < np.nanmax(column.values):
+                is_outcome = name == patients.outcome
+                rows += described(column.as_categories() if is_outcome else column, groups)
+    caption = "Values are medians (quartiles) or counts (%) of those recorded."
+    header = ["Characteristic", "Complete", "Incomplete"]
+    return TextTable("Complete and incomplete patients", caption, header, rows)
+
+
+def complete_rows_table(result: Result) -> TextTable:
+    both = [Variant.attempt("impute", "Imputed", lambda: result), complete_rows(result)]
+    sized = [
+        replace(
+            x,
+            label=f"{x.label} ({x.n:,})" if x.n else x.label,
+            cautions=(tuple(caution for caution in x.cautions if caution.withholds_verdict)),
+        )
+        for x in both
+    ]
+    caption = (
+        "Complete rows have less power, and are biased if being complete depends on the outcome."
+    )
+    return variants_table("With and without imputation", caption, "Patients", sized, False)
+
+
+def imputation_methods(result: Result, cite: Cite) -> Iterator[str]:
+    helping = result.settings.auxiliary
+    works = ["imputation", *(["imputed_follow_up"] if result.offers(Needs.FOLLOW_UP) else [])]
+    sources = "the other covariates and the outcome"
+    if helping:
+        sources = f"the other covariates, the outcome and {named(helping, 30)}"
+    yield (
+        "Both models used the same patients. Missing covariates, never the outcome, were imputed "
+        f"{result.imputations} times by chained equations{cite(*works)} ({CYCLES} cycles of "
+        f"predictive mean matching with {DONORS} donors) from {sources}. This assumes that they "
+        "were missing at random given those values."
+    )
+    if result.validated:
+        yield "The development and the validation patients were imputed separately."
+    yield "The models were fitted and scored on the stacked imputations."
+    if any(isfinite(c.p) for c in result.models["new"].coefficients):
+        yield (
+            "Standard errors follow Rubin's rules, and the likelihood ratio was pooled"
+            f"{cite('pooled_ratio')}."
+        )
+    if result.resampling.used:
+        yield (
+            "Each resample refitted the imputation equations and drew its imputations again. The "
+            "gain concerns new patients in whom every covariate is measured."
+        )
+
+
+def _heading(found: Missingness, words: str) -> str:
+    return f"{found.label} patients: {words.lower()}" if found.label else words
+
+
+def _row(label: str, count: int, n: int) -> list[str]:
+    return [INDENT + label, f"{count:,}", percent(count / n)]
