@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -101,13 +101,10 @@ class Draft:
 
 def draft_column(name: str, cells: Cells, row_numbers: np.ndarray, notation: Notation) -> Draft:
     size = len(row_numbers)
-    clean = _clean_numbers(cells) if notation.likely == "." else None
-    if clean is not None:
-        numbers = clean
-    else:
-        numbers = np.full(size, np.nan) if cells.numbers is None else cells.numbers.astype(float)
+    cells = with_clean_numbers(cells, notation)
+    numbers = np.full(size, np.nan) if cells.numbers is None else cells.numbers.astype(float)
     draft = Draft(name, row_numbers, notation, numbers, np.full(size, -1, np.int32))
-    if cells.text is not None and clean is None:
+    if cells.text is not None:
         distinct, draft.word_of_row = distinct_text(cells.text)
         if len(distinct) > _WORTH_BULK_READING:
             distinct = _read_in_bulk(draft, distinct)
@@ -120,10 +117,10 @@ def draft_column(name: str, cells: Cells, row_numbers: np.ndarray, notation: Not
     return draft
 
 
-def _clean_numbers(cells: Cells) -> np.ndarray | None:
+def with_clean_numbers(cells: Cells, notation: Notation) -> Cells:
     """The fast way, for a column of text in which every cell is a plain number or empty."""
-    if cells.text is None or cells.numbers is not None:
-        return None
+    if cells.text is None or cells.numbers is not None or notation.likely != ".":
+        return cells
     text, numbers = cells.text, np.empty(len(cells))
 
     def convert(start: int, size: int = _BLOCK) -> None:
@@ -138,8 +135,8 @@ def _clean_numbers(cells: Cells) -> np.ndarray | None:
             with ThreadPoolExecutor(pa.cpu_count()) as pool:
                 list(pool.map(convert, range(0, len(numbers), _BLOCK)))
     except pa.ArrowInvalid:
-        return None
-    return numbers
+        return cells
+    return replace(cells, numbers=numbers, text=None)
 
 
 def _read_in_bulk(draft: Draft, distinct: pa.Array) -> pa.Array:

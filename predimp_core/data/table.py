@@ -11,6 +11,7 @@ import pandas as pd
 
 from predimp_core.data.cells import Cells
 from predimp_core.data.column import Column
+from predimp_core.data.draft import with_clean_numbers
 from predimp_core.data.exclusion import Exclusion
 from predimp_core.data.formulas import columns_in
 from predimp_core.data.interpretation import interpret
@@ -124,6 +125,9 @@ class Table:
         """The column, or its cells at these increasing positions, with the user's choices."""
         cells, row_numbers = self.cells[self.position(name)], self.row_numbers
         if positions is not None and len(positions) < len(row_numbers):
+            if 2 * len(positions) > len(row_numbers):
+                # Numbers are picked out several times faster than text.
+                cells = with_clean_numbers(cells, self.notation)
             cells, row_numbers = cells.take(positions), row_numbers[positions]
         return interpret(name, cells, row_numbers, self.notation, options)
 

@@ -15,20 +15,22 @@ from predimp_core.text.phrases import named, quoted
 
 def class_cautions(outcome: Column, explained: Sequence[str]) -> Iterator[Caution]:
     """`explained` are the values whose meaning the user has given."""
-    column = outcome.as_categories()
-    if len(column.levels) <= 2:
+    if len(np.unique(outcome.values)) <= 2:
         return
-    known = {column.find_level(each) for each in explained}
-    if codes := [code for code in missing_codes(column) if code not in known]:
-        yield code_caution(column, codes, "an outcome")
-    for full, *short in spellings_of_one(column.levels):
-        if known.isdisjoint(map(column.find_level, short)):
+    known = {outcome.find_level(each) for each in explained}
+    codes = [
+        c for c in missing_codes(outcome) if outcome.find_level(outcome.text_of(c)) not in known
+    ]
+    if codes:
+        yield code_caution(outcome, codes, "an outcome")
+    for full, *short in spellings_of_one(outcome.levels):
+        if known.isdisjoint(map(outcome.find_level, short)):
             yield Caution(
-                f"Outcome {quoted(column.name)} has {named(short)} beside {quoted(full)}, analysed "
+                f"Outcome {quoted(outcome.name)} has {named(short)} beside {quoted(full)}, analysed "
                 "as different outcomes. If they mean the same, merge them.",
                 (
-                    column.reading("Merge them", dict.fromkeys(short, full)),
-                    column.confirmation("They differ"),
+                    outcome.reading("Merge them", dict.fromkeys(short, full)),
+                    outcome.confirmation("They differ"),
                 ),
                 withholds_verdict=True,
             )
