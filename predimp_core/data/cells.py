@@ -1,10 +1,12 @@
 """A column's cells as the file holds them, before anything is decided about their meaning."""
 
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
 from decimal import Decimal
 from numbers import Real
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -68,6 +70,26 @@ class Cells:
             stored = ~np.isnan(self.numbers)
             codes[stored] = np.unique(self.numbers[stored], return_inverse=True)[1] + len(self) + 1
         return codes
+
+
+class LazyCells(Sequence[Cells]):
+    """A table's columns, each made when it is first used."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._made: dict[int, Cells] = {}
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, position: Any) -> Any:
+        position = range(self._count)[position]
+        if position not in self._made:
+            self._made[position] = self.make(position)
+        return self._made[position]
+
+    @abstractmethod
+    def make(self, position: int) -> Cells: ...
 
 
 def distinct_text(text: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:

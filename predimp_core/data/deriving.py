@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 import pyarrow as pa
 
-from predimp_core.data.cells import Cells
+from predimp_core.data.cells import Cells, LazyCells
 from predimp_core.data.column import Column
 from predimp_core.data.computing import Computation
 from predimp_core.data.formulas import Formula, columns_of, parse
@@ -16,7 +16,7 @@ from predimp_core.data.interpretation import interpret
 from predimp_core.data.numerals import Notation
 from predimp_core.data.options import ColumnOptions
 from predimp_core.data.table import NO_CHOICES, Table
-from predimp_core.data.views import LazyCells, View
+from predimp_core.data.views import View
 from predimp_core.errors import Caution, PredimpError
 from predimp_core.text.phrases import in_rows, named, quoted
 

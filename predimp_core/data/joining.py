@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from predimp_core.data.cells import Cells
+from predimp_core.data.cells import Cells, LazyCells
 from predimp_core.data.column import Column
 from predimp_core.data.dates import day_numbers
 from predimp_core.data.labels import MISSING, label_key
 from predimp_core.data.options import ColumnOptions
 from predimp_core.data.table import NO_CHOICES, Table
-from predimp_core.data.views import LazyCells, View
+from predimp_core.data.views import View
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.text.phrases import counted, in_rows, named, quoted
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from predimp_core.data.cells import Cells
+from predimp_core.data.cells import Cells, LazyCells
 from predimp_core.data.column import Column
 from predimp_core.data.deriving import compute, derive_columns
 from predimp_core.data.exclusion import Exclusion
@@ -13,7 +13,7 @@ from predimp_core.data.formulas import all_of, columns_in, conditions, parse
 from predimp_core.data.joining import join_rows
 from predimp_core.data.options import ColumnOptions
 from predimp_core.data.table import NO_CHOICES, Table
-from predimp_core.data.views import LazyCells, View
+from predimp_core.data.views import View
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.text.phrases import quoted
 

@@ -1,6 +1,6 @@
 """A pandas DataFrame as a table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from predimp_core.data.cells import Cells, cells_from_objects
+from predimp_core.data.cells import Cells, LazyCells, cells_from_objects
 from predimp_core.data.labels import tidy
 from predimp_core.data.numerals import Notation
 from predimp_core.data.options import ReadOptions
@@ -43,27 +43,18 @@ def read_frame(
     )
 
 
-class _FrameCells(Sequence[Cells]):
-    """Converts a column when it is first used."""
-
+class _FrameCells(LazyCells):
     def __init__(self, frame: pd.DataFrame, value_labels: ValueLabels) -> None:
+        super().__init__(frame.shape[1])
         self._frame = frame.copy(deep=False)
         self._headings = frame.columns.tolist()
         self._frame.columns = pd.RangeIndex(frame.shape[1])
         self._value_labels = value_labels
-        self._converted: dict[int, Cells] = {}
 
-    def __len__(self) -> int:
-        return len(self._headings)
-
-    def __getitem__(self, position: Any) -> Any:
-        if position not in self._converted:
-            value_labels = self._value_labels.get(self._headings[position])
-            series = self._frame[position]
-            self._converted[position] = (
-                _labelled_cells(series, value_labels) if value_labels else _cells(series)
-            )
-        return self._converted[position]
+    def make(self, position: int) -> Cells:
+        value_labels = self._value_labels.get(self._headings[position])
+        series = self._frame[position]
+        return _labelled_cells(series, value_labels) if value_labels else _cells(series)
 
 
 def _labelled_cells(series: pd.Series, value_labels: Mapping[Any, str]) -> Cells:
