@@ -20,13 +20,14 @@ _CONTROLS = """() => Object.fromEntries([...document.querySelectorAll(
         const read = {
             stSlider: () => input.getAttribute('aria-valuetext') ?? input.value,
             stRadio: () => all('input').findIndex(each => each.checked),
+            stButtonGroup: () => all('[aria-checked=true]').map(each => each.innerText),
             stCheckbox: () => input.checked,
             stMultiSelect: () => all('[data-tag]').map(each => each.innerText),
             stSelectbox: () => input.value,
             stTextInput: () => input.value,
             stNumberInput: () => input.value,
         }[kind];
-        const shown = read && input && !input.disabled && !box.closest('[data-testid=stForm]')
+        const shown = read && !input?.disabled && !box.closest('[data-testid=stForm]')
             && !box.closest('details:not([open])') && box.checkVisibility();
         return shown ? [[box.className.match(/st-key-(\\S+)/)[1], [kind, read()]]] : [];
     }))"""
@@ -80,11 +81,16 @@ class Walk:
             box.get_by_role("slider").press(self.random.choice(["ArrowLeft", "ArrowRight", "Home"]))
         elif kind in ("stRadio", "stCheckbox"):
             self._click_one(box.locator("label:has(input)"))
+        elif kind == "stButtonGroup":
+            self._click_one(box.get_by_role("radio"))
         elif kind in ("stTextInput", "stNumberInput") or key in ("thresholds", "cutoffs", "betas"):
             typed = [each for each in _TYPED if kind != "stNumberInput" or each.isdigit()]
             self.visitor.fill(key, self.random.choice(typed))
         else:
-            box.locator("input").click()
+            # Scrolling closes an open list, so it comes first.
+            box.evaluate("box => box.scrollIntoView({block: 'center'})")
+            self.visitor.settle()
+            box.locator("input").press("ArrowDown")
             page.get_by_role("listbox").wait_for()
             self._click_one(
                 page.get_by_role("option").filter(has_not_text=re.compile("Select |No "))
