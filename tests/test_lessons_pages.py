@@ -57,3 +57,12 @@ def test_the_attack_uses_the_visitors_own_result():
     result = simulated_study([1.0], patients=300, resamples=0, seed=3)
     app.session_state["visit"].its(Workspace).result = result
     assert f"IDI +{result.attack(0.05)['idi']:.3f} against" in finding(app.run())
+
+
+def test_the_attack_follows_a_change_of_the_result_s_betas():
+    app = opened(ATTACK, patients="Your own result")
+    space = app.session_state["visit"].its(Workspace)
+    space.result = simulated_study([1.0], patients=300, resamples=0, seed=3)
+    before = finding(app.run())
+    space.result = space.result.rescored(betas=[0.2])
+    assert finding(app.run()) == before

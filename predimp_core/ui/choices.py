@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from predimp_core.comparison.settings import Settings, with_remedy
-from predimp_core.data.options import ColumnOptions, Names, Needs, ReadOptions
+from predimp_core.data.options import ColumnOptions, Names, Needs, ReadOptions, ValidationOptions
 from predimp_core.design.options import TermOptions
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.models.methods import Method
@@ -29,6 +29,8 @@ class Choices:
     @classmethod
     def of(cls, settings: Settings) -> Self:
         validation = "rows" if settings.validation_rows else "internal"
+        if settings.validation_sheet:
+            validation = "file"
         return cls(settings.given(), settings.outcome_type.kind, settings.ready_made, validation)
 
     def get(self, name: str, default: Any = None) -> Any:
@@ -126,6 +128,8 @@ class Choices:
             hidden.add("method")
         if self.validation != "rows":
             hidden.add("validation_rows")
+        if self.validation != "file":
+            hidden.update(ValidationOptions.model_fields)
         return frozenset(hidden)
 
     def _require_the_basics(self) -> None:

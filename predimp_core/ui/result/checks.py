@@ -142,6 +142,8 @@ def _settle_and_rank(candidates: list[str], logged: list[str], remedy: Remedy) -
 
 def _with_candidates(result: Result, candidates: list[str], logged: list[str]) -> Settings:
     choices = Choices.of(result.settings)
+    if result.validation_table is not None:
+        choices.validation = "file"
     choices.set("new", [*result.settings.old, *candidates])
     choices.set("log", [*result.settings.log, *logged])
     return choices.settings()
