@@ -197,7 +197,7 @@ def test_baseline_table():
 def test_patient_flow_adds_up():
     data = read("pima")
     data.loc[[3, 8], "glu"] = np.nan
-    found = cells(compare(data, **PIMA, resamples=0), "flow")
+    found = cells(compare(data, **PIMA, resamples=0, incomplete="exclude"), "flow")
     steps = ("Rows in the data", "Excluded: glu is missing", "Analysed")
     assert [found[step][0] for step in steps] == ["532", "2", "530"]
     assert found["Excluded: glu is missing"][1] == "rows 4 and 9"
