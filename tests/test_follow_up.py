@@ -183,6 +183,13 @@ def test_an_event_among_the_first_few_to_enter_withholds_the_verdict():
     assert result.verdict is None and "under observation" in result.cautions[0].text
 
 
+def test_a_covariate_that_fixes_the_time_of_entry_withholds_the_verdict():
+    data = MELANOMA.assign(age=MELANOMA.entry)
+    result = melanoma(data, entry="entry")
+    assert result.verdict is None and 'patients whose "age" is' in result.cautions[0].text
+    assert melanoma(entry="entry").verdict is not None
+
+
 def test_imputation_gets_each_causes_flag_and_hazard_over_the_time_at_risk():
     """By hand: 2 are at risk at time 2, then 2 at time 3, and 1 at time 4."""
     time, event, entry = np.array([4.0, 3, 2]), np.array([1, 0, 1]), np.array([2.5, -np.inf, 1])

@@ -81,3 +81,12 @@ def test_cumulative_incidence_is_survfits_and_is_what_the_weights_give(name, des
     if "se" in expected:
         spread = expected["se"] / (1 - risk) / -np.log(1 - risk)
         assert upper == pytest.approx(1 - (1 - risk) ** np.exp(1.959964 * spread), abs=1e-6)
+
+
+def test_where_follow_up_depends_on_the_marker_the_fit_is_crrs_with_censoring_groups():
+    expected = json.loads((FOLDER / "censoring_groups.json").read_text())
+    models = {"old": ["age"], "new": ["age", "marker"], "method": "ml", "shape": "linear"}
+    timed = {"competing": 2, "time": "time", "horizon": 4, "resamples": 0}
+    result = compare(pd.DataFrame(expected["data"]), "status", 1, **models, **timed)
+    found = [each.estimate for each in result.models["new"].coefficients]
+    assert found == pytest.approx(expected["coef"], abs=1e-7)

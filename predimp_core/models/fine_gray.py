@@ -15,30 +15,32 @@ class FineGray(Cox):
     """Cox's likelihood over other risk sets, so the risk is again 1 - exp(-H).
 
     At a tied time, `competing` events must come after the censored and before the events.
+    Censoring is estimated within each of the `groups`, which are masks, as with `crr`'s cengroup.
     """
 
     competing: Array
+    groups: list[Array]
     memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
     @remembered
-    def _observable(self) -> Array:
+    def _lingering(self) -> list[tuple[Array, Array]]:
+        return [(self.competing & group, self._observable(group)) for group in self.groups]
+
+    def _observable(self, group: Array) -> Array:
         """The Kaplan-Meier chance of being under observation just before each moment.
 
         As in `crr`, an event counts as at risk of being censored at its own time. With late
         entry, which `crr` lacks, it does not, as in Geskus (2011) and R's `finegray`.
         """
-        ended = self.event | self.competing
-        if self.timeline.entry is None:
-            chance = self.timeline.staying(self.weight, ~ended)[1]
-        else:
-            chance = self.timeline.observable(self.weight, ended)
-        return chance.astype(self.weight.dtype)
+        weight, ended = self.weight * group, self.event | self.competing
+        if self.timeline.entry is not None:
+            return self.timeline.observable(weight, ended).astype(weight.dtype)
+        at_risk, chance = self.timeline.staying(weight, ~ended)
+        return (chance * (at_risk > 0)).astype(weight.dtype)
 
     def _risk_sets(self, copies: Array, weight: Array) -> RiskSets:
-        weighted, observable = self.case_weight is not None, self._observable()
-        return SubdistributionSets(
-            self.timeline, self.event, copies, weight, weighted, self.competing, observable
-        )
+        weighted, lingering = self.case_weight is not None, self._lingering()
+        return SubdistributionSets(self.timeline, self.event, copies, weight, weighted, lingering)
 
     def _ever_at_risk(self, sets: RiskSets) -> Array:
         return super()._ever_at_risk(sets) | (

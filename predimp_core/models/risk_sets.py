@@ -5,6 +5,9 @@ set is then a leading run of patients, less those yet to enter, and every sum ov
 cumulative sum.
 """
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from predimp_core.arrays import Array
@@ -98,11 +101,22 @@ class RiskSets:
         return values if self._timeline.entry is None else values.astype(float, copy=False)
 
 
+class _Lingering(NamedTuple):
+    """`now` is K(t) for each set and `since` 1 / K(T) for each row; the last two are positions."""
+
+    rows: Array
+    now: Array
+    since: Array
+    gone_before: Array
+    sets_after: Array
+
+
 class SubdistributionSets(RiskSets):
     """Fine and Gray's risk sets, with Breslow's ties as in R's `crr`.
 
-    A patient stays in them after a `competing` event at T, and at t weighs K(t) / K(T). K is
-    `observable` (batch, moments): the chance that they would still have been under observation.
+    A patient stays in them after a competing event at T, and at t weighs K(t) / K(T). K is the
+    chance that they would still have been under observation. For each group with a K of its own,
+    `competing` holds who had such an event, and K (batch, moments).
     """
 
     def __init__(
@@ -112,30 +126,39 @@ class SubdistributionSets(RiskSets):
         copies: Array,
         weight: Array,
         weighted: bool,
-        competing: Array,
-        observable: Array,
+        competing: Sequence[tuple[Array, Array]],
     ) -> None:
         super().__init__(timeline, event, copies, weight, weighted)
         self.left = np.zeros_like(self.left)
-        self._competing = np.flatnonzero(competing)[::-1]
-        left_at = timeline.moment_of[self._competing]
-        self._now = np.take_along_axis(observable, self.moment, axis=1) * self.used
-        self._since = ratio(np.ones(1, observable.dtype), observable[:, left_at])
-        sets, member = self.used.shape[1], np.arange(len(self.used))[:, None]
-        gone_before = np.searchsorted(-left_at, -np.arange(len(timeline.moments)))
-        self._gone_before = member * _padded(len(left_at)) + gone_before[self.moment]
-        # `_joins` counts the sets up to a patient's time from the far end; these are the others.
-        self._after = 2 * member * _padded(sets) + sets - self._joins[:, self._competing]
+        self._groups = [self._lingering(timeline, *group) for group in competing]
 
     def sum(self, values: Array) -> Array:
-        gone = _running_sums(values.take(self._competing, axis=1) * self._since)
-        return super().sum(values) + self._now * gone.take(self._gone_before)
+        total = super().sum(values)
+        for group in self._groups:
+            gone = _running_sums(values.take(group.rows, axis=1) * group.since)
+            total += group.now * gone.take(group.gone_before)
+        return total
 
     def spread(self, values: Array) -> Array:
         total = super().spread(values)
-        later = _running_sums(values * self._now).take(self._after)
-        total[:, self._competing] += self._since * later
+        for group in self._groups:
+            later = _running_sums(values * group.now).take(group.sets_after)
+            total[:, group.rows] += group.since * later
         return total
+
+    def _lingering(self, timeline: Timeline, chosen: Array, observable: Array) -> _Lingering:
+        rows = np.flatnonzero(chosen)[::-1]
+        left_at = timeline.moment_of[rows]
+        sets, member = self.used.shape[1], np.arange(len(self.used))[:, None]
+        gone_before = np.searchsorted(-left_at, -np.arange(len(timeline.moments)))
+        return _Lingering(
+            rows,
+            now=np.take_along_axis(observable, self.moment, axis=1) * self.used,
+            since=ratio(np.ones(1, observable.dtype), observable[:, left_at]),
+            gone_before=member * _padded(len(rows)) + gone_before[self.moment],
+            # `_joins` counts the sets up to a patient's time from the far end; these are the rest.
+            sets_after=2 * member * _padded(sets) + sets - self._joins[:, rows],
+        )
 
 
 def _padded(length: int) -> int:

@@ -6,8 +6,10 @@ from typing import Any
 
 from predimp_core.arrays import Array
 from predimp_core.errors import PredimpError
+from predimp_core.memo import remembered
 from predimp_core.models.basis import Basis
 from predimp_core.models.fine_gray import FineGray
+from predimp_core.outcomes.censoring_groups import censoring_groups
 from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.outcomes.outcome import Cite
@@ -40,9 +42,13 @@ class CompetingRisks(FollowUp):
                 'but "competing" names some. Leave one of them out.'
             )
 
+    @remembered
+    def _followed_alike(self) -> list[Array]:
+        return censoring_groups(self.course, self.sampling)
+
     def likelihood(self, basis: Basis) -> FineGray:
         cox = super().likelihood(basis)
-        return FineGray(**vars(cox), competing=self.course.competing)
+        return FineGray(**vars(cox), competing=self.course.competing, groups=self._followed_alike())
 
     @property
     def prevented(self) -> int:
@@ -83,6 +89,15 @@ class CompetingRisks(FollowUp):
     @property
     def _events_detail(self) -> str:
         return f"{super()._events_detail}; {counted(self.prevented, 'competing event')} by then"
+
+    @property
+    def fitting_note(self) -> str:
+        if (groups := len(self._followed_alike())) == 1:
+            return ""
+        return (
+            "As the length of follow-up clearly depended on the covariates, the fits' weights for "
+            f"censoring were estimated within {groups} groups of similar hazard of censoring."
+        )
 
     def scoring_methods(self, cite: Cite) -> Iterator[str]:
         yield from super().scoring_methods(cite)

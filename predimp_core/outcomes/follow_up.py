@@ -194,7 +194,7 @@ class FollowUp(EventOutcome):
         return np.log(np.logaddexp(0, bounded)) + (log_odds - bounded)
 
     def given_terms(self, matrices: Sequence[Array], options: OutcomeOptions) -> Self:
-        if options.censoring == "independent" or not matrices:
+        if options.censoring == "independent":
             return self
         terms = spanning_columns(matrices)
         return replace(self, terms=terms if len(terms) else None)
@@ -204,6 +204,7 @@ class FollowUp(EventOutcome):
     ) -> Iterator[Caution]:
         asked, modelled = (self.course, self.horizon, self.clock), options.censoring == "modelled"
         yield from horizon_checks.early_horizon(*asked)
+        yield from horizon_checks.unseen_start(*asked, covariates)
         yield from horizon_checks.short_follow_up(*asked, covariates, withhold=modelled)
 
     def weights(self, copies: Array) -> Array:
@@ -227,10 +228,9 @@ class FollowUp(EventOutcome):
         }
 
     def flow(self) -> dict[str, int]:
+        followed = int(self.course.followed(self.horizon).sum())
         counts = self._events_by_horizon() | {
-            "Followed to the horizon without the event": int(
-                self.course.followed(self.horizon).sum()
-            ),
+            "Followed to the horizon without the event": followed,
             "Censored before the horizon": int(self.censored_early.sum()),
         }
         if late := len(self) - sum(counts.values()):

@@ -15,6 +15,7 @@ from predimp_core.text.phrases import counted, number_text, quoted
 FEW = 10
 _SMALLEST_GROUP, _SMALLEST_SHARE = 20, 0.05
 _MOST_VALUES = 5
+_UNLIKELY, _MUCH_OF_THE_RISK = 0.001, 0.2
 
 
 def require_a_scorable_horizon(course: Course, horizon: float, clock: Clock) -> None:
@@ -81,10 +82,38 @@ def thin_start(course: Course, horizon: float, clock: Clock) -> Iterator[Caution
         at = thin[at_risk[thin].argmin()]
         yield Caution(
             f"At the event at {clock.rough_text(timeline.moments[at])}, only "
-            f"{counted(int(at_risk[at]), 'patient')} were under observation, so that one "
-            "event moves every risk. Count time from a later start, by which more had entered.",
+            f"{counted(int(at_risk[at]), 'patient was', 'patients were')} under observation, so "
+            "that one event moves every risk. Count time from a later start, by which more had "
+            "entered.",
             withholds_verdict=bool(at_risk[at] < FEW / 2),
         )
+
+
+def unseen_start(
+    course: Course, horizon: float, clock: Clock, covariates: Sequence[Column]
+) -> Iterator[Caution]:
+    """Weights cannot supply the early events of a kind of patient who always enters late."""
+    if course.entry is None:
+        return
+    moments, free = course.timeline.moments, course.kaplan_meier(course.ended)
+
+    def risk_by(time: float) -> float:
+        return 1 - free[moments <= time].min(initial=1)
+
+    for description, chosen in _kinds_of_patient(covariates, len(course.time)):
+        if chosen.sum() < _smallest_group(course):
+            continue
+        first = course.entry[chosen].min()
+        by_chance = np.mean(course.entry >= first) ** chosen.sum()
+        if by_chance < _UNLIKELY and risk_by(first) > _MUCH_OF_THE_RISK * risk_by(horizon):
+            yield Caution(
+                f"None of the {chosen.sum():,} {description} came under observation before "
+                f"{clock.rough_text(first)}, when much of the risk had passed. So their risk "
+                f"{clock.within(horizon)} cannot be checked. Count time from each patient's "
+                "entry instead, or leave that covariate out.",
+                withholds_verdict=True,
+            )
+            return
 
 
 def short_follow_up(
@@ -94,18 +123,17 @@ def short_follow_up(
 
     This counts patients, since a model of censoring can smooth such a gap over.
     """
-    least = max(_SMALLEST_GROUP, _SMALLEST_SHARE * len(course.time))
+    least = _smallest_group(course)
 
-    def is_short(group: Course, time: float) -> bool:
-        if (followed := int(group.at_risk(time).sum())) >= FEW:
-            return False
-        return followed + _unseen_survivors(group, time) >= max(least, FEW * followed + 1)
+    def is_short(group: Course) -> bool:
+        followed = int(group.at_risk(horizon).sum())
+        return followed + _unseen_survivors(group, horizon) >= max(least, FEW * followed + 1)
 
     short = {
         description: group
         for description, chosen in _kinds_of_patient(covariates, len(course.time))
         if chosen.sum() >= least and (course.at_risk(horizon) & chosen).sum() < FEW
-        if is_short(group := course.take(chosen), horizon)
+        if is_short(group := course.take(chosen))
     }
     if not short:
         return
@@ -123,6 +151,10 @@ def short_follow_up(
         tuple(clock.use_horizon(offered) if scorable else ()),
         withholds_verdict=withhold,
     )
+
+
+def _smallest_group(course: Course) -> float:
+    return max(_SMALLEST_GROUP, _SMALLEST_SHARE * len(course.time))
 
 
 def _at_risk(course: Course) -> Array:

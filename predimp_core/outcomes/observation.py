@@ -24,7 +24,9 @@ from predimp_core.patients.sampling import Sampling
 
 EVENTS_PER_TERM = 10
 MOST_PERIODS, CLEAR_CHANGE = 4, 0.005
-_LEAST_RIDGE = 0.001  # keeps the fit finite where nobody of some kind is censored
+# The first that keeps the log hazards within a range that sums can resolve. Even the least keeps
+# the fit finite where nobody of some kind is censored.
+_LEAST_RIDGES, _WIDEST_SCORE = 10.0 ** np.arange(-3, 7), 20
 _PRECISE, _QUICK = 1e-14, 1e-2
 
 
@@ -67,15 +69,8 @@ class ObservationModel:
         leaves: Array,
         until: Array,
     ) -> None:
-        ones = np.ones((1, len(time)))
-        share, case_weight = patient_shares(sampling, len(time))[order], sampling.case_weight
-        if case_weight is not None:
-            case_weight = case_weight[order] * (share.sum() / case_weight.sum())
-        basis = Basis.of_columns(np.vstack([ones, columns[:, order]]))
-        timeline = Timeline(time[order], None if entry is None else entry[order])
-        family = Cox(basis, ones, timeline, leaves[order], np.inf, ones, case_weight=case_weight)
         self._order, self._back, self._until = order, np.argsort(order), until[order]
-        self.periods = [_Period(family.resampled(ones), share)]
+        self.periods = [Period.of(columns, sampling, order, time, entry, leaves)]
         while len(self.periods) < MOST_PERIODS:
             clearest = min(self.periods, key=lambda period: period.change_p)
             if clearest.change_p >= CLEAR_CHANGE:
@@ -108,19 +103,52 @@ class ObservationModel:
         return reduce(np.add, hazards).take(self._back, axis=1)
 
 
-class _Period:
+class Period:
     """A Cox model of the departures in one stretch of time, which are its family's events."""
 
     def __init__(self, family: Cox, share: Array) -> None:
         self.family, self._share, self._fits = family, share, Memo()
-        objective = Penalised(family, ridge=_ridge(family, share))
-        self._peak = maximise(objective, np.zeros((1, family.size)), _PRECISE)
+        for self._least_ridge in _LEAST_RIDGES:
+            objective = Penalised(family, ridge=self._ridge(family))
+            self._peak = maximise(objective, np.zeros((1, family.size)), _PRECISE)
+            if np.ptp(self.score) < _WIDEST_SCORE:
+                break
         self.change_time, self.change_p = self._likeliest_change()
 
-    def halves(self) -> list["_Period"]:
+    @classmethod
+    def of(
+        cls,
+        columns: Array,
+        sampling: Sampling,
+        order: Array,
+        time: Array,
+        entry: Array | None,
+        leaves: Array,
+    ) -> Self:
+        ones = np.ones((1, len(time)))
+        share, case_weight = patient_shares(sampling, len(time))[order], sampling.case_weight
+        if case_weight is not None:
+            case_weight = case_weight[order] * (share.sum() / case_weight.sum())
+        basis = Basis.of_columns(np.vstack([ones, columns[:, order]]))
+        timeline = Timeline(time[order], None if entry is None else entry[order])
+        family = Cox(basis, ones, timeline, leaves[order], np.inf, ones, case_weight=case_weight)
+        return cls(family.resampled(ones), share)
+
+    @property
+    def score(self) -> Array:
+        """Each patient's log relative hazard."""
+        return self._peak.theta[0] @ self.family.basis.columns[1:]
+
+    @property
+    def chisq(self) -> float:
+        """Wald's, for all terms at once."""
+        theta = self._peak.theta[0]
+        return float(theta @ np.linalg.solve(self._peak.inverse[0], theta))
+
+    def halves(self) -> list["Period"]:
         later = self.family.timeline.time >= self.change_time
         families = (replace(self.family, event=self.family.event & x) for x in (later, ~later))
-        return [_Period(family, self._share) for family in families]
+        return [Period(family, self._share) for family in families]
 
     def cumulative_hazard(self, copies: Array, key: bytes, until: Array) -> Array:
         """The fits are kept under `key`, since every further measure asks for them again."""
@@ -128,7 +156,7 @@ class _Period:
             return np.zeros_like(copies)
         family = self.family.resampled(copies)
         if key not in self._fits:
-            objective = _Refit(family, _ridge(family, self._share), self._peak.inverse[0])
+            objective = _Refit(family, self._ridge(family), self._peak.inverse[0])
             tolerance, steps = (_QUICK, 12) if copies.dtype == np.float32 else (_PRECISE, 200)
             self._fits[key] = maximise(objective, self._peak.theta, tolerance, steps).theta
         return family.cumulative_hazard(self._fits[key].astype(copies.dtype), until)
@@ -148,19 +176,18 @@ class _Period:
         chisq /= (part * (1 - part))[cuts]
         return times[cuts[chisq.argmax()]], chdtrc(family.size, chisq.max())
 
+    def _ridge(self, family: Cox) -> Array:
+        """A penalty (batch, k, k) on the variance of the score, which fades as events accrue.
 
-def _ridge(family: Cox, share: Array) -> Array:
-    """A penalty (batch, k, k) on the variance of the score, which fades as events accrue.
-
-    With no events it is a prior that gives the log hazard a variance of one. From
-    `EVENTS_PER_TERM` on, the fit is maximum likelihood's.
-    """
-    events = family.copies @ (share * family.event)
-    strength = np.maximum(family.size - events / EVENTS_PER_TERM, _LEAST_RIDGE)
-    gram = family.basis.gram(family.weight).astype(float)
-    means = gram[:, :1, 1:] / gram[:, :1, :1]
-    spread = gram[:, 1:, 1:] - gram[:, :1, :1] * means.mT * means
-    return (strength / (family.copies @ share))[:, None, None] * spread
+        With no events it is a prior that gives the log hazard a variance of one. From
+        `EVENTS_PER_TERM` on, the fit is maximum likelihood's.
+        """
+        events = family.copies @ (self._share * family.event)
+        strength = np.maximum(family.size - events / EVENTS_PER_TERM, self._least_ridge)
+        gram = family.basis.gram(family.weight).astype(float)
+        means = gram[:, :1, 1:] / gram[:, :1, :1]
+        spread = gram[:, 1:, 1:] - gram[:, :1, :1] * means.mT * means
+        return (strength / (family.copies @ self._share))[:, None, None] * spread
 
 
 @dataclass(frozen=True)

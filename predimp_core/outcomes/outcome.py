@@ -276,6 +276,11 @@ class Outcome(ABC):
         """From a model's coefficients (rows, p) and the mean of each of its terms."""
 
     @property
+    def fitting_note(self) -> str:
+        """What the Methods have to add about the fits to these patients."""
+        return ""
+
+    @property
     def censoring_note(self) -> str:
         """Empty unless some patients' outcomes are unknown."""
         return ""

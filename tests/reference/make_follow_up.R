@@ -144,3 +144,11 @@ answers <- Map(function(name, case) {
   c(case[c("old", "marker", "horizon")], list(competing = competing, single = single, late = late, competing_late = both))
 }, names(cases), cases)
 jsonlite::write_json(answers, "follow_up.json", digits = 10, auto_unbox = TRUE)
+
+# Simulated: carriers are followed for 1 to 6 years, and the rest for 4 to 10.
+set.seed(2)
+data <- data.frame(age = round(rnorm(400), 2), marker = rbinom(400, 1, 0.3))
+ends <- cbind(ifelse(data$marker, runif(400, 1, 6), runif(400, 4, 10)), rexp(400, exp(data$age / 2) / 10), rexp(400, 1 / 8))
+data <- cbind(data, time = round(apply(ends, 1, min), 2), status = apply(ends, 1, which.min) - 1)
+fit <- with(data, crr(time, status, cbind(age, marker), cengroup = marker, gtol = 1e-12, maxiter = 50))
+jsonlite::write_json(list(data = data, coef = unname(fit$coef)), "censoring_groups.json", digits = 10, dataframe = "columns")
