@@ -45,6 +45,11 @@ def read_dataset(
     return Dataset(table, ordered, outcome, tuple(cautions))
 
 
+def ready_to_fit(dataset: Dataset, matrices: Sequence[Array], settings: Settings) -> Dataset:
+    """For patients who are fitted but not scored: a likelihood's weights may need the terms too."""
+    return replace(dataset, outcome=dataset.outcome.given_terms(matrices, settings))
+
+
 def ready_to_score(dataset: Dataset, matrices: Sequence[Array], settings: Settings) -> Dataset:
     """With scoring weights that may depend on both models' terms (n, p) and on supplied risks."""
     columns = dataset.patients.columns
