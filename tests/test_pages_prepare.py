@@ -122,3 +122,12 @@ def test_validation_on_another_sheet(uploaded_again):
     expected = compare(book, **USUAL, validation_sheet="Validation", resamples=FEW)
     assert found.to_dict()["indices"] == expected.to_dict()["indices"]
     assert (len(found.development.outcome), found.n) == (200, 100)
+
+
+def test_a_saved_validation_sheet_is_shown_and_has_no_say_once_hidden():
+    book = EXPORTS / "two_sheets.xlsx"
+    saved = save_settings(compare(book, **USUAL, validation_sheet="Validation", resamples=0))
+    user = User().upload(book).upload(("settings.json", saved.encode()), "settings")
+    user.unfold(advanced_open=True, advanced_tab="Validation")
+    assert user.widget("validation_sheet").value == "Validation"
+    assert user.set(validation="internal").space.choices.settings().validation_sheet is None

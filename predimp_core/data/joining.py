@@ -51,10 +51,10 @@ class _Joined(View):
         column = spread.take(chosen)
         if not differing.any():
             return column
-        count = counted(len(np.unique(own[differing])), "patient")
         if keep is None:
+            count = counted(len(np.unique(own[differing])), "patient")
             raise _disagreement(spread.take(own == own[differing][0]), count)
-        note = f"In {quoted(name)}, the rows of {count} differ, and the {keep} value was used."
+        note = f"In {quoted(name)}, the {keep} value was used where a patient's rows differ."
         return replace(column, notes=(*column.notes, note))
 
 

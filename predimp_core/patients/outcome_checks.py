@@ -18,16 +18,14 @@ def class_cautions(outcome: Column, explained: Sequence[str]) -> Iterator[Cautio
     if len(np.unique(outcome.values)) <= 2:
         return
     known = {outcome.find_level(each) for each in explained}
-    codes = [
-        c for c in missing_codes(outcome) if outcome.find_level(outcome.text_of(c)) not in known
-    ]
-    if codes:
+    level = {code: outcome.find_level(outcome.text_of(code)) for code in missing_codes(outcome)}
+    if codes := [code for code in level if level[code] not in known]:
         yield code_caution(outcome, codes, "an outcome")
     for full, *short in spellings_of_one(outcome.levels):
         if known.isdisjoint(map(outcome.find_level, short)):
             yield Caution(
-                f"Outcome {quoted(outcome.name)} has {named(short)} beside {quoted(full)}, analysed "
-                "as different outcomes. If they mean the same, merge them.",
+                f"Outcome {quoted(outcome.name)} has {named(short)} beside {quoted(full)}, "
+                "analysed as different outcomes. If they mean the same, merge them.",
                 (
                     outcome.reading("Merge them", dict.fromkeys(short, full)),
                     outcome.confirmation("They differ"),
