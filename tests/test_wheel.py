@@ -30,6 +30,8 @@ def test_the_wheel_holds_one_package_and_no_data_but_the_samples(installed):
     assert {name.split("/")[0] for name in names if "dist-info" not in name} == {"predimp_core"}
     tables = {name.rpartition("/")[2] for name in names if name.endswith(".csv")}
     assert tables == {sample.path.name for sample in SAMPLES}
+    licences = {name.rpartition("/")[2] for name in names if "dist-info/licenses" in name}
+    assert {"LICENSE", "GPL-3.txt", "LGPL-2.1.txt", "Apache-2.0.txt"} <= licences
 
 
 def test_the_installed_command_compares_and_writes_a_report(installed):

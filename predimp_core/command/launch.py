@@ -18,7 +18,6 @@ def streamlit_arguments(
     options = [
         ("server.address", host),
         ("server.headless", str(not browser).lower()),
-        # Without this, Streamlit asks an outside service for the machine's public address.
         ("browser.serverAddress", "localhost" if host in _EVERY_INTERFACE else host),
         *(("server.allowedHosts", name) for name in dict.fromkeys(names)),
     ]
@@ -30,9 +29,12 @@ def streamlit_arguments(
 
 
 def serve(host: str, port: int | None, browser: bool, other_names: Sequence[str]) -> None:
+    from streamlit import net_util
     from streamlit.web.cli import main
 
     from predimp_core.ui.memory import use_one_heap
 
     use_one_heap()
+    # Faced with a foreign origin, Streamlit would ask outside hosts for this machine's addresses.
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
     main(streamlit_arguments(host, port, browser, other_names), prog_name="predimp")

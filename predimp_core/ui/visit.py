@@ -85,23 +85,34 @@ def visit() -> Visit:
 
 def _watch(runtime: Runtime, key: str) -> None:
     """Streamlit's own expiry happens only when another visitor comes or goes."""
-    while key in _VISITS:
-        time.sleep(_LOOK_EVERY_SECONDS)
+    watched = _VISITS[key]
+    try:
+        while key in _VISITS:
+            time.sleep(_LOOK_EVERY_SECONDS)
+            for session in _ended_sessions(runtime, key):
+                _on_loop(runtime)(runtime.close_session, session)
+    finally:
+        # These are Streamlit's internals. If one fails, nobody is left to notice a departure.
         with _LOCK:
-            watched = _VISITS[key]
-            present = set(filter(runtime.is_active_session, watched.sessions))
-            watched.gone_since = None if present else watched.gone_since or time.monotonic()
-            if watched.expired:
-                del _VISITS[key]
-            elif not present:
-                continue
-            # A session that a reload has replaced still holds its downloads.
-            ended, watched.sessions = watched.sessions - present, present
-        for session in ended:
-            _on_loop(runtime)(runtime.close_session, session)
-    watched.empty()
+            _VISITS.pop(key, None)
+        watched.empty()
     time.sleep(_LOOK_EVERY_SECONDS)
     release_memory()
+
+
+def _ended_sessions(runtime: Runtime, key: str) -> set[str]:
+    """Also notes since when the visitor has been gone, and drops a visit that has expired."""
+    with _LOCK:
+        watched = _VISITS[key]
+        present = set(filter(runtime.is_active_session, watched.sessions))
+        watched.gone_since = None if present else watched.gone_since or time.monotonic()
+        if watched.expired:
+            del _VISITS[key]
+        elif not present:
+            return set()
+        # A session that a reload has replaced still holds its downloads.
+        ended, watched.sessions = watched.sessions - present, present
+    return ended
 
 
 def _on_loop(runtime: Runtime) -> Callable[..., object]:
