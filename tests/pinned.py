@@ -45,6 +45,11 @@ def _classes_validated():
     return compare(data[::2], "diagnosis", **models, validation=data[1::2], **SEEDED)
 
 
+def _ordered(**options):
+    models = {"old": ["age"], "new": ["age", "s100b"], "order": [5, 4, 3, 1]}
+    return compare(read("gos"), "gos6", **models, **FEW_INDICES, **SEEDED, **options)
+
+
 def _wide(method):
     data = pd.concat([cohort(60, seed)[["a", "b"]].add_suffix(seed) for seed in range(20)], axis=1)
     names = list(data)
@@ -57,9 +62,13 @@ def _supplied(**options):
     return compare(data, "y", old_risk="rough", new_risk="truth", **SEEDED, **options)
 
 
-METHODS = ("flic", "firth", "ml", "flac", "firth_ridge", "ridge", "lasso")
+METHODS = ("flic", "firth", "ml", "flac", "firth_ridge", "firth_lasso", "ridge", "lasso")
 PINNED = {
     **{f"binary/{method}": lambda method=method: _binary(method=method) for method in METHODS},
+    **{
+        f"binary/{method}/tuned": lambda method=method: _binary(method=method, tau="tuned")
+        for method in ("flic", "firth", "flac")
+    },
     "binary/shapes": lambda: _binary(shape="auto"),
     "binary/imputed": lambda: run_case("pbc", **SEEDED, **FEW_INDICES, incomplete="impute"),
     "binary/thresholds": lambda: _binary(**RISKS),
@@ -78,6 +87,12 @@ PINNED = {
     ),
     "follow_up/modelled": lambda: _competing(outcome="any", entry="entry"),
     "competing_risks/firth": lambda: _competing(outcome="status", event=1, competing=2),
+    "binary/cross_validated/firth_ridge": lambda: _wide("firth_ridge"),
+    "ordered/firth": lambda: _ordered(**RISKS),
+    "ordered/ml": lambda: _ordered(method="ml"),
+    "ordered/validated": lambda: _ordered(
+        validation=read("gos")[::2].assign(age=lambda d: d.age + 1)
+    ),
     "multicategory/firth": _classes,
     "multicategory/ml": lambda: _classes(method="ml"),
     "multicategory/validated": _classes_validated,

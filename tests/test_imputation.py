@@ -185,6 +185,8 @@ WITH = {
     "interaction": {"interactions": [("a", "m")], "thresholds": [0.3], "subgroup": "stage"},
     "competing": {"outcome": "status", "event": "Relapse", "competing": ["Death"], "time": "time"},
     "classes": {"outcome": "status", "multicategory": True, "betas": None, "didi_grid": None},
+    "ordered": {"outcome": "status", "order": ["Death", "Relapse", "Alive"], "thresholds": [0.3]},
+    "tuned": {"tau": "tuned"},
     "validated": {"validation": cohort(seed=1), "outcome": "y", "time": "time"},
 }
 

@@ -22,7 +22,7 @@ from predimp_core.lessons.simulation_figures import study_table
 from predimp_core.simulation.study import simulate
 from predimp_core.text.rounding import percent_text
 
-ML, FIRTH, WEAK, FLIC, FLAC, RIDGE = range(len(FITS))
+ML, FIRTH, WEAK, TUNED, FLIC, FLAC, RIDGE = range(len(FITS))
 
 
 def test_overconfidence_stretches_the_log_odds_about_the_mean_risk():

@@ -222,7 +222,7 @@ def test_a_lasso_that_selects_nothing_is_the_old_model():
         assert [value.apparent, value.lower, value.upper] == pytest.approx([0, 0, 0], abs=1e-6)
 
 
-@pytest.mark.parametrize("method", ["ml", "firth", "flac", "firth_ridge"])
+@pytest.mark.parametrize("method", ["ml", "firth", "flac"])
 def test_other_methods_point_to_ridge_and_lasso(method):
     with pytest.raises(PredimpError, match="ridge or lasso"):
         run("wide", method=method)

@@ -19,6 +19,7 @@ VERDICTS = {
     "asah": "informative",
     "endometrial": "informative",
     "liver_enzymes": "improved",
+    "cholangitis": "informative",
     "simulated_useless_marker": "no_evidence",
 }
 

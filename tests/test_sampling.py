@@ -26,6 +26,7 @@ SETTINGS = {
         "time": "time",
         "horizon": 5,
     },
+    "ordered": {"outcome": "group", "ordinal": True},
     "multicategory": {"outcome": "group", "multicategory": True},
 }
 SETTINGS |= {
@@ -91,7 +92,7 @@ def test_copies_of_weighted_patients_equal_repeated_rows(kind, method):
     assert scored(outcome, matrices, data.copies, method) == pytest.approx(expected, abs=1e-5)
 
 
-@pytest.mark.parametrize("method", ["flic", "flac", "firth_ridge", "ridge", "lasso"])
+@pytest.mark.parametrize("method", ["flic", "flac", "firth_ridge", "firth_lasso", "ridge", "lasso"])
 def test_whole_weights_equal_copies_under_every_logistic_method(method):
     data = cohort().assign(weight=lambda d: d.copies + 1.0)
     weighted, matrices, data = prepared("binary", data)

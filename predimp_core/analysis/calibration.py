@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from predimp_core.arrays import Array, chunks
+from predimp_core.comparison.cuts import at_its_cut
 from predimp_core.comparison.estimates import Value
 from predimp_core.comparison.fitting import ROLES
 from predimp_core.comparison.result import Result
@@ -55,6 +56,7 @@ class Calibration:
     groups: tuple[Array, Array]
 
 
+@at_its_cut
 @remembered
 def calibration(result: Result) -> tuple[Calibration, ...]:
     """The old model's and then the new model's, class by class. Nothing is refitted."""

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from predimp_core.arrays import Array
+from predimp_core.comparison.cuts import at_cut, at_its_cut
 from predimp_core.comparison.estimates import IndexValue, index_measure, index_values
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.wording import best, is_corrected, is_nil, risk_forecasts
@@ -85,6 +86,7 @@ class Reclassification:
         return [f"< {bounds[0]}", *between, f"≥ {bounds[-1]}"]
 
 
+@at_its_cut
 @remembered
 def decision_curves(result: Result) -> DecisionCurves:
     thresholds = default_thresholds(risk_forecasts(result, "A decision curve"))
@@ -92,6 +94,7 @@ def decision_curves(result: Result) -> DecisionCurves:
     return DecisionCurves(thresholds, **found)
 
 
+@at_its_cut
 def classification(
     result: Result, thresholds: Sequence[float] | None = None
 ) -> tuple[Classification, ...]:
@@ -105,6 +108,7 @@ def classification(
     return _classifications(result, settings.thresholds)
 
 
+@at_its_cut
 def reclassification(result: Result, cutoffs: Sequence[float] | None = None) -> Reclassification:
     """Across the given cut-offs, or else the result's, or else its thresholds."""
     old, new = risk_forecasts(result, "A reclassification table")
@@ -120,7 +124,7 @@ def reclassification(result: Result, cutoffs: Sequence[float] | None = None) -> 
 
 def power_curve(result: Result) -> dict[float, IndexValue]:
     """Power-IDI at a grid of beta and at the result's own betas, in increasing order."""
-    risk_forecasts(result, "Power-IDI")
+    risk_forecasts(at_cut(result), "Power-IDI")
     return dict(sorted((_power_grid(result) | _by_beta(result)).items()))
 
 

@@ -7,6 +7,7 @@ from scipy.special import expit
 
 from predimp_core.analysis.prediction import fitted_model
 from predimp_core.arrays import Array
+from predimp_core.comparison.cuts import at_its_cut
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.wording import risk_forecasts
 from predimp_core.curves.calibration import risk_groups
@@ -43,6 +44,7 @@ def has_refits(result: Result) -> bool:
     return result.resampling.kind == "bootstrap" and result.resampling.used > 0
 
 
+@at_its_cut
 def prediction_instability(result: Result) -> dict[str, Instability]:
     """For the "old" and the "new" model, from the fits that the bootstrap kept."""
     tool = "The instability plot"

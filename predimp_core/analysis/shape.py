@@ -27,7 +27,8 @@ _MOST_CURVES = 6
 class ShapeCurve:
     """The log ratio against the reference value with its pointwise 95% band, and the risk.
 
-    The band is NaN for a method with no covariance. `label` is empty for an only curve.
+    The band is NaN for a method with no covariance. `label` is empty for an only curve. An ordered
+    outcome's risk is that at the result's cut.
     """
 
     label: str
@@ -77,7 +78,7 @@ def fitted_shape(
     design, sample = fitted.design, result.development
     if strangers := [name for name in (column, *at) if name not in design.codings]:
         raise PredimpError(f"The {model} model has no covariate {named(strangers, last='or')}.")
-    coding, observed = design.codings[column], sample.patients.columns[column].values
+    coding, observed = design.codings[column], _recorded(sample.patients.columns[column])
     if coding.levels:
         raise PredimpError(f"{quoted(column)} holds categories, so it has ratios but no shape.")
     if values is None:
@@ -95,9 +96,10 @@ def fitted_shape(
     partner = next((name for name in partners if name != column and name not in at), None)
     groups = _groups(sample.patients.columns[partner]) if partner else {"": {}}
     curves: list[ShapeCurve] = []
+    outcome = sample.outcome.at_cut(result.settings.cut)
     for label, group in groups.items():
         columns = plain_columns({**held, **group, column: np.append(grid, reference)})
-        curves += _curves(label, fitted, sample.outcome, design.encode(columns))
+        curves += _curves(label, fitted, outcome, design.encode(columns))
     knots = coding.knots if coding.shift is None else np.exp(coding.knots) - coding.shift
     return Shape(
         column=column,
@@ -110,15 +112,19 @@ def fitted_shape(
     )
 
 
+def _recorded(column: Column) -> Array:
+    return column.values[~column.missing]
+
+
 def _groups(column: Column) -> dict[str, dict[str, float | str]]:
     """The commonest levels of a category; a number's few values, or else its quartiles."""
     name = column.name
     if column.levels:
         commonest = np.sort(np.argsort(-column.counts(), kind="stable")[:_MOST_CURVES])
         return {f"{name} = {column.levels[i]}": {name: column.levels[i]} for i in commonest}
-    values = np.unique(column.values)
+    values = np.unique(_recorded(column))
     if len(values) > _MOST_CURVES:
-        values = np.quantile(column.values, [0.25, 0.5, 0.75], method="nearest")
+        values = np.quantile(_recorded(column), [0.25, 0.5, 0.75], method="nearest")
     return {f"{name} = {value:g}": {name: value} for value in values.tolist()}
 
 
@@ -129,12 +135,11 @@ def _curves(
     model, risk = fitted.model, risks(outcome, fitted, matrix)
     columns = model.basis.for_patients(matrix).columns
     contrasts, size = columns[:, :-1] - columns[:, -1:], len(columns)
-    rows = zip(outcome.contrasts.items(), model.coefficients.reshape(-1, size), strict=True)
-    for position, ((label, versus), coefficients) in enumerate(rows):
-        log_ratio, margin = coefficients @ contrasts, np.nan
+    for position, (label, versus) in enumerate(outcome.contrasts.items()):
+        log_ratio, margin = model.coefficients.reshape(-1, size)[position] @ contrasts, np.nan
         if model.covariance is not None:
             own = slice(position * size, (position + 1) * size)
             variance = (contrasts * (model.covariance[own, own] @ contrasts)).sum(axis=0)
             margin = Z_95 * np.sqrt(variance)
-        name, own_risk = ", ".join(filter(None, (versus, group))), risk[label or outcome.labels[1]]
+        name, own_risk = ", ".join(filter(None, (versus, group))), risk[label or next(iter(risk))]
         yield ShapeCurve(name, log_ratio, log_ratio - margin, log_ratio + margin, own_risk[:-1])

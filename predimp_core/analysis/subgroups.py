@@ -30,7 +30,7 @@ _MOST_NUMBERS = 10
 class Subgroup:
     """`counts` are the patients of each class whose outcome is known.
 
-    `indices` is empty if a class does not occur in the group.
+    `indices` is empty if an essential class does not occur in the group.
     """
 
     label: str
@@ -66,7 +66,7 @@ def _subgroups(result: Result, name: str) -> tuple[Subgroup, ...]:
     scorable = {
         at: np.flatnonzero(np.isin(patient, rows))
         for at, (_, rows) in enumerate(groups)
-        if counts[at].all()
+        if counts[at][result.outcome.essential_classes].all()
     }
     resampled = experiment.run(partial(_in_each, indices, scorable))[1] if scorable else {}
     found = []

@@ -151,7 +151,7 @@ def _fitted(study: Study, settings: Settings, models: Mapping[str, FittedModel])
         # A model that can fit its data almost perfectly defeats the bootstrap's correction.
         if max(len(design.terms) - 1 for design in study.designs) >= events:
             kind = CrossValidation
-    parameters = max(each.model.coefficients.size for each in (old, new))
+    parameters = max(len(outcome.reported(each.design.terms)) for each in (old, new))
     plan = kind(outcome, settings.resamples, settings.seed, parameters if kind.refits else 1)
     first, second = procedures
     # Resamples may bring in terms that the fit to all the data left out, but those gain nothing.

@@ -1,5 +1,6 @@
 """Fit a study's two models, and report their coefficients in the user's own terms."""
 
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ from predimp_core.models.methods import Request
 from predimp_core.models.model import Inference, Model
 from predimp_core.models.pooled import Pooled
 from predimp_core.models.regression import is_nested
+from predimp_core.models.tuned_tau import TunedTau
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.resampling.tasks import Progress, run_tasks
 from predimp_core.text.phrases import listed, named, quoted
@@ -69,7 +71,7 @@ def fit_models(study: Study, settings: Settings) -> tuple[Model, Model]:
     models = []
     for role, design in zip(ROLES, study.designs, strict=True):
         added = np.array([_term_key(term) not in known for term in design.terms])
-        model = fit_design(study.fitted, design.matrix, added, settings)
+        model = fit_design(study.fitted, design.matrix, added, settings, study.designs)
         if model.separation and settings.method == "ml":
             raise SeparationError(
                 f"{_separation(model, design, settings)} Maximum likelihood has no estimate for "
@@ -91,8 +93,11 @@ def fit_models(study: Study, settings: Settings) -> tuple[Model, Model]:
     return first, second
 
 
-def fit_design(dataset: Dataset, matrix: Array, added: Array, settings: Settings) -> Model:
+def fit_design(
+    dataset: Dataset, matrix: Array, added: Array, settings: Settings, both: Sequence[Design] = ()
+) -> Model:
     """`added` marks the terms that the old model lacks. Imputations are pooled."""
+    once = dataset.stack.rows_of(0) if isinstance(dataset, Stacked) else slice(None)
 
     def fit(outcome: Outcome, rows: Array) -> Model:
         request = Request(
@@ -102,10 +107,13 @@ def fit_design(dataset: Dataset, matrix: Array, added: Array, settings: Settings
             tau=settings.tau,
             penalty=settings.penalty,
             penalise_old=settings.penalise_old,
+            designs=(design.matrix[once] for design in both),
         )
         return settings.fitting_method.fit(request)
 
     model = fit(dataset.outcome, matrix)
+    if isinstance(dataset, Stacked) and isinstance(model, TunedTau):
+        model.untuned = fit_design(dataset, matrix, added, settings.changed(tau=None))
     if not isinstance(dataset, Stacked) or model.covariance is None:
         return model
     stack, outcome = dataset.stack, dataset.recorded.outcome
@@ -157,8 +165,8 @@ def model_cautions(study: Study, models: tuple[Model, Model], settings: Settings
         if model.separation
     ]
     checked = models[1].apart[0] if isinstance(models[1], Pooled) else models[1]
-    texts += as_recorded(study.fitted).outcome.fit_cautions(checked, study.designs[1])
-    return [Caution(text) for text in dict.fromkeys(texts)]
+    assumptions = as_recorded(study.fitted).outcome.fit_cautions(checked, study.designs[1])
+    return [*map(Caution, dict.fromkeys(texts)), *assumptions]
 
 
 def _infer(models: tuple[Model, Model], task: tuple[int, Array]) -> Inference:
@@ -169,12 +177,10 @@ def _coefficients(
     design: Design, model: Model, outcome: Outcome, inference: Array
 ) -> tuple[Coefficient, ...]:
     estimates = model.basis.in_terms(model.coefficients).ravel()
-    cells = [(term, label) for label in outcome.contrasts for term in design.terms]
+    values = np.vstack([estimates, inference]).T.tolist()
     return tuple(
-        Coefficient(term, label, *values)
-        for (term, label), values in zip(
-            cells, np.vstack([estimates, inference]).T.tolist(), strict=True
-        )
+        Coefficient(term, label, *values[position])
+        for position, term, label in outcome.reported(design.terms)
         if outcome.has_intercept or term.kind != "intercept"
     )
 

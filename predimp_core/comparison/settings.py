@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator, mo
 
 from predimp_core.data.options import WITH_A_VALUE, ColumnOptions, Names, Needs, ReadOptions
 from predimp_core.design.options import TermOptions
-from predimp_core.errors import PredimpError
+from predimp_core.errors import PredimpError, Remedy
 from predimp_core.indices.catalogue import catalogue
 from predimp_core.indices.index import Index
 from predimp_core.indices.power import BETAS, DIDI_GRID
@@ -25,6 +25,7 @@ from predimp_core.text.phrases import listed, named, quoted
 MIN_RESAMPLES = 20
 
 Share = Annotated[float, Field(gt=0, lt=1)]
+Strength = Annotated[float, Field(ge=0.001, le=10)]
 
 
 class Settings(ImputationOptions, TermOptions, ColumnOptions, ReadOptions, OutcomeOptions):
@@ -39,8 +40,8 @@ class Settings(ImputationOptions, TermOptions, ColumnOptions, ReadOptions, Outco
     method: Annotated[str | None, Needs.FITTING] = Field(
         None, description=f"how to fit: {listed([*METHODS], 9, 'or')}"
     )
-    tau: Annotated[float, Needs.FITTING, Needs.METHOD_OPTION] = Field(
-        FIRTH, ge=0.001, le=10, description="the strength of Firth's penalty"
+    tau: Annotated[Strength | Literal["tuned"], Needs.FITTING, Needs.METHOD_OPTION] = Field(
+        FIRTH, description="the strength of Firth's penalty, or tuned"
     )
     penalty: Annotated[float | None, Needs.FITTING, Needs.METHOD_OPTION] = Field(
         None,
@@ -53,16 +54,16 @@ class Settings(ImputationOptions, TermOptions, ColumnOptions, ReadOptions, Outco
     )
     resamples: int = Field(1000, ge=0, le=MAX_RESAMPLES, description="the number of resamples")
     seed: int = Field(0, ge=0, description="the seed that the resamples are drawn from")
-    betas: Annotated[tuple[Share, ...], Needs.EVENT] = Field(
+    betas: Annotated[tuple[Share, ...], Needs.RISK] = Field(
         BETAS, max_length=100, description="Power-IDI's betas"
     )
-    didi_grid: Annotated[tuple[Share, ...], Needs.EVENT] = Field(
+    didi_grid: Annotated[tuple[Share, ...], Needs.RISK] = Field(
         DIDI_GRID, min_length=1, max_length=100_000, description="the betas that DIDI averages over"
     )
-    thresholds: Annotated[tuple[Share, ...], Needs.EVENT] = Field(
+    thresholds: Annotated[tuple[Share, ...], Needs.RISK] = Field(
         (), max_length=100, description="risks from which you would act, for net benefit"
     )
-    cutoffs: Annotated[tuple[Share, ...], Needs.EVENT] = Field(
+    cutoffs: Annotated[tuple[Share, ...], Needs.RISK] = Field(
         (), max_length=100, description="the bounds of the risk categories, for the categorical NRI"
     )
     old_risk: Annotated[str | None, Names.ESSENTIAL, Needs.EVENT, Needs.SUPPLIED_RISKS] = Field(
@@ -217,6 +218,18 @@ class Settings(ImputationOptions, TermOptions, ColumnOptions, ReadOptions, Outco
                 f"There is no method {quoted(str(self.method))} for "
                 f"{self.outcome_type.description}. Choose {named(suitable, 9, 'or')}."
             )
+        kind, method = self.outcome_type, self.fitting_method
+        if self.tau == "tuned" and "tau" in method.options and not self.tunes_tau(kind, method):
+            raise PredimpError(
+                'A tuned "tau" needs a yes/no outcome, and the method "flic", "firth" or "flac". '
+                "Give it a number, or leave it out.",
+                [Remedy("Use Firth's own strength", {"tau": None})],
+            )
+
+    @staticmethod
+    def tunes_tau(kind: type[Outcome], method: Method) -> bool:
+        """The left-out loss is worked out for logistic regression, which every method suits."""
+        return method.tunes_tau and len(kind.methods()) == len(METHODS)
 
 
 def with_remedy(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,12 @@ from predimp_core.indices.forecast import Forecast, RiskForecast
 
 
 def by_class(forecast: Forecast) -> dict[int, RiskForecast]:
-    """Each class against all the others; with two classes, the event alone."""
+    """Each class against all the others; with two classes, the event alone.
+
+    An ordered class, from the second on, is joined by those above it.
+    """
+    if cuts := forecast.cuts():
+        return dict(enumerate(cuts, 1))
     if isinstance(forecast, RiskForecast):
         return {1: forecast}
     cohort = forecast.cohort

@@ -20,8 +20,10 @@ class Needs(Enum):
     SUPPLIED_RISKS = auto()
     METHOD_OPTION = auto()  # a fitting method that lists the setting among its options
     EVENT = auto()  # a risk of one event for each patient
+    RISK = auto()  # yes/no risks: of that event, or at each cut of a scale
     FOLLOW_UP = auto()
     CLASSES = auto()
+    ORDER = auto()
 
 
 class Names(Enum):

@@ -155,6 +155,20 @@ SAMPLES = (
         },
     ),
     Sample(
+        key="cholangitis",
+        title="Stage of liver damage",
+        question="Does the platelet count improve prediction of the stage found at liver biopsy?",
+        shows="412 patients, ordered scale",
+        credit="Mayo Clinic; Therneau and Grambsch (2000). From the R package survival.",
+        licence="LGPL (version 2 or later)",
+        settings={
+            "outcome": "Stage",
+            "ordinal": True,
+            **_adding(["Platelets"], to=["Age", "Bilirubin", "Albumin", "Prothrombin time"]),
+            "units": {"Age": 10.0, "Platelets": 100.0},
+        },
+    ),
+    Sample(
         key="simulated_useless_marker",
         title="A useless marker (simulated)",
         question="What does the answer look like when the marker is pure noise?",

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from predimp_core.analysis.gain_by_cut import gain_by_cut
 from predimp_core.analysis.method_comparison import MethodComparison
 from predimp_core.analysis.screening import Screening
 from predimp_core.analysis.shape import Shape, fitted_shape
@@ -78,6 +79,17 @@ def subgroups_figure(result: Result, column: str | None = None) -> Chart:
         else "",
     )
     return _side_by_side(f"Gain by {column or result.settings.subgroup}", caption, rows)
+
+
+def cuts_figure(result: Result) -> Chart:
+    found = gain_by_cut(result)
+    rows = [("Whole scale", result.indices), *((each.label, each.indices) for each in found)]
+    caption = sentences(
+        estimate_note(result),
+        "Lines are 95% intervals." if result.resampling.used else "",
+        result.outcome.indices_note,
+    )
+    return _side_by_side("Gain at each cut of the scale", caption, rows)
 
 
 def methods_chart(comparison: MethodComparison) -> Chart:

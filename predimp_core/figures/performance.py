@@ -44,9 +44,9 @@ from predimp_core.text.rounding import fixed
 _OWN_CLASS = "Each panel holds one class's patients, and the risk that they were given of it."
 
 
-def labelled_forecasts(result: Result) -> dict[str, Labelled]:
+def labelled_forecasts(result: Result, by_patient: bool = False) -> dict[str, Labelled]:
     """Both models' forecasts for each class; under "" for an outcome of events and non-events."""
-    old, new = map(by_class, result.forecasts())
+    old, new = map(by_class, result.patient_forecasts() if by_patient else result.forecasts())
     return {
         label: dict(zip(MODEL_LABELS.values(), (old[own], new[own]), strict=True))
         for own, label in result.outcome.curve_labels.items()
@@ -126,7 +126,7 @@ def distribution_figure(result: Result) -> Chart:
 
 
 def risk_change_figure(result: Result) -> Chart:
-    pairs, settings = labelled_forecasts(result), result.settings
+    pairs, settings = labelled_forecasts(result, by_patient=True), result.settings
     if len(pairs) > 1:
         charts = {label: risk_change_chart(pair) for label, pair in pairs.items()}
         panels = [replace(chart.panels[0], title=label) for label, chart in charts.items()]

@@ -5,6 +5,7 @@ is derived from logarithms, because a fitted risk can round to exactly 1.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import reduce
 from typing import Self
 
@@ -49,8 +50,15 @@ class Forecast(ABC):
     def against_rest(self) -> dict[int, Array]:
         """The log-odds of each class against all others; with two classes, of the event alone."""
 
+    def cuts(self) -> Sequence["RiskForecast"]:
+        """For ordered classes, the yes/no forecast at each cut of the scale; otherwise none."""
+        return ()
+
+    def log_q(self) -> Array:
+        return self.log_chances()[0]
+
     def q(self) -> Array:
-        return np.exp(self.log_chances()[0])
+        return np.exp(self.log_q())
 
     @remembered
     def others(self) -> Array:

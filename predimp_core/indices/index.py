@@ -8,6 +8,7 @@ import numpy as np
 
 from predimp_core.arrays import Array, chunks
 from predimp_core.indices.forecast import Forecast
+from predimp_core.indices.ordered import OrderedForecast, stacked_cuts
 
 _CACHED_PATIENTS = 2**17
 
@@ -33,6 +34,8 @@ class Index:
         One patient's loss grows exponentially, so means over resamples are winsorised.
     fragile
         One patient's loss can be large enough to rule the optimism, which is checked.
+    whole_scale
+        It scores an ordered outcome's own level. Any other index is the mean over the scale's cuts.
     """
 
     key: str
@@ -51,6 +54,7 @@ class Index:
     of_means: bool = False
     unbounded: bool = False
     fragile: bool = False
+    whole_scale: bool = False
 
     @property
     def gaming(self) -> str:
@@ -60,6 +64,20 @@ class Index:
 
 def evaluate(indices: Sequence[Index], old: Forecast, new: Forecast) -> dict[str, Array]:
     """Each index by its key; each model's own measure as "key/old" and "key/new"."""
+    if not isinstance(old, OrderedForecast):
+        return _in_parts(indices, old, new)
+    whole = _in_parts([index for index in indices if index.whole_scale], old, new)
+    if not (by_cut := [index for index in indices if not index.whole_scale]):
+        return whole
+    found = [_in_parts(by_cut, *pair) for pair in stacked_cuts(old, new)]
+    with np.errstate(invalid="ignore"):
+        return whole | {
+            key: np.concatenate([cuts[key] for cuts in found], axis=-1).mean(axis=-1)
+            for key in found[0]
+        }
+
+
+def _in_parts(indices: Sequence[Index], old: Forecast, new: Forecast) -> dict[str, Array]:
     runs = chunks(old.log_odds.shape[-1], _CACHED_PATIENTS)
     if len(runs) == 1:
         return _evaluate(indices, old, new)

@@ -11,8 +11,10 @@ def patient_odds_loss(forecast: Forecast) -> Array:
     """The geometric mean of the M probabilities, over q. With two classes, sqrt((1 - q) / q).
 
     Hayashi and Eguchi's odds loss, which is AdaBoost's exponential loss. It is 1 for a coin toss,
-    and infinite where q is 0.
+    and infinite where q is 0. For ordered classes it is the mean over the cuts of the scale.
     """
+    if cuts := forecast.cuts():
+        return np.mean([patient_odds_loss(cut) for cut in cuts], axis=0)
     log_q, log_others = forecast.log_chances()
     classes = forecast.cohort.classes
     return np.exp((over_classes(log_others) - (classes - 1) * log_q) / classes)
@@ -24,7 +26,7 @@ def odds_loss(forecast: Forecast) -> Array:
 
 def log_loss(forecast: Forecast) -> Array:
     """The mean of -log q; infinite where q is 0."""
-    return -forecast.cohort.mean(forecast.log_chances()[0])
+    return -forecast.cohort.mean(forecast.log_q())
 
 
 def brier_score(forecast: Forecast) -> Array:
@@ -51,6 +53,7 @@ LOG_LOSS = Index(
     measure_label="Log loss",
     of_means=True,
     fragile=True,
+    whole_scale=True,
     measure_bounds=(0, np.inf),
     higher_is_better=False,
 )

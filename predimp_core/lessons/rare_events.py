@@ -9,7 +9,7 @@ from scipy.special import expit, gammaln, logit
 
 from predimp_core.arrays import Array
 from predimp_core.lessons.two_by_two import group_rows, is_separated, table_request
-from predimp_core.models.methods import METHODS
+from predimp_core.models.methods import METHODS, Tau
 from predimp_core.models.two_speeds import FIRTH
 from predimp_core.resampling.tasks import Progress, run_tasks
 from predimp_core.text.rounding import fixed, percent_text
@@ -27,7 +27,7 @@ class Fit(NamedTuple):
 
     label: str
     method: str
-    tau: float = FIRTH
+    tau: Tau = FIRTH
     keeps_event_rate: bool = False
 
 
@@ -35,6 +35,7 @@ FITS = (
     Fit("ML", "ml", keeps_event_rate=True),
     Fit("Firth", "firth"),
     Fit("Firth, τ = 0.1", "firth", tau=0.1),
+    Fit("Firth, τ tuned", "firth", tau="tuned"),
     Fit("FLIC", "flic", keeps_event_rate=True),
     Fit("FLAC", "flac", keeps_event_rate=True),
     Fit("Firth + ridge", "firth_ridge"),
@@ -94,7 +95,7 @@ class Accuracy:
 
     @property
     def sentence(self) -> str:
-        ml, firth, _, flic, flac, _ = self.bias
+        ml, firth, _, _, flic, flac, _ = self.bias
         rarest = 1 + int(self.truth[1:].argmin())
         firth_risk, flic_risk, flac_risk = (
             percent_text(self.truth[rarest] + bias[rarest]) for bias in (firth, flic, flac)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from predimp_core.arrays import Array
-from predimp_core.models.methods import Request
+from predimp_core.models.methods import Request, Tau
 from predimp_core.models.two_speeds import FIRTH
 from predimp_core.outcomes.binary import Binary
 
 
-def table_request(groups: int = 2, tau: float = FIRTH, penalty: float | None = None) -> Request:
+def table_request(groups: int = 2, tau: Tau = FIRTH, penalty: float | None = None) -> Request:
     """For counts in the order: group A's non-events and events, then group B's.
 
     The coefficients are group B's log-odds and the log odds ratio of A to B. With one group there
@@ -16,7 +16,7 @@ def table_request(groups: int = 2, tau: float = FIRTH, penalty: float | None = N
     """
     outcome = Binary(("No event", "Event"), np.tile([0, 1], groups))
     matrix = np.repeat(group_rows(groups), 2, axis=0)
-    return Request(outcome, matrix, np.arange(groups) > 0, tau, penalty)
+    return Request(outcome, matrix, np.arange(groups) > 0, tau, penalty, counted=True)
 
 
 def group_rows(groups: int) -> Array:

@@ -66,6 +66,14 @@ class Family(ABC):
         """The coefficients (batch, ..., p) from which the basis predicts."""
         return theta
 
+    def jacobian(self, theta: Array, coefficients: int) -> Array:
+        """How each of one fit's flattened coefficients moves with each parameter."""
+        return np.eye(coefficients, self.size, self.size - coefficients)
+
+    def parameter_of_coefficient(self, coefficients: int) -> Array:
+        """Negative for a coefficient that is no parameter, such as Cox's intercept."""
+        return np.arange(self.size - coefficients, self.size)
+
     def resampled(self, copies: Array) -> Self:
         """The likelihood of these copies (batch, n) of the patients, in their precision."""
         weight = copies if self.case_weight is None else copies * self.case_weight

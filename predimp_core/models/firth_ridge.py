@@ -5,6 +5,8 @@ With n patients and b all the slopes per standard deviation (divisor n), the obj
     l + tau log det I - n lambda sum(b^2) / 2
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from predimp_core.arrays import Array, precision
@@ -15,7 +17,7 @@ from predimp_core.models.regression import Regression
 from predimp_core.models.ridge import RidgePath
 from predimp_core.models.shrinkage import WithoutInference, require_convergence
 from predimp_core.models.standardised import Standardised
-from predimp_core.models.tuning import intercept_only, solve_path
+from predimp_core.models.tuning import intercept_only, solve_path, tune
 
 
 class FirthRidge(WithoutInference):
@@ -45,8 +47,12 @@ class FirthRidge(WithoutInference):
         if self.basis.size == 1:
             return self.firth.refit(copies, quick=quick)
         path, dropped = self._path(copies.astype(float))
-        start, strength = intercept_only(path.family), None
-        if self.given is not None:
+        start = intercept_only(path.family)
+        if self.given is None:
+            # The search is nearly all of the work, and needs less precision than the last fit.
+            rough = path.family.resampled(copies.astype(precision(quick)))
+            strength, start = tune(replace(path, family=rough), rough, start)
+        else:
             start[:], strength = self.coefficients, self.given * path.family.weight.sum(axis=1)
         theta, _, unconverged = solve_path(path, path.family, start, strength, precision(quick))
         return Refits(theta, dropped, np.zeros_like(dropped), unconverged)

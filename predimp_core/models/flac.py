@@ -13,6 +13,7 @@ import numpy as np
 from predimp_core.arrays import Array, precision
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import Penalised
+from predimp_core.models.left_out import left_out_log_odds, unit_hat_values
 from predimp_core.models.logistic import Logistic, hat_values
 from predimp_core.models.model import Inference, RatioTest, Refits
 from predimp_core.models.regression import Regression
@@ -39,27 +40,40 @@ class Flac:
         return self.augmented.covariance[:-1, :-1]
 
     def refit(self, copies: Array, *, quick: bool = False) -> Refits:
+        fits = self._refit(copies, quick)[0]
+        return replace(fits, coefficients=fits.coefficients[:, :-1])
+
+    def leaving_out(self, copies: Array, leaving: Array, quick: bool) -> tuple[Refits, Array]:
+        """The pseudo-patients stay as they are."""
+        fits, both = self._refit(copies, quick)
+        hat = unit_hat_values(both, fits.coefficients)[:, : self.basis.patients]
+        fits = replace(fits, coefficients=fits.coefficients[:, :-1])
+        log_odds = self.basis.predict(fits.coefficients.astype(hat.dtype))
+        return fits, left_out_log_odds(log_odds, self.family.event, leaving, hat, self.firth.tau)
+
+    def _refit(self, copies: Array, quick: bool) -> tuple[Refits, Logistic]:
+        """The fits with the pseudo-patients' own intercept last, and the augmented data."""
         firth = self.firth.refit(copies, quick=quick)
 
         def augmented(rows: Array | slice, dtype: np.dtype) -> Logistic:
             patients = self.family.resampled(copies[rows].astype(dtype, copy=False))
             return replace(self._both, weight=self._augment(patients, firth.coefficients[rows]))
 
-        def careful(rows: Array | slice) -> Refits:
+        def careful(rows: Array) -> Refits:
             return self.augmented.fit_carefully(augmented(rows, precision(False)))
 
+        both = augmented(slice(None), precision(quick))
         if quick:
             # A resample moves FLAC's fit nearly as it moves Firth's.
             moved = np.pad(firth.coefficients - self.firth.coefficients, ((0, 0), (0, 1)))
-            objective = Penalised(augmented(slice(None), precision(quick)))
             start = self.augmented.coefficients + moved
             fits = quick_then_careful(
-                objective, start, _QUICK, lambda _: ~firth.dropped_term, careful
+                Penalised(both), start, _QUICK, lambda _: ~firth.dropped_term, careful
             )
         else:
-            fits = careful(slice(None))
+            fits = self.augmented.fit_carefully(both)
         unconverged = firth.unconverged | fits.unconverged | fits.separated
-        return replace(firth, coefficients=fits.coefficients[:, :-1], unconverged=unconverged)
+        return replace(firth, coefficients=fits.coefficients, unconverged=unconverged), both
 
     def infer(self, positions: Array) -> Inference:
         """Profile likelihood limits on the augmented data, as in R's logistf."""

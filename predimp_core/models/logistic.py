@@ -22,7 +22,7 @@ class Logistic(Family):
 
     def evaluate(self, theta: Array) -> Likelihood:
         side = np.subtract(self.event, 0.5, dtype=theta.dtype)
-        log_chance, above_half, unit_variance = _per_patient(self.basis.predict(theta), side)
+        log_chance, above_half, unit_variance = per_patient(self.basis.predict(theta), side)
         variance = self.weight * unit_variance
 
         def log_det_gradient(inverse: Array) -> Array:
@@ -40,7 +40,7 @@ class Logistic(Family):
         return np.where(self.event, 1, -1)[:, None] * matrix
 
 
-def _per_patient(log_odds: Array, side: Array) -> tuple[Array, Array, Array]:
+def per_patient(log_odds: Array, side: Array | np.floating) -> tuple[Array, Array, Array]:
     """y log p + (1 - y) log(1 - p), p - 1/2 and p (1 - p), where `side` is y - 1/2.
 
     Working from exp(-|log-odds|) neither overflows nor loses a risk that is close to 1.

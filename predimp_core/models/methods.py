@@ -1,8 +1,8 @@
 """The fitting methods. Pages, reports and the command read this list and keep none of their own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any, Literal, Protocol
 
 from predimp_core.arrays import Array
 from predimp_core.models.basis import Basis
@@ -13,10 +13,13 @@ from predimp_core.models.flic import Flic
 from predimp_core.models.logistic import Logistic
 from predimp_core.models.model import Model
 from predimp_core.models.regression import Regression
-from predimp_core.models.shrinkage import Lasso, Ridge, Shrinkage
+from predimp_core.models.shrinkage import Lasso, Ridge, Shrinkage, is_regular
 from predimp_core.models.standardised import Standardised
+from predimp_core.models.tuned_tau import Tunable, TunedTau
 from predimp_core.models.two_speeds import FIRTH
 from predimp_core.patients.sampling import Sampling
+
+Tau = float | Literal["tuned"]
 
 
 class HasLikelihood(Protocol):
@@ -38,14 +41,20 @@ class Request:
         The terms that the old model lacks; none, for the old model itself.
     penalty
         The ridge or lasso penalty, or None to tune it.
+    designs
+        Both models' matrices, where what suits one decides for the two.
+    counted
+        Each row stands for as many patients as it weighs.
     """
 
     outcome: HasLikelihood
     matrix: Array
     added: Array
-    tau: float = FIRTH
+    tau: Tau = FIRTH
     penalty: float | None = None
     penalise_old: bool = False
+    designs: Iterable[Array] = ()
+    counted: bool = False
 
     def family(self) -> Family:
         """The likelihood of the full data, on an orthonormal basis."""
@@ -59,10 +68,20 @@ class Request:
         assert isinstance(family, Logistic)
         return family
 
-    def shrunk(self, kind: type[Shrinkage]) -> Shrinkage:
+    def firth(self, kind: Callable[[Any, float], Tunable]) -> Model:
+        if self.tau == "tuned":
+            return TunedTau(self.logistic(), kind, self.counted)
+        return kind(self.family(), self.tau)
+
+    def firth_ridge(self) -> Model:
+        if all(map(is_regular, list(self.designs) or [self.matrix])):
+            return FirthRidge(self.logistic(), self.matrix, float(self.tau), self.penalty)
+        return self.shrunk(Ridge, float(self.tau))
+
+    def shrunk(self, kind: type[Shrinkage], tau: float = 0.0) -> Shrinkage:
         family = self._on(Standardised.of_design(self.matrix))
         assert isinstance(family, Logistic)
-        return kind(family, self.matrix, self.added | self.penalise_old, self.penalty)
+        return kind(family, self.matrix, self.added | self.penalise_old, self.penalty, tau)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +94,8 @@ class Method:
         In a sentence; in a list; and what it is good for.
     wording, works
         For the Methods, after "fitted by", and the keys of the works cited there.
+    remark
+        What the Methods must add about a fitted model, if anything.
     any_likelihood
         Whether it suits more than logistic regression.
     options
@@ -94,11 +115,29 @@ class Method:
     wording: str
     works: tuple[str, ...] = ()
     fit: Callable[[Request], Model]
+    remark: Callable[[Model], str] = lambda model: ""
     any_likelihood: bool = False
     options: tuple[str, ...] = ()
     wide: bool = False
     routine: bool = False
     cites_outcome: bool = False
+
+    @property
+    def tunes_tau(self) -> bool:
+        """One strength is tuned at a time."""
+        return "tau" in self.options and "penalty" not in self.options
+
+
+_OUR_DEFINITION = (
+    "As predimp defines this combination, Firth's penalty was that of the terms that were not "
+    "shrunk, and entered as pseudo-observations."
+)
+
+
+def _about_wide_firth_ridge(model: Model) -> str:
+    if isinstance(model, FirthRidge):
+        return ""
+    return f"The terms were too many, or collinear, for Firth's penalty on all. {_OUR_DEFINITION}"
 
 
 METHODS = {
@@ -111,7 +150,7 @@ METHODS = {
             description="Works with few events and under separation, and gets the mean risk right.",
             wording="Firth's penalised likelihood with a corrected intercept (FLIC)",
             works=("firth", "rare_events"),
-            fit=lambda request: Flic(request.family(), request.tau),
+            fit=lambda request: request.firth(Flic),
             options=("tau",),
             routine=True,
         ),
@@ -122,7 +161,7 @@ METHODS = {
             description="Reduces the bias of the coefficients, and is finite under separation.",
             wording="Firth's penalised likelihood",
             works=("firth",),
-            fit=lambda request: Regression(request.family(), request.tau),
+            fit=lambda request: request.firth(Regression),
             any_likelihood=True,
             options=("tau",),
             routine=True,
@@ -145,7 +184,7 @@ METHODS = {
             description="Like FLIC, but corrects the slopes as well. Suits very rare events.",
             wording="Firth's penalised likelihood with an added covariate (FLAC)",
             works=("firth", "rare_events"),
-            fit=lambda request: Flac(request.logistic(), request.tau),
+            fit=lambda request: request.firth(Flac),
             options=("tau",),
             routine=True,
         ),
@@ -153,13 +192,25 @@ METHODS = {
             key="firth_ridge",
             name="Firth with ridge",
             label="Firth with ridge",
-            description="Also shrinks every slope, for strongly correlated covariates.",
+            description="Also shrinks the slopes, for strongly correlated or very many covariates.",
             wording="Firth's penalised likelihood with a ridge penalty",
             works=("firth", "firth_ridge"),
-            fit=lambda request: FirthRidge(
-                request.logistic(), request.matrix, request.tau, request.penalty
-            ),
+            fit=Request.firth_ridge,
+            remark=_about_wide_firth_ridge,
             options=("tau", "penalty"),
+            wide=True,
+        ),
+        Method(
+            key="firth_lasso",
+            name="Firth with lasso",
+            label="Firth with lasso",
+            description="A lasso for the added terms, with Firth's penalty on the old ones.",
+            wording="Firth's penalised likelihood with a lasso penalty",
+            works=("firth", "lasso"),
+            fit=lambda request: request.shrunk(Lasso, float(request.tau)),
+            remark=lambda model: _OUR_DEFINITION,
+            options=("tau", "penalty", "penalise_old"),
+            wide=True,
         ),
         Method(
             key="ridge",

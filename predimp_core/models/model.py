@@ -47,7 +47,7 @@ class Model(Protocol):
 
     @property
     def coefficients(self) -> Array:
-        """Shape (1, p), or (1, M - 1, p) for M classes, on the basis."""
+        """Shape (1, p), or (1, M - 1, p) for M classes or levels, on the basis."""
 
     @property
     def covariance(self) -> Array | None:
@@ -55,7 +55,7 @@ class Model(Protocol):
 
     @property
     def penalty(self) -> float | None:
-        """The ridge or lasso penalty, as given or as tuned."""
+        """The ridge or lasso penalty, as given or as tuned; or a tuned tau."""
 
     @property
     def separation(self) -> list[tuple[int, ...]]:

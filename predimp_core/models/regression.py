@@ -9,6 +9,8 @@ from scipy.special import chdtrc
 from predimp_core.arrays import Array, precision
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import Family, Linearised, Penalised, pin_unidentified
+from predimp_core.models.left_out import firth_left_out
+from predimp_core.models.logistic import Logistic
 from predimp_core.models.model import Inference, RatioTest, Refits
 from predimp_core.models.peaks import highest_peak, largest_variance
 from predimp_core.models.profile import profile_inference, restricted_ratio
@@ -58,8 +60,9 @@ class Regression:
 
     @property
     def covariance(self) -> Array:
-        """The inverse information, with zeros for Cox's intercept, which is no parameter."""
-        return np.pad(self.peak.inverse[0], (self.coefficients.size - self.family.size, 0))
+        """From the inverse information. It is zero for Cox's intercept, which is no parameter."""
+        jacobian = self.family.jacobian(self.peak.theta, self.coefficients.size)
+        return jacobian @ self.peak.inverse[0] @ jacobian.T
 
     @property
     def objective(self) -> Penalised:
@@ -67,18 +70,27 @@ class Regression:
 
     def refit(self, copies: Array, *, quick: bool = False) -> Refits:
         family = self.family.resampled(copies.astype(precision(quick), copy=False))
-        if quick:
-            objective, tolerance = self._quick_objective(family)
-            fits = quick_then_careful(
-                objective,
-                self.peak.theta,
-                tolerance,
-                self._is_plausible,
-                lambda rows: self.fit_carefully(family.take(rows).precise()),
-            )
-        else:
-            fits = self.fit_carefully(family)
+        fits = self._maxima(family, quick)
         return replace(fits, coefficients=self._finish(family, fits.coefficients))
+
+    def leaving_out(self, copies: Array, leaving: Array, quick: bool) -> tuple[Refits, Array]:
+        """For a logistic model, as `Tunable` has it."""
+        family = self.family.resampled(copies.astype(precision(quick), copy=False))
+        assert isinstance(family, Logistic)
+        fits = self._maxima(family, quick)
+        return fits, firth_left_out(family, fits.coefficients, leaving, self.tau)
+
+    def _maxima(self, family: Family, quick: bool) -> Refits:
+        if not quick:
+            return self.fit_carefully(family)
+        objective, tolerance = self._quick_objective(family)
+        return quick_then_careful(
+            objective,
+            self.peak.theta,
+            tolerance,
+            self._is_plausible,
+            lambda rows: self.fit_carefully(family.take(rows).precise()),
+        )
 
     def fit_carefully(self, family: Family) -> Refits:
         """The maxima for other weights, with zero for each term that they cannot identify."""
@@ -88,8 +100,7 @@ class Regression:
 
     def infer(self, positions: Array) -> Inference:
         """Profile likelihood limits and likelihood-ratio p-values, penalised if the fit is."""
-        # Cox's intercept is a coefficient but no parameter, and so has no interval.
-        parameter = positions - (self.coefficients.size - self.family.size)
+        parameter = self.family.parameter_of_coefficient(self.coefficients.size)[positions]
         known = parameter >= 0
         found = np.full((4, len(positions)), np.nan)
         if known.any():

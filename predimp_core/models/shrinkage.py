@@ -5,6 +5,10 @@ penalised slopes per standard deviation (divisor n), the objective is
 
     ridge:  l / n - lambda (p / m) sum(b^2) / 2
     lasso:  l / n - lambda (p / m) sum(|b|)
+
+With Firth's penalty as well, l gains tau sum(h log(risk (1 - risk))), where h are the hat values in
+Firth's fit of the unpenalised terms. These are the pseudo-patients that turn ML into Firth's fit of
+those terms. The definition is our own: it is concave, and needs no determinant of the added terms.
 """
 
 from abc import ABC, abstractmethod
@@ -21,12 +25,13 @@ from predimp_core.models.basis import Basis
 from predimp_core.models.family import unidentified
 from predimp_core.models.lasso import FEW_TERMS, LassoPath
 from predimp_core.models.logistic import Logistic, hat_values
-from predimp_core.models.model import Inference, Refits
+from predimp_core.models.model import Inference, RatioTest, Refits
 from predimp_core.models.regression import Regression
 from predimp_core.models.ridge import RidgePath, RowSpace, diagonal
 from predimp_core.models.standardised import Standardised
 from predimp_core.models.tuning import Path, intercept_only, solve_path
 from predimp_core.models.two_speeds import FIRTH
+from predimp_core.patients.sampling import cluster_totals
 
 _PRIVATE_CELLS = 2**22  # bounds the designs that members hold for themselves at one time
 
@@ -39,7 +44,7 @@ class WithoutInference:
     def infer(self, positions: Array) -> Inference:
         return Inference(*np.full((4, len(positions)), np.nan))
 
-    def test_against(self, old: Self) -> None:
+    def test_against(self, old: Self) -> RatioTest | None:
         return None
 
 
@@ -73,8 +78,8 @@ class _Batch(NamedTuple):
 class Shrinkage(WithoutInference, ABC):
     """Penalises the `added` terms, and the others if maximum likelihood cannot fit them.
 
-    Each resample is standardised and tuned afresh. Where the unpenalised terms separate a
-    resample's outcomes, it gains the pseudo-patients that turn their ML fit into Firth's.
+    Each resample is standardised and tuned afresh. With a `tau`, it gains the pseudo-patients that
+    turn the unpenalised terms' ML fit into Firth's; without, only if those separate its outcomes.
 
     Attributes
     ----------
@@ -84,11 +89,11 @@ class Shrinkage(WithoutInference, ABC):
     """
 
     def __init__(
-        self, family: Logistic, matrix: Array, added: Array, penalty: float | None
+        self, family: Logistic, matrix: Array, added: Array, penalty: float | None, tau: float
     ) -> None:
         assert isinstance(family.basis, Standardised)
         self.family, self.basis, self.event = family, family.basis, family.event
-        self.given = penalty
+        self.given, self.tau = penalty, tau
         self.separation: list[tuple[int, ...]] = []
         slopes = np.arange(self.basis.size) > 0
         self.penalised = added & slopes
@@ -111,7 +116,8 @@ class Shrinkage(WithoutInference, ABC):
 
     def _fit_free_terms(self, matrix: Array) -> Regression | None:
         terms = np.flatnonzero(~self.penalised)
-        rarer = min(self.event.sum(), (~self.event).sum())
+        share = 1 / cluster_totals(np.ones((1, len(matrix))), self.family.clusters)[0]
+        rarer = min(share @ self.event, share @ ~self.event) + 1e-9
         if len(terms) == 1 or len(terms) > min(rarer, MAX_TERMS + 1):
             return None
         matrix = matrix[:, terms]
@@ -119,11 +125,11 @@ class Shrinkage(WithoutInference, ABC):
             return None
         family = replace(self.family, basis=Basis.orthonormal(matrix))
         try:
-            free = Regression(family, 0.0)
+            free = Regression(family, self.tau)
         except PredimpError:
             return None
         self.separation = [tuple(terms[list(group)].tolist()) for group in free.separation]
-        return None if free.separation else free
+        return None if free.separation and not self.tau else free
 
     def _fit(self, copies: Array, quick: bool) -> tuple[Refits, Array]:
         """The fits, and each one's penalty."""
@@ -140,11 +146,13 @@ class Shrinkage(WithoutInference, ABC):
                 # Under any penalty at all, a term that free ones determine stays at zero.
                 determined = unidentified(free_terms.take(np.flatnonzero(dropped)))
                 penalised[np.ix_(dropped, terms)] = determined
-            if separated.any():
-                pseudo = FIRTH * hat_values(free_terms, free.coefficients) * separated[:, None]
-                weight = patients.weight + 2 * pseudo
-                events = patients.weight * self.event + pseudo
-                family = Logistic(self.basis, weight, events / np.where(weight > 0, weight, 1))
+            if (tau := np.where(separated, FIRTH, self.tau)).any():
+                pseudo = tau[:, None] * hat_values(free_terms, free.coefficients)
+                family = _with_pseudo_patients(patients, pseudo)
+        elif self.tau:
+            hat = patients.weight / patients.weight.sum(axis=1, keepdims=True)
+            family = _with_pseudo_patients(patients, self.tau * hat)
+            theta = intercept_only(family)
         penalties = np.full(len(copies), np.nan)
         for part in self._parts(len(copies)) if self.penalised.any() else ():
             members = patients.take(part)
@@ -166,6 +174,20 @@ class Shrinkage(WithoutInference, ABC):
         if terms > FEW_TERMS:
             size = _PRIVATE_CELLS // (patients * min(terms, patients))
         return [np.arange(members)[part] for part in chunks(members, size)]
+
+
+def _with_pseudo_patients(patients: Logistic, pseudo: Array) -> Logistic:
+    """Each patient gains an event and a non-event of this weight (batch, n)."""
+    weight, events = patients.weight + 2 * pseudo, patients.weight * patients.event + pseudo
+    return Logistic(patients.basis, weight, events / np.where(weight > 0, weight, 1))
+
+
+def is_regular(matrix: Array) -> bool:
+    """Whether a design can be fitted with no ridge or lasso: narrow enough, and of full rank."""
+    patients, terms = matrix.shape
+    if terms >= patients or terms > MAX_TERMS + 1:
+        return False
+    return terms < 3 or first_dependency(matrix[:, 1:]) is None
 
 
 class Ridge(Shrinkage):

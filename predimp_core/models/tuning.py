@@ -9,9 +9,10 @@ from typing import ClassVar, Protocol
 import numpy as np
 from scipy.special import expit, logit
 
-from predimp_core.arrays import Array, log_one_plus_exp
+from predimp_core.arrays import Array
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import Penalised
+from predimp_core.models.left_out import summed_log_loss
 from predimp_core.models.logistic import Logistic, hat_values
 from predimp_core.patients.sampling import cluster_totals
 
@@ -51,7 +52,7 @@ def solve_path(
     Returns the coefficients, the strengths and who did not converge.
     """
     if strength is None:
-        strength, start = _tune(path, patients, start)
+        strength, start = tune(path, patients, start)
     theta, decrement = path.fit(strength, start, _TOLERANCE[precision])
     return theta, strength, decrement > _CONVERGED
 
@@ -68,21 +69,20 @@ def left_out_loss(
     `kinked` (batch, k) marks the terms whose penalty holds them once they reach zero.
     """
     basis, counts = objective.family.basis, patients.weight
-    log_odds = basis.predict(theta)
+    log_odds = basis.predict(theta.astype(counts.dtype))
     risk = expit(log_odds)
     leaving = cluster_totals(counts, patients.clusters)
     pull = leaving * (patients.event - risk)
     if objective.tau:
         pull += objective.tau * hat_values(patients, theta) * (1 - 2 * risk)
     inverse = replace(objective, tau=0.0).evaluate(theta).inverse
-    variance = basis.quadratic(inverse)
+    variance = basis.quadratic(inverse.astype(counts.dtype))
     others = np.maximum(1 - leaving * risk * (1 - risk) * variance, 1e-9)
     pull /= others
     if kinked is not None:
         lone = np.nonzero(others < _LONE)
         pull[lone] *= _share_before_kink(basis, inverse, theta * kinked, pull, *lone)
-    wrong_by = (log_odds - pull * variance) * np.where(patients.event, -1, 1)
-    return np.vecdot(counts, np.maximum(wrong_by, 0) + log_one_plus_exp(-np.abs(wrong_by)))
+    return summed_log_loss(log_odds - pull * variance, patients.event, counts)
 
 
 def _share_before_kink(
@@ -112,11 +112,11 @@ def null_information(family: Logistic) -> Array:
 
 def intercept_only(family: Logistic) -> Array:
     theta = np.zeros((len(family.weight), family.basis.size))
-    theta[:, 0] = logit(family.weight @ family.event / family.weight.sum(axis=1))
+    theta[:, 0] = logit(np.vecdot(family.weight, family.event) / family.weight.sum(axis=1))
     return theta
 
 
-def _tune(path: Path, patients: Logistic, theta: Array) -> tuple[Array, Array]:
+def tune(path: Path, patients: Logistic, theta: Array) -> tuple[Array, Array]:
     """Each member's best strength, and its fit at the nearest candidate."""
     strengths = path.strengths(theta)
     usual = len(strengths)

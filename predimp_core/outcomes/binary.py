@@ -1,5 +1,6 @@
 """An outcome that is yes or no."""
 
+from dataclasses import replace
 from typing import Self
 
 from predimp_core.arrays import Array
@@ -10,6 +11,7 @@ from predimp_core.models.basis import Basis
 from predimp_core.models.logistic import Logistic
 from predimp_core.models.methods import METHODS, Method
 from predimp_core.outcomes.event import EventOutcome, read_events
+from predimp_core.outcomes.measured import cut_in_two, event_rule
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.outcomes.outcome import RiskFormula
 from predimp_core.patients.selection import Patients
@@ -21,7 +23,7 @@ class Binary(EventOutcome):
     kind = "binary"
     label = "Yes or no"
     description = "a yes/no outcome"
-    offers = frozenset({Needs.EVENT})
+    offers = frozenset({Needs.EVENT, Needs.RISK})
     regression = "logistic regressions"
     firth_work = "separation"
     ratio_label = "Odds ratio"
@@ -30,7 +32,12 @@ class Binary(EventOutcome):
     def read(
         cls, patients: Patients, options: OutcomeOptions, fitted_labels: tuple[str, ...] | None
     ) -> tuple[Self, Patients]:
-        return cls(*read_events(patients, options, fitted_labels), name=options.outcome), patients
+        read = patients
+        if (rule := event_rule(options.event)) and patients.recorded_outcome.kind == "number":
+            read, event = cut_in_two(patients, *rule)
+            options = options.model_copy(update={"event": event})
+        outcome = cls(*read_events(read, options, fitted_labels), name=options.outcome)
+        return outcome, replace(patients, notes=read.notes)
 
     @classmethod
     def methods(cls) -> list[Method]:

@@ -8,12 +8,18 @@ from predimp_core.data import formulas
 from predimp_core.data.codes import missing_codes
 from predimp_core.data.column import Column
 from predimp_core.data.labels import YES_NO, label_key, spellings_of_one, tidy
+from predimp_core.data.numerals import parse_numeral
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.patients.selection import Patients
 from predimp_core.text.phrases import counted, in_rows, listed, named, quoted
 
 MIN_EVENTS = 3
 MAX_CLASSES = 12
+TWO_WAYS = (
+    "A measurement can be analysed as ordered levels, or as yes or no at a clinical value, with an "
+    'event such as ">= 7". Cutting it in two loses power: even at the median, it takes a third '
+    "more patients."
+)
 
 
 def plain_event(levels: Sequence[str]) -> str | None:
@@ -74,7 +80,8 @@ def class_outcome(patients: Patients, outcome: str) -> tuple[np.ndarray, tuple[s
         raise PredimpError(
             f"Outcome {quoted(outcome)} has {len(column.levels):,} different values "
             f"({named(column.levels, 3)}), like a measurement; the limit is {MAX_CLASSES} classes. "
-            "Choose a column of classes, or group the values."
+            "Choose a column of classes, or analyse a measurement as ordered levels.",
+            [Remedy("Analyse as ordered levels", {"ordinal": True, "multicategory": None})],
         )
     counts = column.counts()
     if rare := np.flatnonzero(counts < MIN_EVENTS).tolist():
@@ -113,12 +120,16 @@ def _too_many_values(column: Column, event: str | None, follow_up: bool) -> Pred
     """No remedy drops the event that was named, or merges it into another value."""
     opening = f"Outcome {quoted(column.name)} must have two values, but has {len(column.levels):,}"
     wanted = None if event is None else column.find_level(event)
+    numbers = all(map(parse_numeral, column.levels))
+    other_kind = {} if event is None else {"event": None}
+    ordered = Remedy("Analyse as ordered levels", {"ordinal": True} | other_kind)
     if len(column.levels) > MAX_CLASSES:
-        return PredimpError(
-            f"{opening} ({named(column.levels, 3)}). Choose a column that says whether the event "
-            "happened, or derive one from this measurement.",
-            [] if wanted is None or follow_up else [_against_the_rest(column, wanted)],
-        )
+        remedies = [] if wanted is None or follow_up else [_against_the_rest(column, wanted)]
+        advice = "Choose a column that says whether the event happened."
+        if not follow_up and numbers:
+            advice += f" {TWO_WAYS}"
+            remedies.append(ordered)
+        return PredimpError(f"{opening} ({named(column.levels, 3)}). {advice}", remedies)
     if merge := spelling_remedy(column, event):
         return PredimpError(
             f"{opening}: {named(column.levels, MAX_CLASSES)}. Some look like two spellings of one.",
@@ -150,8 +161,11 @@ def _too_many_values(column: Column, event: str | None, follow_up: bool) -> Pred
             remedies += [_against_the_rest(column, level) for level in classes[:4]]
         if counts.min() >= MIN_EVENTS and not follow_up:
             advice += " Or set one class against the rest, or analyse them as several classes."
-            several = {"multicategory": True} | ({} if event is None else {"event": None})
+            several = {"multicategory": True} | other_kind
             remedies.append(Remedy("Analyse as several classes", several))
+        if not follow_up and (numbers or event is None) and (counts[extra] >= MIN_EVENTS).any():
+            advice += " If they form a scale, analyse them as ordered levels."
+            remedies.append(ordered)
     usual = named([column.levels[level] for level in sorted(main)])
     return PredimpError(
         f"{opening}: besides {usual}, there is {_described(column, extra)}. {advice}", remedies

@@ -43,7 +43,7 @@ class FollowUp(EventOutcome):
     kind = "follow_up"
     label = "An event during follow-up"
     description = "follow-up data"
-    offers = frozenset({Needs.EVENT, Needs.FOLLOW_UP})
+    offers = frozenset({Needs.EVENT, Needs.RISK, Needs.FOLLOW_UP})
     chosen_by: ClassVar[tuple[str, ...]] = ("time", "dates", "horizon")
     required: ClassVar[Mapping[str, str]] = {"horizon": "the time by which risk is predicted"}
     regression = "Cox regressions with Efron's method for ties"
@@ -138,7 +138,7 @@ class FollowUp(EventOutcome):
         causes = [cause for cause in (course.event, course.competing) if cause.any()]
         return np.column_stack([each for x in causes for each in (x, course.nelson_aalen(x))])
 
-    def fit_cautions(self, model: Model, design: Design) -> Iterator[str]:
+    def fit_cautions(self, model: Model, design: Design) -> Iterator[Caution]:
         if not (
             isinstance(model, Regression) and isinstance(model.family, Cox) and model.family.size
         ):
@@ -151,7 +151,7 @@ class FollowUp(EventOutcome):
         ]
         if terms:
             columns = list(dict.fromkeys(name for term in terms for name in term.columns))
-            yield (
+            yield Caution(
                 f"The hazards are clearly not proportional for {named(columns)}: the effect "
                 f"changes over follow-up (Schoenfeld residuals, p < {_CLEARLY} after allowing for "
                 "the number of terms). Hazard ratios are averages over time, so check calibration "

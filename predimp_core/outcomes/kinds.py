@@ -7,11 +7,12 @@ from predimp_core.outcomes.binary import Binary
 from predimp_core.outcomes.competing import CompetingRisks
 from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.outcomes.multicategory import Multicategory
+from predimp_core.outcomes.ordered import Ordered
 from predimp_core.outcomes.outcome import Outcome
 
 DEFAULT_KIND: type[Outcome] = Binary
 KINDS: dict[str, type[Outcome]] = {
-    kind.kind: kind for kind in (Binary, FollowUp, CompetingRisks, Multicategory)
+    kind.kind: kind for kind in (Binary, FollowUp, CompetingRisks, Ordered, Multicategory)
 }
 
 

@@ -14,7 +14,7 @@ class OutcomeOptions(Options):
         description="the column that holds the outcome"
     )
     event: Annotated[str | None, Needs.EVENT] = Field(
-        None, description="the outcome's value that counts as the event"
+        None, description='the outcome\'s value that counts as the event, or a rule such as ">= 7"'
     )
     time: Annotated[str | None, Names.ESSENTIAL, Needs.FOLLOW_UP] = Field(
         None, description="the column that holds the follow-up time"
@@ -48,4 +48,13 @@ class OutcomeOptions(Options):
     )
     multicategory: Annotated[bool, Needs.CLASSES] = Field(
         False, description="the outcome has several classes"
+    )
+    ordinal: Annotated[bool, Needs.ORDER] = Field(
+        False, description="the outcome is an ordered scale, or a measurement"
+    )
+    order: Annotated[tuple[str, ...], Needs.ORDER] = Field(
+        (), description="the scale's levels from lowest to highest; numbers need none"
+    )
+    cut: Annotated[str | None, Needs.ORDER] = Field(
+        None, description="for curves, the level of the scale from which an outcome is the event"
     )

@@ -16,6 +16,7 @@ from predimp_core.data.column import Column
 from predimp_core.data.options import ColumnOptions, Needs
 from predimp_core.data.table import Table
 from predimp_core.design.matrix import Design
+from predimp_core.design.terms import Term
 from predimp_core.errors import Caution
 from predimp_core.indices.auc import DeLongTest
 from predimp_core.indices.cohort import Cohort
@@ -29,7 +30,7 @@ from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.patients.sampling import Sampling
 from predimp_core.patients.selection import Patients
 
-OUTCOME_NEEDS = (Needs.EVENT, Needs.FOLLOW_UP, Needs.CLASSES)
+OUTCOME_NEEDS = (Needs.EVENT, Needs.RISK, Needs.FOLLOW_UP, Needs.CLASSES, Needs.ORDER)
 """The needs that it is for the kind of outcome to meet."""
 
 Cite = Callable[..., str]
@@ -43,6 +44,14 @@ class RiskFormula(NamedTuple):
     lines: Sequence[str]
     meaning: str
     baseline_survival: float | None = None
+
+
+class Reported(NamedTuple):
+    """A coefficient that tables show, and its position among a model's flattened ones."""
+
+    position: int
+    term: Term
+    outcome_class: str | None
 
 
 @dataclass(frozen=True)
@@ -129,6 +138,11 @@ class Outcome(ABC):
     def contrasts(self) -> Mapping[str | None, str]:
         """For each row of coefficients, its class and what it compares; None for an only row."""
 
+    def reported(self, terms: Sequence[Term]) -> list[Reported]:
+        """Each distinct coefficient of a model with these terms."""
+        cells = ((term, label) for label in self.contrasts for term in terms)
+        return [Reported(position, *cell) for position, cell in enumerate(cells)]
+
     @property
     def limiting_count(self) -> int:
         """The count that limits how many terms can be estimated: that of the rarest class."""
@@ -143,7 +157,7 @@ class Outcome(ABC):
         """The outcome (n, k) as it helps to predict a missing covariate."""
         return (self.observed[:, None] == np.arange(1, len(self.labels))).astype(float)
 
-    def fit_cautions(self, model: Model, design: Design) -> Iterator[str]:
+    def fit_cautions(self, model: Model, design: Design) -> Iterator[Caution]:
         """Signs that the regression's own assumptions fail."""
         return iter(())
 
@@ -164,6 +178,24 @@ class Outcome(ABC):
     @property
     def counts(self) -> Array:
         return np.bincount(self.observed, minlength=len(self.labels))
+
+    @property
+    def essential_classes(self) -> list[int]:
+        """Those that a resample or a subgroup must hold to be scored."""
+        return list(range(len(self.labels)))
+
+    @property
+    def cuts(self) -> Mapping[str, str]:
+        """The ways to cut a scale in two: the level that starts the upper side, and that event."""
+        return {}
+
+    @property
+    def usual_cut(self) -> str | None:
+        return None
+
+    def at_cut(self, cut: str | None) -> "Outcome":
+        """As yes or no at this cut of a scale, or else at the usual one."""
+        return self
 
     @property
     def known(self) -> Array:
@@ -284,6 +316,11 @@ class Outcome(ABC):
     def censoring_note(self) -> str:
         """Empty unless some patients' outcomes are unknown."""
         return ""
+
+    @property
+    def indices_note(self) -> str:
+        """What a table of the indices has to add."""
+        return self.censoring_note
 
     @property
     def groups_note(self) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from predimp_core.analysis.instability import has_refits
+from predimp_core.comparison.cuts import at_cut
 from predimp_core.comparison.result import Result
 from predimp_core.data.options import Needs
 from predimp_core.errors import PredimpError
@@ -33,6 +34,8 @@ SECTIONS = {
     "attack": "A check with a fake marker",
 }
 
+Build = Callable[[Result], Chart | TextTable]
+
 
 @dataclass(frozen=True)
 class Exhibit:
@@ -47,7 +50,7 @@ class Exhibit:
     kind: Literal["figure", "table"]
     title: str
     guide: str
-    build: Callable[[Result], Chart | TextTable]
+    build: Build
     condition: Callable[[Result], bool] = lambda result: True
     needs: Needs | None = None
 
@@ -70,6 +73,18 @@ def _has_categories(result: Result) -> bool:
 def _has_numbers(result: Result) -> bool:
     designs = (fitted.design for fitted in result.models.values())
     return any(not coding.levels for design in designs for coding in design.codings.values())
+
+
+def _at_cut(build: Build) -> Build:
+    """An exhibit of yes/no risks, which an ordered outcome has at the chosen cut of its scale."""
+
+    def named_for_the_cut(result: Result) -> Chart | TextTable:
+        built = build(cut := at_cut(result))
+        if cut is result:
+            return built
+        return replace(built, title=f"{built.title}, for {cut.outcome.subject}")
+
+    return named_for_the_cut
 
 
 def _attack_figure(result: Result) -> Chart:
@@ -113,22 +128,28 @@ EXHIBITS = {each.key: each for each in (
     Exhibit("tests", "indices", "table", "Tests",
             "A small p speaks against chance; it does not say that the gain is large.",
             tables.tests_table, lambda result: bool(result.nested_test or result.delong)),
+    Exhibit("cut_plot", "indices", "figure", "Gain at each cut of the scale",
+            "A marker may help more at one end of the scale than at the other.",
+            models.cuts_figure, needs=Needs.ORDER),
+    Exhibit("cuts", "indices", "table", "Gain at each cut, in numbers",
+            "Positive values favour the new model.",
+            group_tables.cuts_table, needs=Needs.ORDER),
     Exhibit("power_idi", "indices", "figure", "Power-IDI across β",
             "If the curve stays on one side of zero, the choice of β does not matter.",
-            performance.power_figure, needs=Needs.EVENT),
+            performance.power_figure, needs=Needs.RISK),
     Exhibit("gain_over_time", "indices", "figure", "The gain over time",
             "Where a band lies wholly above zero, there is evidence of a gain at that horizon.",
             follow_up.gain_over_time_figure, lambda result: bool(result.models), Needs.FOLLOW_UP),
     Exhibit("roc", "risks", "figure", "ROC curves",
             "The closer a curve comes to the top left corner, the better the model ranks patients.",
-            performance.roc_figure),
+            _at_cut(performance.roc_figure)),
     Exhibit("distribution", "risks", "figure", "Predicted risks by outcome",
             "A better model gives higher risks of an outcome to those who have it, and lower "
             "risks to the rest.",
-            performance.distribution_figure),
+            _at_cut(performance.distribution_figure)),
     Exhibit("risk_change", "risks", "figure", "Old risk against new risk",
             "Above the diagonal, the new model has raised the patient's risk.",
-            performance.risk_change_figure),
+            _at_cut(performance.risk_change_figure)),
     Exhibit("kaplan_meier", "risks", "figure", "Observed risk over time",
             "The further apart the curves, the better the model tells patients apart.",
             follow_up.kaplan_meier_figure, needs=Needs.FOLLOW_UP),
@@ -140,22 +161,23 @@ EXHIBITS = {each.key: each for each in (
             follow_up_tables.concordance_table, needs=Needs.FOLLOW_UP),
     Exhibit("calibration", "calibration", "figure", "Calibration",
             "On the diagonal, predicted risks come true; below it, they are too high.",
-            performance.calibration_figure),
+            _at_cut(performance.calibration_figure)),
     Exhibit("calibration_numbers", "calibration", "table", "Calibration in numbers",
             "A slope below 1 means that risks are too extreme; an intercept below 0, too high.",
-            clinical_tables.calibration_table),
+            _at_cut(clinical_tables.calibration_table)),
     Exhibit("instability", "calibration", "figure", "Prediction instability",
             "The wider the cloud, the more a patient's risk would change with another sample.",
-            performance.instability_figure, has_refits, Needs.EVENT),
+            _at_cut(performance.instability_figure), has_refits, Needs.RISK),
     Exhibit("decision", "clinical", "figure", "Decision curves",
             "At the risk from which you would act, the highest curve is the best strategy.",
-            performance.decision_figure, needs=Needs.EVENT),
+            _at_cut(performance.decision_figure), needs=Needs.RISK),
     Exhibit("classification", "clinical", "table", "Classification at the chosen thresholds",
             "What would happen if everybody at or above the threshold were treated.",
-            clinical_tables.classification_table, lambda result: bool(result.settings.thresholds)),
+            _at_cut(clinical_tables.classification_table),
+            lambda result: bool(result.settings.thresholds)),
     Exhibit("reclassification", "clinical", "table", "Reclassification",
             "Off the diagonal, the new model puts patients in another risk category.",
-            clinical_tables.reclassification_table, _has_categories),
+            _at_cut(clinical_tables.reclassification_table), _has_categories),
     Exhibit("subgroup_plot", "subgroups", "figure", "Gain by subgroup",
             "Look for a group whose interval lies far from the overall gain.",
             models.subgroups_figure, _has_subgroup),

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from predimp_core.analysis.gain_by_cut import gain_by_cut
 from predimp_core.analysis.method_comparison import MethodComparison
 from predimp_core.analysis.screening import Screening
 from predimp_core.analysis.subgroups import FEW, subgroups
@@ -65,7 +66,7 @@ def subgroups_table(result: Result, column: str | None = None) -> TextTable:
         if any(group.small for group in groups)
         else "",
         gains_note([{key: result.indices[key] for key in keys}, *scored]),
-        result.outcome.censoring_note,
+        result.outcome.indices_note,
     )
     header = [
         "Group",
@@ -75,6 +76,21 @@ def subgroups_table(result: Result, column: str | None = None) -> TextTable:
     ]
     title = f"Gain by {column or result.settings.subgroup}, in numbers"
     return TextTable(title, caption, header, rows)
+
+
+def cuts_table(result: Result) -> TextTable:
+    found = gain_by_cut(result)
+    keys, scored = list(found[0].indices), [each.indices for each in found]
+    rows = [["Whole scale", "", *_gains(result.indices, keys)]]
+    rows += [[each.label, f"{each.events:,}", *_gains(each.indices, keys)] for each in found]
+    caption = sentences(
+        "The same two models are scored as yes or no at each cut.",
+        estimate_note(result),
+        "Brackets hold 95% intervals." if result.resampling.used else "",
+        gains_note(scored),
+    )
+    header = ["Event", "Patients with it", *map(_LABELS.__getitem__, keys)]
+    return TextTable("Gain at each cut, in numbers", caption, header, rows)
 
 
 def methods_table(comparison: MethodComparison) -> TextTable:

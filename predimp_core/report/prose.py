@@ -9,6 +9,7 @@ from predimp_core.analysis.calibration import calibration
 from predimp_core.analysis.clinical import classification
 from predimp_core.analysis.instability import has_refits
 from predimp_core.analysis.subgroups import groups_of
+from predimp_core.comparison.cuts import at_cut
 from predimp_core.comparison.estimates import IndexValue
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.wording import apparent_text, best, estimate_note, is_nil
@@ -95,10 +96,15 @@ def _covariates(result: Result, cite: Citations) -> Iterator[str]:
 def _fitting(result: Result, cite: Citations) -> Iterator[str]:
     settings, method = result.settings, result.settings.fitting_method
     outcome = result.outcome
-    strength = f", with a penalty weight of {settings.tau:g}" if "tau" in settings.given() else ""
+    strength = ""
+    if settings.tau == "tuned":
+        strength = ", with a penalty weight chosen by approximate leave-one-out log loss"
+    elif "tau" in settings.given():
+        strength = f", with a penalty weight of {settings.tau:g}"
     cited = cite(*method.works, *([outcome.firth_work] if method.cites_outcome else []))
     yield f"The models were {outcome.regression}, fitted by {method.wording}{cited}{strength}."
-    if "penalty" in method.options:
+    yield method.remark(result.models["new"].model)
+    if "penalty" in method.options or settings.tau == "tuned":
         penalties = [
             f"{significant(fitted.model.penalty)} in the {role} model"
             for role, fitted in result.models.items()
@@ -135,9 +141,11 @@ def _evaluation(result: Result, cite: Citations) -> Iterator[str]:
         "Calibration was assessed by intercept, slope, the ratio of observed to expected events "
         f"and a restricted cubic spline of the predicted log-odds{cite('calibration')}."
     )
+    if result.outcome.cuts:
+        yield f"Curves and calibration take {at_cut(result).outcome.subject} as the event."
     if has_refits(result):
         yield "Intervals for calibration come from the percentiles of its optimism."
-    if result.offers(Needs.EVENT):
+    if result.offers(Needs.RISK):
         yield f"Clinical usefulness was assessed by net benefit{cite('net_benefit')}."
         if has_refits(result):
             yield f"The refits also show the instability of the risks{cite('instability')}."
@@ -181,10 +189,11 @@ def _findings(result: Result) -> Iterator[str]:
             f"The {nested_test_name(result)} gave χ² = {fixed(test.chisq, 2)} on {test.df} df, "
             f"{p_text(test.p)}{', in the development patients' if result.validated else ''}."
         )
-    if result.offers(Needs.EVENT) and not result.alike:
+    if result.offers(Needs.RISK) and not result.alike:
         slopes = [best(each.slope, result) for each in calibration(result)]
         old, new = (fixed(slope, 2) if isfinite(slope) else "undefined" for slope in slopes)
-        yield f"The calibration slope was {old} for the old model and {new} for the new."
+        where = f" for {at_cut(result).outcome.subject}" if result.outcome.cuts else ""
+        yield f"The calibration slope{where} was {old} for the old model and {new} for the new."
     yield result.conclusion.headline
     yield validation_statement(result)
 

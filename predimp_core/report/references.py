@@ -8,6 +8,10 @@ WORKS = {
     "regression. Biometrics 2001;57:114–9.",
     "multinomial": "Kosmidis I, Firth D. Multinomial logit bias reduction via the Poisson "
     "log-linear model. Biometrika 2011;98:755–9.",
+    "proportional_odds": "McCullagh P. Regression models for ordinal data. J R Stat Soc B "
+    "1980;42:109–42.",
+    "brant": "Brant R. Assessing proportionality in the proportional odds model for ordinal "
+    "logistic regression. Biometrics 1990;46:1171–8.",
     "rare_events": "Puhr R, Heinze G, Nold M, Lusa L, Geroldinger A. Firth's logistic regression "
     "with rare events: accurate effect estimates and predictions? Stat Med 2017;36:2302–17.",
     "firth_ridge": "Shen J, Gao S. A solution to separation and multicollinearity in multiple "

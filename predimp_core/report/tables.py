@@ -55,7 +55,7 @@ def indices_table(result: Result) -> TextTable:
         if result.resampling.refitted
         else "",
         gains_note([result.indices]),
-        result.outcome.censoring_note,
+        result.outcome.indices_note,
     )
     prose = (0, len(header) - 2, len(header) - 1)
     return TextTable("Gain of the new model over the old", caption, header, rows, prose)
@@ -74,7 +74,8 @@ def performance_table(result: Result) -> TextTable:
             ]
             rows.append([value.index.measure_label, *cells, better])
     header = ["Measure", *(estimate_heading(result, m) for m in MODEL_LABELS.values()), "Better"]
-    return TextTable("Performance of each model", estimate_note(result), header, rows, (0, 3))
+    caption = sentences(estimate_note(result), result.outcome.indices_note)
+    return TextTable("Performance of each model", caption, header, rows, (0, 3))
 
 
 def tests_table(result: Result) -> TextTable:
@@ -99,7 +100,8 @@ def tests_table(result: Result) -> TextTable:
 
 def nested_test_name(result: Result) -> str:
     penalised = "tau" in result.settings.fitting_method.options
-    return ("penalised " if penalised else "") + "likelihood-ratio test of the added terms"
+    name = ("penalised " if penalised else "") + "likelihood-ratio test of the added terms"
+    return f"{name} (at the usual penalty weight)" if result.settings.tau == "tuned" else name
 
 
 def coefficients_table(result: Result) -> TextTable:

@@ -56,10 +56,10 @@ class Plan(ABC):
         return -(-self.planned // self.batch_size)
 
     def draw(self, batch: int) -> Array:
-        """The batch's copies (resamples, n), without any resample that lacks a class."""
+        """The batch's copies (resamples, n), without any that lacks an essential class."""
         size = min(self.batch_size, self.planned - batch * self.batch_size)
         copies = self.outcome.sampling.draw(self._generator(batch), size, len(self.outcome))
-        usable = (copies @ self._scored_member().T).all(axis=1)
+        usable = (copies @ self._essential_member().T).all(axis=1)
         return copies if usable.all() else copies[usable]
 
     @abstractmethod
@@ -84,6 +84,9 @@ class Plan(ABC):
 
     def _scored_member(self) -> Array:
         return self.outcome.member & self.outcome.known
+
+    def _essential_member(self) -> Array:
+        return self._scored_member()[self.outcome.essential_classes]
 
 
 class Bootstrap(Plan):

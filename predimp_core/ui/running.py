@@ -60,6 +60,7 @@ def required_result() -> Result:
                 notice("Your data or settings have changed since this result was made.", "caution")
                 st.button("Run again", key="run_again", type="primary", on_click=space.run)
         _regroup(space.result)
+        _recut(space.result)
         with st.container(key="rescoring"):
             _rescore(space.result)
     return space.result
@@ -73,10 +74,17 @@ def _regroup(result: Result) -> None:
         space.result = replace(result, settings=result.settings.changed(subgroup=column))
 
 
+def _recut(result: Result) -> None:
+    space = workspace()
+    cut = space.choices.get("cut")
+    if cut in result.outcome.cuts and cut != result.settings.cut:
+        space.result = replace(result, settings=result.settings.changed(cut=cut))
+
+
 def _rescore(result: Result) -> None:
     """Thresholds, cut-offs and betas are chosen beside the result, and join it here."""
     space = workspace()
-    if not result.offers(Needs.EVENT):
+    if not result.offers(Needs.RISK):
         return
     wanted = {
         name: tuple(space.choices.get(name, Settings.model_fields[name].default))

@@ -22,7 +22,7 @@ from predimp_core.ui.visit import visit
 
 # These are chosen beside the result, and refit nothing.
 RESCORING = ("thresholds", "cutoffs", "betas")
-_VIEW_ONLY = (*RESCORING, "subgroup")
+_VIEW_ONLY = (*RESCORING, "subgroup", "cut")
 _LARGE_WORK = 2e9  # patients x covariates x resamples: about a minute
 
 

@@ -18,6 +18,7 @@ from predimp_core.report.catalogue import EXHIBITS
 from predimp_core.ui.controls import view
 from predimp_core.ui.display import lazy_tabs
 from predimp_core.ui.result.calculator import calculator
+from predimp_core.ui.result.cut import choose_cut
 from predimp_core.ui.result.exhibits import computed, show, show_exhibits, show_section
 from predimp_core.ui.result.shares import choose_shares
 from predimp_core.ui.text import bullets, caption, heading, paragraph
@@ -26,10 +27,10 @@ from predimp_core.ui.text import bullets, caption, heading, paragraph
 def show_evidence(result: Result) -> None:
     tabs: dict[str, Callable[[Result], None]] = {
         "All indices": _indices,
-        "Discrimination": partial(show_section, section="risks"),
-        "Calibration": partial(show_section, section="calibration"),
+        "Discrimination": partial(_curves, section="risks"),
+        "Calibration": partial(_curves, section="calibration"),
     }
-    if result.offers(Needs.EVENT):
+    if result.offers(Needs.RISK):
         tabs["Clinical use"] = _clinical_use
     if result.models:
         tabs |= {"Models": _models, "Calculator": calculator}
@@ -39,6 +40,7 @@ def show_evidence(result: Result) -> None:
 def _indices(result: Result) -> None:
     show_exhibits(result, "index_plot", "indices")
     caption(result.resampling.description)
+    show_exhibits(result, "cut_plot", "cuts")
     with st.expander("Each model's own performance, and tests", key="own_open", on_change="rerun"):
         if st.session_state["own_open"]:
             show_exhibits(result, "performance", "tests")
@@ -46,14 +48,20 @@ def _indices(result: Result) -> None:
         with st.expander("The gain over time", key="over_time_open", on_change="rerun"):
             if st.session_state["over_time_open"]:
                 show_exhibits(result, "gain_over_time")
-    if result.offers(Needs.EVENT):
+    if result.offers(Needs.RISK):
         with st.expander("Power-IDI across β", key="betas_open", on_change="rerun"):
             if st.session_state["betas_open"]:
                 choose_shares(result, "betas", "Values of β in the table", percent=False)
                 show_exhibits(result, "power_idi")
 
 
+def _curves(result: Result, section: str) -> None:
+    choose_cut(result)
+    show_section(result, section)
+
+
 def _clinical_use(result: Result) -> None:
+    choose_cut(result)
     first, second = st.columns(2)
     with first:
         choose_shares(result, "thresholds", "Risks from which you would act", percent=True)
@@ -67,7 +75,8 @@ def _clinical_use(result: Result) -> None:
         )
     with st.container():
         if thresholds := result.settings.thresholds:
-            found = computed("classification", lambda _: classification(result), thresholds)
+            inputs = thresholds, result.settings.cut
+            found = computed("classification", lambda _: classification(result), *inputs)
             bullets(each.sentence for each in found or ())
         else:
             caption("Type a risk to see the difference in patients per 1,000.")

@@ -11,7 +11,15 @@ from predimp_core.design.splines import KNOT_COUNTS
 from predimp_core.limits import MAX_RESAMPLES
 from predimp_core.models.methods import METHODS
 from predimp_core.text.phrases import listed
-from predimp_core.ui.controls import bound, many_for, pick_many, pick_one, setting
+from predimp_core.ui.controls import (
+    bound,
+    many_for,
+    number_box,
+    number_for,
+    pick_many,
+    pick_one,
+    setting,
+)
 from predimp_core.ui.display import lazy_tabs
 from predimp_core.ui.setup.data import reviewed
 from predimp_core.ui.setup.models import free_columns
@@ -48,6 +56,7 @@ def in_force() -> str:
     parts = [f"{choices.get('resamples', _default('resamples')):,} resamples"]
     if not choices.ready_made:
         parts.insert(0, choices.method.label)
+        parts += ["tuned tau"] if choices.shown().get("tau") == "tuned" else []
         used = set(choices.covariates)
         pairs = [*choices.get("interactions", []), *choices.get("new_interactions", [])]
         for words, names in (
@@ -92,17 +101,7 @@ def _terms(table: Table) -> None:
         label = f"Knots for {literal(name)}"
         pick_one(label, list(KNOT_COUNTS), f"knots_{name}", knots, store, required=True, width=320)
     for name in _entries("units", "Choose the unit of the ratio for", numbers, "sd"):
-        pick_one(
-            f"Show the ratio of {literal(name)} per",
-            [*_UNITS, 0.1, 5.0, 10.0, 100.0],
-            f"unit_{name}",
-            choices.get("units")[name],
-            partial(_set_unit, name),
-            format_func=lambda unit: _UNITS.get(unit) or f"{unit:g}",
-            accept_new_options=True,
-            required=True,
-            width=320,
-        )
+        _unit(name)
 
 
 def _entries(name: str, label: str, columns: list[str], first: Any) -> list[str]:
@@ -116,13 +115,22 @@ def _entries(name: str, label: str, columns: list[str], first: Any) -> list[str]
     return pick_many(label, columns, name, list(current), store)[:_MOST_LISTED]
 
 
-def _set_unit(name: str, unit: float | str) -> None:
-    try:
-        chosen = unit if unit in _UNITS else float(unit)
-    except ValueError:
-        st.toast("A unit must be a number, such as 10 or 0.5.")
-        return
-    workspace().choices.set_entry("units", name, chosen)
+def _unit(name: str) -> None:
+    choices = workspace().choices
+    unit, store = choices.get("units")[name], partial(choices.set_entry, "units", name)
+    number = None if unit in _UNITS else unit
+    with st.container(horizontal=True):
+        pick_one(
+            f"Show the ratio of {literal(name)} per",
+            list(_UNITS),
+            f"unit_name_{name}",
+            unit if number is None else None,
+            lambda chosen: store(chosen or "sd"),
+            format_func=_UNITS.__getitem__,
+            width=320,
+        )
+        label, key = "or per this many units", f"unit_{name}"
+        number_box(label, key, number, lambda typed: store(typed or "sd"), width=200)
 
 
 def _interactions(_: Table) -> None:
@@ -162,27 +170,32 @@ def _method(_: Table) -> None:
         **bound("method", choices.method.key, partial(choices.set, "method")),
     )
     options = choices.method.options
-    if "tau" in options:
-        second.number_input(
+    with second:
+        if "tau" in options:
+            _tau()
+        if "penalty" in options:
+            number_for("penalty", "Penalty", placeholder="Tune it for me")
+        if "penalise_old" in options:
+            st.checkbox("Shrink the old model's terms too", **setting("penalise_old", False))
+
+
+def _tau() -> None:
+    choices = workspace().choices
+    tuned = choices.get("tau") == "tuned"
+    if tuned or Settings.tunes_tau(choices.outcome_type, choices.method):
+        st.checkbox(
+            "Tune Firth's penalty for me",
+            help="Chooses the strength that best predicts each patient from the others. The "
+            "coefficients then have no intervals.",
+            **bound("tune_tau", tuned, lambda on: choices.set("tau", "tuned" if on else None)),
+        )
+    if not tuned:
+        number_for(
+            "tau",
             "Strength of Firth's penalty (tau)",
-            0.001,
-            10.0,
-            step=0.1,
-            format="%g",
+            _default("tau"),
             help="0.5 is Firth's own. 0.1 is a weakened form, which biases risks less.",
-            **setting("tau", _default("tau")),
         )
-    if "penalty" in options:
-        second.number_input(
-            "Penalty",
-            min_value=0.0,
-            value=None,
-            format="%g",
-            placeholder="Tune it for me",
-            **setting("penalty"),
-        )
-    if "penalise_old" in options:
-        second.checkbox("Shrink the old model's terms too", **setting("penalise_old", False))
 
 
 def _validation(table: Table) -> None:

@@ -17,7 +17,13 @@ from predimp_core.ui.controls import bound, choice_error, finding, pick_one
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.setup.data import reviewed
 from predimp_core.ui.setup.follow_up import ask_about_other_values, ask_about_time
-from predimp_core.ui.setup.review import reference_level
+from predimp_core.ui.setup.ordered import (
+    AS_ORDERED,
+    ask_about_order,
+    ask_for_a_clinical_cut,
+    offer_ordered_levels,
+)
+from predimp_core.ui.setup.review import reference_level, short
 from predimp_core.ui.text import caption, notice
 from predimp_core.ui.workspace import workspace
 
@@ -41,6 +47,17 @@ def choose_outcome(table: Table) -> None:
     for column in reviewed(table, [name], "outcome") if name else ():
         if column.error is not None:
             choice_error(column.error, "outcome")
+        elif choices.offers(Needs.ORDER) and column.distinct:
+            with first:
+                caption(_tally(column) if column.distinct <= MAX_CLASSES else _range(column))
+            with second:
+                ask_about_order(column)
+        elif _is_measured(column) and choices.outcome_type is DEFAULT_KIND:
+            with first:
+                caption(_range(column))
+            with second:
+                ask_for_a_clinical_cut()
+            offer_ordered_levels(column)
         elif not 0 < column.distinct <= MAX_CLASSES:
             notice(
                 f"{quoted(name)} has {counted(column.distinct, 'different value')}. Choose a "
@@ -63,7 +80,7 @@ def choose_outcome(table: Table) -> None:
 def _set_outcome(name: str | None) -> None:
     choices = workspace().choices
     choices.set("outcome", name)
-    for meaning in ("event", "competing", "censored", "unrecorded_competing"):
+    for meaning in ("event", "competing", "censored", "unrecorded_competing", "order", "cut"):
         choices.set(meaning, None)
     for model in ("old", "new"):
         choices.set_member(model, name, False)
@@ -75,6 +92,16 @@ def _tally(column: ColumnReview) -> str:
     return " · ".join(f"{label} in {counted(n, 'row')}" for label, n in counts.items() if n)
 
 
+def _is_measured(column: ColumnReview) -> bool:
+    return column.kind == "number" and column.distinct > MAX_CLASSES
+
+
+def _range(column: ColumnReview) -> str:
+    if column.minimum is None or column.median is None or column.maximum is None:
+        return counted(column.distinct, "different value")
+    return f"From {short(column.minimum)} to {short(column.maximum)}, median {short(column.median)}"
+
+
 def _event_or_reference(column: ColumnReview) -> None:
     choices = workspace().choices
     if choices.offers(Needs.CLASSES):
@@ -82,9 +109,10 @@ def _event_or_reference(column: ColumnReview) -> None:
         return
     timed = choices.offers(Needs.FOLLOW_UP)
     usual = evident_event(column.name, column.levels) if timed else plain_event(column.levels)
+    is_scale = column.kind == "number" and column.distinct > 2 and not timed
     pick_one(
         "Value that counts as the event",
-        column.levels,
+        [*column.levels, *(f"≥ {level}" for level in column.levels[1:-1] if is_scale)],
         "event",
         choices.get("event", usual),
         partial(choices.set, "event"),
@@ -99,6 +127,7 @@ def _suggest_another_kind(table: Table, column: ColumnReview) -> None:
             f"{quoted(column.name)} has {column.distinct} values: {listed(column.levels)}."
         )
         remedies.append(Remedy("Analyse as several classes", {"multicategory": True}))
+        remedies.append(AS_ORDERED)
     times = in_background("data/times", table, lambda _: looks_like_time(table), "Looking")
     if time := next((name for name in times or () if name not in choices.covariates), None):
         texts.append(

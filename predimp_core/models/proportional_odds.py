@@ -1,0 +1,150 @@
+"""The proportional-odds likelihood (McCullagh, 1980): logit P(level >= k) = a_k + x'b.
+
+With g the gap between the intercepts on either side of a patient's level,
+
+    P(level = k) = P(level >= k) x P(level < k + 1) x (1 - exp(-g)).
+
+So each patient is an event at the cut below their level and a non-event at the cut above it, and
+the rest depends on no covariate. The cost of a fit therefore hardly grows with the levels.
+
+The parameters are the mean intercept, the slopes and the logarithms of the gaps, which no step can
+put out of order. Firth's penalty takes the observed information of the intercepts and slopes,
+carried over to these parameters. It then neither fills nor empties a rare level.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from predimp_core.arrays import Array, weighted_sum
+from predimp_core.models.family import Family, Likelihood
+from predimp_core.models.logistic import per_patient
+
+_CERTAIN = 1e6  # the log-odds at the cuts that the lowest and the highest level lack
+
+
+@dataclass(frozen=True)
+class ProportionalOdds(Family):
+    """`member` (M, n) marks each patient's level. `usual_gaps` (M - 2,) are those at theta = 0."""
+
+    outcomes = ("member",)
+
+    member: Array
+    usual_gaps: Array
+
+    def lift(self, matrix: Array) -> Array:
+        return block_diag(matrix, np.eye(len(self.usual_gaps)))
+
+    @property
+    def term_of_parameter(self) -> Array:
+        return np.pad(np.arange(self.basis.size), (0, len(self.usual_gaps)))
+
+    def coefficients(self, theta: Array) -> Array:
+        """A row for each cut, with its own intercept and the shared slopes."""
+        rows = theta[:, None, : self.basis.size].repeat(len(self.member) - 1, axis=1)
+        rows[..., 0] += self.gaps(theta) @ _spacing(len(self.member)).T
+        return rows
+
+    def jacobian(self, theta: Array, coefficients: int) -> Array:
+        cuts, terms = len(self.member) - 1, self.basis.size
+        jacobian = np.tile(np.eye(terms, self.size), (cuts, 1))
+        jacobian[::terms, terms:] = _spacing(len(self.member)) * self.gaps(theta)
+        return jacobian
+
+    def parameter_of_coefficient(self, coefficients: int) -> Array:
+        """The first row's slopes, and the intercept if there is only one."""
+        position = np.arange(coefficients)
+        own = (position < self.basis.size) & ((position > 0) | (len(self.member) == 2))
+        return np.where(own, position, -1)
+
+    def gaps(self, theta: Array) -> Array:
+        return self.usual_gaps.astype(theta.dtype) * np.exp(theta[:, self.basis.size :])
+
+    def evaluate(self, theta: Array) -> Likelihood:
+        basis, weight, terms = self.basis, self.weight, self.basis.size
+        member, gaps = self.member.astype(theta.dtype), self.gaps(theta)
+        spacing = _spacing(len(member)).astype(theta.dtype)
+        certain = np.full((len(theta), 1), _CERTAIN, theta.dtype)
+        shifts = np.hstack([certain, gaps @ spacing.T, -certain])
+        # How each cut's intercept moves with each log gap: (batch, M - 1, M - 2).
+        moves = spacing * gaps[:, None, :]
+        linear, half = basis.predict(theta[:, :terms]), theta.dtype.type(0.5)
+        log_below, risk_below, unit_below = per_patient(linear + shifts[:, :-1] @ member, half)
+        log_above, risk_above, unit_above = per_patient(linear + shifts[:, 1:] @ member, -half)
+        variance_below, variance_above = weight * unit_below, weight * unit_above
+        neighbours = list(pairwise(map(np.flatnonzero, self.member)))
+        between = weight @ member[1:-1].T
+        gap_information = between * (gaps / (2 * np.sinh(gaps / 2))) ** 2
+
+        def by_cut(below: Array, above: Array) -> Array:
+            return below @ member[1:].T + above @ member[:-1].T
+
+        def by_parameter(below: Array, above: Array, gap_part: Array) -> Array:
+            """A gradient, from its parts in the log-odds below and above each patient's level."""
+            along_gaps = np.vecmat(by_cut(below, above), moves) + gap_part
+            return np.hstack([basis.project(below + above), along_gaps])
+
+        @cache
+        def logistic_information() -> Array:
+            columns = basis.cast(theta.dtype)
+            shared = np.zeros((len(variance_below), terms, len(member) - 1), theta.dtype)
+            for cut, (lower, upper) in enumerate(neighbours):
+                for variance, rows in ((variance_above, lower), (variance_below, upper)):
+                    shared[..., cut] += variance.take(rows, axis=1) @ columns.take(rows, axis=1).T
+            mixed = shared @ moves
+            own = moves.mT @ (by_cut(variance_below, variance_above)[..., None] * moves)
+            return np.block([[basis.gram(variance_below + variance_above), mixed], [mixed.mT, own]])
+
+        def information() -> Array:
+            total, gap = logistic_information().copy(), np.arange(terms, theta.shape[-1])
+            total[:, gap, gap] += gap_information
+            return total
+
+        def log_det_gradient(inverse: Array) -> Array:
+            # As for logistic regression, with the variance of the log-odds at each of the two cuts.
+            mixed = 2 * moves @ inverse[:, terms:, :terms]
+            own = np.vecdot(moves @ inverse[:, terms:, terms:], moves)
+            below = basis.quadratic(inverse[:, :terms, :terms])
+            above, columns = below.copy(), basis.cast(theta.dtype)
+            for cut, (lower, upper) in enumerate(neighbours):
+                for spread, rows in ((above, lower), (below, upper)):
+                    spread[:, rows] += mixed[:, cut] @ columns.take(rows, axis=1) + own[:, [cut]]
+            stretched = np.vecdot(inverse[:, terms:], logistic_information()[:, terms:])
+            narrowed = inverse.diagonal(axis1=1, axis2=2)[:, terms:] * gap_information
+            return 2 * by_parameter(
+                -below * variance_below * risk_below,
+                -above * variance_above * risk_above,
+                stretched + narrowed * (1 - gaps / (2 * np.tanh(gaps / 2))),
+            )
+
+        return Likelihood(
+            value=weighted_sum(log_below + log_above, weight)
+            + np.vecdot(between, np.log(-np.expm1(-gaps))),
+            score=by_parameter(
+                weight * (half - risk_below),
+                weight * (-half - risk_above),
+                between * gaps / np.expm1(gaps),
+            ),
+            information=information,
+            log_det_gradient=log_det_gradient,
+        )
+
+    def contrasts(self, matrix: Array) -> Array:
+        """Each patient against the cut below their level, and against the one above it."""
+        level, later_cuts = self.member.argmax(axis=0), np.eye(len(self.member) - 1)[:, 1:]
+        below, above = level > 0, level < len(later_cuts)
+        return np.block(
+            [
+                [matrix[below], later_cuts[level[below] - 1]],
+                [-matrix[above], -later_cuts[level[above]]],
+            ]
+        )
+
+
+def _spacing(levels: int) -> Array:
+    """From the gaps to each cut's intercept less the mean intercept: (M - 1, M - 2)."""
+    fallen = -np.tri(levels - 1, levels - 2, -1)
+    return fallen - fallen.mean(axis=0)

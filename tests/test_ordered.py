@@ -1,0 +1,344 @@
+"""Ordered outcomes: against polr, a general optimiser, the yes/no analysis and exact sums."""
+
+import json
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from references import FOLDER
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+from benchmarks.ordered import MODELS, RANKIN, Scenario, study
+from predimp_core import PredimpError, compare, equation, fitted_shape, predict_patient
+from predimp_core.analysis.calibration import calibration
+from predimp_core.analysis.clinical import classification, decision_curves
+from predimp_core.analysis.gain_by_cut import gain_by_cut
+from predimp_core.analysis.patient_risks import patient_risks
+from predimp_core.analysis.settings_file import load_settings, save_settings
+from predimp_core.analysis.subgroups import subgroups
+from predimp_core.comparison.settings import with_remedy
+from predimp_core.indices.cohort import Cohort
+from predimp_core.indices.index import evaluate
+from predimp_core.indices.losses import BRIER, LOG_LOSS, ODDS_IDI
+from predimp_core.indices.ordered import OrderedForecast
+from predimp_core.models.methods import METHODS, Request
+from predimp_core.models.parallel_slopes import parallel_slopes_p
+from predimp_core.patients.sampling import Sampling
+from predimp_core.report import build_report, exhibits, figure
+from predimp_core.report.blocks import Numbered
+
+STORED = json.loads((FOLDER / "ordered.json").read_text())
+PLAIN = {"resamples": 0, "shape": "linear", "incomplete": "exclude"}
+
+
+def cohort(patients=200, shares=RANKIN, slope=0.8, seed=0, spread=0.0):
+    return Scenario(patients, shares, slope, spread).draw(np.random.default_rng(seed), patients)
+
+
+def run(data, **options):
+    return compare(data, "y", **MODELS | PLAIN | {"ordinal": True} | options)
+
+
+def stored(name, **options):
+    case = STORED[name]
+    settings = case["settings"] | PLAIN | {"method": "ml"} | options
+    if name == "housing":
+        settings |= {"categorical": {"Infl": "High", "Cont": "High"}, "confirmed": ["Infl", "Cont"]}
+    return compare(FOLDER / case["data"], **settings)
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_ml_fits_and_indices_match_polr(name):
+    result, expected = stored(name), STORED[name]
+    fitted, cuts = result.models["new"], len(expected["intercepts"])
+    frame = fitted.to_frame()
+    assert result.n == expected["n"]
+    estimates = [*expected["intercepts"], *expected["slopes"]]
+    assert frame.estimate.tolist() == pytest.approx(estimates, abs=1e-5)
+    for column in ("lower", "upper"):  # polr interpolates its profile
+        assert frame[column][cuts:].tolist() == pytest.approx(expected[column], abs=1e-4)
+    to_terms = np.kron(np.eye(cuts), fitted.model.basis.to_terms)
+    errors = np.sqrt((to_terms @ fitted.model.covariance @ to_terms.T).diagonal()).reshape(cuts, -1)
+    assert [*errors[0, 1:], *errors[:, 0]] == pytest.approx(expected["se"], rel=1e-4)
+    assert result.nested_test.chisq == pytest.approx(expected["chisq"], abs=1e-6)
+    found = {key: value.apparent for key, value in result.indices.items()}
+    found["cut_log_loss"] = np.mean([x.indices["log_loss"].apparent for x in gain_by_cut(result)])
+    assert {key: found[key] for key in expected["gains"]} == pytest.approx(
+        expected["gains"], abs=1e-6
+    )
+    first = patient_risks(result).filter(like="new_risk").iloc[0]
+    assert first.tolist() == pytest.approx(expected["first_patient"], abs=1e-6)
+
+
+def written_objective(parameters, x, y, tau):
+    """Of the first intercept, the logarithms of the gaps, and the slopes, from the definition."""
+    cuts = y.max()
+    gaps = np.exp(parameters[1:cuts])
+    intercepts = np.r_[np.inf, parameters[0] - np.r_[0, gaps.cumsum()], -np.inf]
+    pick = np.eye(cuts + 2)[:, 1:-1]
+    sides = [
+        (expit(intercepts[at] + x @ parameters[cuts:]), np.hstack([pick[at], x]))
+        for at in (y, y + 1)
+    ]
+    chance = sides[0][0] - sides[1][0]
+    scores = sum(s * (r * (1 - r) / chance)[:, None] * z for s, (r, z) in zip((1, -1), sides))  # noqa: B905
+    information = scores.T @ scores
+    for sign, (risk, z) in zip((1, -1), sides, strict=True):
+        information -= sign * (z.T * risk * (1 - risk) * (1 - 2 * risk) / chance) @ z
+    return np.log(chance).sum() + tau * (np.linalg.slogdet(information)[1] + 2 * np.log(gaps).sum())
+
+
+@pytest.mark.parametrize(("tau", "separated"), [(0.5, False), (0.1, False), (0.5, True)])
+def test_firths_fit_maximises_its_written_objective(tau, separated):
+    data = cohort(60, (0.3, 0.1, 0.3, 0.3))
+    if separated:
+        data["marker"] = ((data.y == 3) & (data.a > 0)).astype(float)
+    result = run(data, tau=tau)
+    x, y = data[MODELS["new"]].to_numpy(), data.y.to_numpy()
+    best = minimize(
+        lambda b: -written_objective(b, x, y, tau), np.zeros(7), jac="3-point", tol=1e-9
+    ).x
+    expected = [*(best[0] - np.r_[0, np.exp(best[1:3]).cumsum()]), *best[3:]]
+    frame = result.models["new"].to_frame()
+    assert frame.estimate.tolist() == pytest.approx(expected, abs=1e-5)
+    assert np.isfinite(frame[["lower", "upper"]][3:]).all(axis=None)
+    assert result.models["new"].model.separation == ([(4,)] if separated else [])
+    if separated:
+        with pytest.raises(PredimpError, match="There is separation"):
+            run(data, method="ml")
+
+
+@pytest.mark.parametrize("method", ["ml", "firth"])
+def test_two_levels_give_the_yes_no_result(method):
+    data = cohort(shares=(0.7, 0.3))
+    options = {"method": method, "resamples": 100, "thresholds": [0.3], "cutoffs": [0.2, 0.5]}
+    ordered, binary = run(data, **options), run(data, ordinal=False, **options)
+    pd.testing.assert_frame_equal(*(x.models["new"].to_frame() for x in (ordered, binary)))
+    assert ordered.nested_test == pytest.approx(binary.nested_test)
+    assert list(ordered.indices) == list(binary.indices)
+    for key, value in ordered.indices.items():
+        other = binary.indices[key]
+        assert value.apparent == pytest.approx(other.apparent, abs=1e-9)
+        assert [value.lower, value.upper] == pytest.approx([other.lower, other.upper], abs=1e-4)
+    assert ordered.attack(0.1).fake == pytest.approx(binary.attack(0.1).fake, abs=1e-9)
+
+
+@pytest.mark.parametrize("index", [ODDS_IDI, LOG_LOSS, BRIER], ids=lambda index: index.key)
+def test_the_expected_loss_is_least_at_the_true_probabilities_and_only_there(index):
+    """Exact: one patient at each level, weighted by its true probability, under every forecast."""
+    grid = [each for each in product(range(1, 10), repeat=4) if sum(each) == 12]
+    forecasts = np.array(grid) / 12
+    reached = 1 - forecasts.cumsum(axis=1)[:, :-1]
+    log_odds = logit(reached)[:, :, None].repeat(4, axis=2)
+    for at, truth in enumerate(forecasts):
+        people = Cohort(np.eye(4, dtype=bool), truth)
+        true, other = (OrderedForecast(people, each) for each in (log_odds[at], log_odds))
+        found = evaluate([index], true, other)
+        assert np.delete(found[index.key], at).max() < -1e-4
+        if index is ODDS_IDI:
+            least = np.mean(2 * np.sqrt(reached[at] * (1 - reached[at])))
+            assert found["odds_idi/old"] == pytest.approx(least)
+
+
+def test_the_attack_raises_the_idi_but_not_the_proper_scores():
+    result = run(cohort(2000))
+    for epsilon in (0.05, 1):
+        attack = result.attack(epsilon)
+        assert attack["idi"] > 0 > max(attack[key] for key in ("odds_idi", "log_loss", "brier"))
+        assert np.isfinite(list(attack.fake.values())).all()
+
+
+def test_quick_refits_are_close_and_a_resample_may_lack_a_middle_level():
+    result = run(cohort(80))
+    model, level = result.models["new"].model, result.outcome.observed
+    copies = np.random.default_rng(0).poisson(1, (20, 80)).astype(float)
+    copies[0] = level != 5
+    exact, quick = (model.refit(copies, quick=quick) for quick in (False, True))
+    assert quick.coefficients == pytest.approx(exact.coefficients, abs=0.02)
+    assert not (exact.unconverged | quick.unconverged).any()
+    assert (np.diff(exact.coefficients[..., 0]) < 0).all()
+
+
+def test_a_large_cohort_fitted_in_parts_is_a_small_one_with_weights():
+    small = run(cohort(100)).development.outcome
+    matrix = np.column_stack([np.ones(100), np.random.default_rng(1).normal(size=(100, 2))])
+    weighted = replace(small, sampling=Sampling(np.full(100, 340.0)))
+    repeated = replace(small, observed=np.tile(small.observed, 340))
+    first, second = (
+        METHODS["firth"].fit(Request(outcome, rows, np.zeros(3, bool), tau=10))
+        for outcome, rows in ((weighted, matrix), (repeated, np.tile(matrix, (340, 1))))
+    )
+    assert first.coefficients == pytest.approx(second.coefficients, abs=1e-8)
+
+
+def test_curves_at_a_cut_are_those_of_its_risks_supplied_as_yes_no_ones():
+    data, fresh = cohort(), cohort(seed=1)
+    result = run(data, validation=fresh, cut=3, thresholds=[0.4])
+    risks = patient_risks(result)
+    upper = {r: sum(risks[f"{r}_risk_{level}"] for level in range(3, 7)) for r in ("old", "new")}
+    supplied = compare(
+        fresh.assign(**upper), "y", ">= 3", old_risk="old", new_risk="new", resamples=0
+    )
+    assert gain_by_cut(result)[2].events == supplied.events
+    for key, value in gain_by_cut(result)[2].indices.items():
+        assert value.apparent == pytest.approx(supplied.indices[key].apparent)
+    assert decision_curves(result).gain.apparent == pytest.approx(
+        decision_curves(supplied).gain.apparent
+    )
+    assert calibration(result)[1].slope.apparent == pytest.approx(
+        calibration(supplied)[1].slope.apparent
+    )
+    assert classification(result)[0].counts == classification(supplied, [0.4])[0].counts
+    assert figure(result, "roc").title == "ROC curves, for y = 3 or more"
+    other = replace(result, settings=result.settings.changed(cut="5"))
+    assert calibration(other)[1].slope != calibration(result)[1].slope
+
+
+def test_the_corrected_auc_gain_is_the_mean_of_those_at_the_cuts():
+    result = run(cohort(), resamples=100)
+    by_cut = [each.indices["delta_auc"].estimate for each in gain_by_cut(result)]
+    assert np.mean(by_cut) == pytest.approx(result.indices["delta_auc"].estimate, abs=1e-6)
+
+
+def test_the_equation_the_calculator_and_the_shape_agree():
+    result, patient = run(cohort(), cut=2), {"a": 0.5, "b": -1.0, "c": 0.2, "marker": 1.5}
+    chances = np.array(list(predict_patient(result, patient).new.values()))
+    score, *risks = equation(result).text.replace("\n    ", " ").split("\n")
+    known = {"exp": np.exp, "score": eval(score.partition("=")[2], {}, patient)}
+    written = [eval(line.partition(" = ")[2], known) for line in risks]
+    assert written == pytest.approx(1 - chances.cumsum()[:-1], abs=1e-4)
+    (curve,) = fitted_shape(result, "marker", values=[1.5], at=patient).curves
+    assert curve.risk == pytest.approx(chances[2:].sum())
+
+
+def test_words_need_their_order_and_the_remedy_gives_the_numbers_result():
+    data = cohort(shares=(0.3, 0.3, 0.2, 0.2))
+    words = data.assign(y=np.array(["Absent", "Mild", "Moderate", "Severe"])[data.y])
+    with pytest.raises(PredimpError, match='Give their "order"') as raised:
+        run(words)
+    result = run(words, cut="moderate", **raised.value.remedies[0].changes)
+    assert result.nested_test == pytest.approx(run(data).nested_test)
+    assert list(result.outcome.cuts.values())[1] == "y = Moderate or Severe"
+    assert load_settings(save_settings(result).encode()) == result.settings
+    forward, backward = (
+        run(data, order=order).models["new"].coefficients[-1]
+        for order in ([0, 1, 2, 3], [3, 2, 1, 0])
+    )
+    assert [backward.estimate, backward.lower] == pytest.approx([-forward.estimate, -forward.upper])
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "words"),
+    [
+        (lambda y: y, {"order": [0, 1, 2]}, '"3", "4", "5" and "6", which the order'),
+        (lambda y: y, {"cut": 0}, 'no cut at "0"'),
+        (lambda y: y, {"event": 1}, '"event" does not apply to an ordered outcome'),
+        (lambda y: y, {"method": "flic"}, '"flic" for an ordered outcome'),
+        (lambda y: y, {"tau": "tuned"}, "needs a yes/no outcome"),
+        (lambda y: y, {"multicategory": True}, '"ordinal" does not apply'),
+        (lambda y: 0 * y, {}, "needs at least two levels"),
+        (lambda y: (y.index < 2) * 1, {}, "2 patients at its highest level"),
+        (lambda y: y, {"ordinal": False, "event": "> 6"}, "no patient has over 6"),
+    ],
+)
+def test_faults_get_a_clear_message(change, options, words):
+    data = cohort()
+    with pytest.raises(PredimpError, match=words):
+        run(data.assign(y=change(data.y)), **options)
+
+
+def test_a_rare_level_joins_its_smaller_neighbour_in_both_data_sets():
+    data = cohort(100).assign(y=np.repeat(list("abcde"), [40, 2, 20, 37, 1]))
+    fresh = cohort(60, seed=1).assign(y=np.repeat(list("abde"), [20, 1, 20, 19]))
+    result = run(data, order=list("abcde"), validation=fresh, resamples=50)
+    assert result.development.outcome.tally()["classes"] == {"a": 40, "b or c": 22, "d or e": 38}
+    assert result.outcome.counts.tolist() == [20, 1, 39]
+    assert result.resampling.skipped == 0
+    assert any('giving "b or c" and "d or e"' in note for note in result.notes)
+
+
+@pytest.mark.parametrize(
+    ("measure", "levels"),
+    [
+        (lambda y: y, 20),
+        (lambda y: np.ceil(8 * y), None),
+        (lambda y: np.maximum(y - 1.2, 0) * 1e-7, None),
+        (lambda y: -np.minimum(y, 1.5), None),
+    ],
+)
+def test_a_measurement_is_grouped_into_levels_that_their_labels_describe(measure, levels):
+    data = cohort(400, ()).assign(y=lambda d: measure(d.y + d.a.abs() / 1000))
+    result = run(data, validation=data.assign(a=data.a + 1))
+    outcome, values = result.outcome, result.scored.patients.columns["y"].values
+    assert 5 < len(outcome.labels) == (levels or len(outcome.labels)) <= 20
+    assert outcome.counts.tolist() == result.development.outcome.counts.tolist()
+    assert outcome.observed.tolist() == np.digitize(values, [*map(float, outcome.cuts)]).tolist()
+    tied = np.unique(values, return_counts=True)[1].max()
+    assert levels is None or outcome.counts.tolist() == [20] * 20
+    assert tied < 100 or tied in outcome.counts
+    assert any("grouped by their quantiles" in note for note in result.notes)
+
+
+def test_imputation_does_not_move_the_quantiles():
+    data = cohort(400, ())
+    gappy = data.assign(b=data.b.mask((data.y > data.y.median()) & (data.index % 5 == 0)))
+    result = run(gappy, incomplete="impute")
+    assert result.imputations
+    assert result.experiment.outcome.labels == result.outcome.labels == run(data).outcome.labels
+
+
+def test_a_measurement_is_offered_two_ways_and_the_cut_one_says_what_it_loses():
+    data = cohort(200, ())
+    with pytest.raises(PredimpError, match="loses power") as raised:
+        run(data, ordinal=False)
+    assert run(data, **with_remedy({}, raised.value.remedies[0].changes)).outcome.kind == "ordered"
+    median = data.y.quantile(0.5, "higher")
+    for event, had in ((f"≥ {median}", data.y >= median), ("<0.5", data.y < 0.5)):
+        cut, plain = run(data, ordinal=False, event=event), run(data.assign(y=had), ordinal=False)
+        assert cut.nested_test == pytest.approx(plain.nested_test)
+        times = 1 / (3 * had.mean() * (1 - had.mean()))
+        assert any(f"about {times:.1f} times the patients" in note for note in cut.notes)
+
+
+def test_the_check_of_proportional_odds_holds_its_level():
+    p, outcome = [], run(cohort()).outcome
+    for seed in range(100):
+        data = cohort(200, seed=seed)
+        level, matrix = data.y.to_numpy(), np.column_stack([np.ones(200), data[MODELS["new"]]])
+        model = METHODS["ml"].fit(Request(replace(outcome, observed=level), matrix, matrix[0] < 0))
+        p += [*parallel_slopes_p(model.basis, model.coefficients[0], level, Sampling())]
+    assert np.mean(np.array(p) < 0.05) < 0.09
+    assert np.mean(p) == pytest.approx(0.5, abs=0.06)
+
+
+def test_a_clear_failure_of_proportional_odds_offers_several_classes():
+    data = cohort(600, (0.3, 0.3, 0.2, 0.2), spread=0.8)
+    result = run(data, cut=2)
+    (caution,) = result.cautions
+    assert 'not proportional for "marker":' in caution.text
+    settings = result.settings.changed(**caution.remedies[0].changes)
+    several = compare(data, settings=settings)
+    assert several.outcome.kind == "multicategory"
+    assert several.indices["log_loss"].new.apparent < result.indices["log_loss"].new.apparent
+
+
+def test_the_report_has_every_exhibit_for_a_measurement_with_curves_and_subgroups():
+    data = cohort(300, ()).assign(site=lambda d: np.where(d.index < 40, "small", "large"))
+    options = {"resamples": 30, "shape": "auto", "thresholds": [0.4], "subgroup": "site"}
+    result = run(data, betas=[0.3], didi_grid=[0.5], **options)
+    made = {
+        block.key: block for block in build_report(result).blocks if isinstance(block, Numbered)
+    }
+    assert list(made) == [each.key for each in exhibits(result)]
+    assert {"cuts", "decision", "instability", "power_idi", "shapes", "attack"} <= set(made)
+    assert len(made["baseline"].content.header) <= 7
+    assert all(group.indices for group in subgroups(result) if group.counts[0] * group.counts[-1])
+
+
+def test_noise_is_not_taken_for_a_gain_and_the_scale_beats_its_halves():
+    assert study("7 levels, n 120, noise", 10, 100)["improved"] == 0
+    found = study("7 levels, n 400, slope 0.4", 12, 100)
+    assert found["improved"] > found["improved, cut in two"]
