@@ -36,5 +36,5 @@ def serve(host: str, port: int | None, browser: bool, other_names: Sequence[str]
 
     use_one_heap()
     # Faced with a foreign origin, Streamlit would ask outside hosts for this machine's addresses.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
     main(streamlit_arguments(host, port, browser, other_names), prog_name="predimp")
