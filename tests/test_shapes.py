@@ -26,6 +26,10 @@ def cohort(n, events=None, seed=0, effect=lambda z: 0.5 * z):
     return pd.DataFrame({"age": 60 + 10 * age, "crp": np.exp(crp), "marker": marker, "y": had})
 
 
+def bowl(z):
+    return 0.6 * z**2
+
+
 def forms(data, role="new", **options):
     found = compare(data, **MODELS | {"resamples": 0} | options).to_dict()["models"][role]["forms"]
     return {name: (form["log"], len(form["knots"])) for name, form in found.items()}
@@ -42,16 +46,16 @@ def test_skewness_by_hand():
 )
 def test_numbers_bend_as_far_as_the_events_afford(events, shared, marker):
     """Two covariates with 3 knots are 4 terms, and 6 with the marker's; with 4 knots they are 6."""
-    expected = {"age": (False, shared), "crp": (True, shared)}
-    assert forms(cohort(600, events), "old") == expected
-    assert forms(cohort(600, events)) == expected | {"marker": (False, marker)}
+    expected, data = {"age": (False, shared), "crp": (True, shared)}, cohort(600, events, 0, bowl)
+    assert forms(data, "old") == expected
+    assert forms(data) == expected | {"marker": (False, marker)}
 
 
-def test_the_rule_does_not_look_at_who_had_the_outcome():
+def test_the_old_models_forms_do_not_look_at_who_had_the_outcome():
     data = cohort(600)
     shuffled = data.assign(y=np.random.default_rng(1).permutation(data.y))
     first, second = (compare(d, **MODELS, resamples=0).to_dict() for d in (data, shuffled))
-    assert first["models"]["new"]["forms"] == second["models"]["new"]["forms"]
+    assert first["models"]["old"]["forms"] == second["models"]["old"]["forms"]
 
 
 @pytest.mark.parametrize(
@@ -117,6 +121,7 @@ def test_a_bent_markers_effect_between_its_quartiles_is_rs():
         ["bp", "glu"],
         method="ml",
         linear="bp",
+        splines={"glu": 3},
         resamples=0,
     )
     found = result.to_dict()["models"]["new"]["quartile_effects"]["glu"]
@@ -124,8 +129,36 @@ def test_a_bent_markers_effect_between_its_quartiles_is_rs():
     assert table(result, "coefficients").rows[-1][0] == "glu, 141 vs 99 (quartiles)"
 
 
+def test_a_marker_that_does_not_clearly_bend_is_analysed_as_the_line_that_it_is():
+    data = cohort(1000)
+    result, line = (compare(data, **MODELS, **QUICK, linear=pinned) for pinned in ([], ["marker"]))
+    assert result.to_dict()["indices"] == line.to_dict()["indices"]
+    assert result.models["new"].effects[-1] == line.models["new"].effects[-1]
+    assert result.nested_test.df == 1
+    assert any('bend of "marker"' in note and "not needed" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("options", [{}, {"time": "time", "horizon": 1}, {"multicategory": True}])
+def test_where_the_curve_is_kept_each_resample_chooses_again(options):
+    data = cohort(1000, effect=lambda z: 0.4 * z + 0.28 * z**2, seed=2)
+    data["time"] = np.where(data.y, np.linspace(0.1, 1, 1000), 2)
+    result = compare(data, **MODELS, **options, resamples=100)
+    assert any('bend of "marker"' in note and "was kept" in note for note in result.notes)
+    line = compare(data, **MODELS, **options, linear=["marker"], resamples=100)
+    chosen, straight = (
+        each.models["new"]
+        .model.basis.in_terms(each.experiment.resampled_coefficients()[1])
+        .reshape(100, -1)
+        for each in (result, line)
+    )
+    dropped = np.abs(chosen[:, -1]) < 1e-9
+    assert 5 < dropped.sum() < 60
+    assert chosen[dropped, :-1] == pytest.approx(straight[dropped], abs=2e-3)
+    assert chosen[~dropped, -1].min() > 0.6 * result.models["new"].coefficients[-1].estimate
+
+
 def test_with_several_classes_each_has_its_own_effect_between_the_quartiles():
-    data = cohort(900).assign(y=lambda d: d.y * (1 + (d.index % 2)))
+    data = cohort(900, effect=bowl).assign(y=lambda d: d.y * (1 + (d.index % 2)))
     result = compare(data, **MODELS, multicategory=True, linear=["age", "crp"], resamples=0)
     quartiles = np.quantile(data.marker, [0.25, 0.75], method="nearest")
     effects = result.to_dict()["models"]["new"]["quartile_effects"]
@@ -136,9 +169,9 @@ def test_with_several_classes_each_has_its_own_effect_between_the_quartiles():
 
 
 def test_a_u_shaped_and_a_lognormal_marker_are_found_where_lines_miss_them():
-    bowl = cohort(1500, effect=lambda z: 0.45 * z**2)
-    assert compare(bowl, **MODELS, **QUICK).verdict == "improved"
-    assert compare(bowl, **MODELS, **QUICK, shape="linear").verdict == "no_evidence"
+    curved = cohort(1500, effect=lambda z: 0.45 * z**2)
+    assert compare(curved, **MODELS, **QUICK).verdict == "improved"
+    assert compare(curved, **MODELS, **QUICK, shape="linear").verdict == "no_evidence"
     skewed = cohort(500, seed=3, effect=lambda z: 0.7 * z).assign(
         marker=lambda d: np.exp(2 * d.marker)
     )
@@ -164,7 +197,7 @@ def test_a_ratio_of_two_logged_covariates_is_analysed_and_a_change_of_unit_is_re
 
 
 def test_screening_gives_each_candidate_its_form_and_the_same_old_model():
-    data = cohort(1000).assign(raw=lambda d: np.exp(d.marker))
+    data = cohort(1000, effect=bowl).assign(raw=lambda d: np.exp(d.marker))
     found = screen(data, "y", old=MODELS["old"], candidates=["marker", "raw"], resamples=0)
     first, second = (each.nested_test for each in found.candidates)
     assert first.df == 2

@@ -22,6 +22,9 @@ EVENTS_PER_TERM = {3: 15, 4: 25}
 """What a model must have, once its numbers are splines with this many knots."""
 
 MARKER_KNOTS = 3
+CLEARLY_BENT = 0.005
+"""A marker's bend is on trial: `comparison/bends.py` keeps it only with a p below this."""
+
 _FEWEST_VALUES = 6
 _FEWEST_VALUES_TO_BEND = 10
 # Past these, bends would make a run slow or large that is quick with straight lines.

@@ -84,8 +84,15 @@ def _row(column: ColumnReview, coding: Coding, may_be_codes: bool) -> None:
         )
         if may_be_codes:
             caption("Do these numbers only label groups? Then choose Categories.")
+        elif coding.knots and coding.form.automatic and _is_marker(column.name):
+            caption("It becomes a line unless the data clearly bend.")
         elif held := held_values(coding):
             caption(f"Values {held} are held there.")
+
+
+def _is_marker(name: str) -> bool:
+    choices = workspace().choices
+    return (name in choices.get("old", [])) != (name in choices.get("new", []))
 
 
 def _set_form(coding: Coding, label: str) -> None:
