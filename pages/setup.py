@@ -1,4 +1,4 @@
-"""Data, outcome, models, run."""
+"""Data, outcome, models, study, run."""
 
 import streamlit as st
 
@@ -12,6 +12,7 @@ from predimp_core.ui.setup.outcome import choose_outcome
 from predimp_core.ui.setup.prepare import prepare_data, prepared
 from predimp_core.ui.setup.review import reading_controls, review_data
 from predimp_core.ui.setup.saved import offer_saved_settings
+from predimp_core.ui.setup.study import describe_study
 from predimp_core.ui.workspace import workspace
 
 guard_deep_link()
@@ -49,7 +50,11 @@ with st.container():
     choose_models(table)
 advanced_settings(table)
 
-st.header("4. Run")
+st.header("4. Your study")
+with st.container():
+    describe_study(table)
+
+st.header("5. Run")
 before_run(table)
 if follow_run() and not space.out_of_date:
     st.switch_page(RESULT)

@@ -145,18 +145,19 @@ def test_numbers_that_are_not_measurements(name, values, words):
     "change",
     [
         lambda frame: frame.drop(columns="patient_id"),
-        lambda frame: frame.assign(patient_id=range(153)),
         lambda frame: frame.assign(egfr=np.linspace(30, 90, 153)),
         lambda frame: frame.assign(egfr=range(153)).rename(columns={"patient_id": "Kennung"}),
     ],
 )
 def test_duplicate_patients(change):
-    (caution,) = cautions(change(pd.concat([BASE, BASE[:3]])), ["age"])
+    twice = change(pd.concat([BASE, BASE[:3]]))
+    (caution,) = compare(twice, "died", new=["age"], resamples=0).cautions
     assert "duplicate" in caution.text and "rows 151, 152 and 153" in caution.text
 
 
 def test_repeating_forms_are_neither_duplicates_nor_lost_patients():
-    assert cautions(TESTS / "messy" / "redcap_repeat_rows.csv", ["age"]) == []
+    path = TESTS / "messy" / "redcap_repeat_rows.csv"
+    assert compare(path, "died", new=["age"], resamples=0).cautions == ()
 
 
 def test_a_misspelt_category_is_offered_its_likely_meaning():

@@ -75,7 +75,9 @@ def test_harrells_and_unos_c_are_rs(name, design):
 @pytest.mark.parametrize("design", ["competing", "competing_late"])
 def test_cumulative_incidence_is_survfits_and_is_what_the_weights_give(name, design):
     result, expected = run(name, design), ANSWERS[name][design]["observed"]
-    risk, _, upper = observed_risk(result.outcome.course).at(result.outcome.horizon)
+    risk, _, upper = observed_risk(result.outcome, np.ones(result.n, bool)).at(
+        result.outcome.horizon
+    )
     assert risk == pytest.approx(expected["risk"], abs=1e-8)
     assert result.forecasts()[0].cohort.event_rate == pytest.approx(expected["risk"], abs=1e-8)
     if "se" in expected:

@@ -200,7 +200,7 @@ def test_several_classes_are_suggested_for_three_values(user):
 
 def test_ready_made_risks_take_the_place_of_covariates(user):
     frame = FRAME.assign(score=FRAME.age / 2, better=FRAME.troponin.rank() / 200)
-    user.prepare(as_file(frame), outcome="died", old=OLD, supplied=True)
+    user.prepare(as_file(frame), outcome="died", old=OLD, supplied="risks")
     assert "old" not in user.controls()
     user.set(old_risk="score", new_risk="better", old_scale="percent").compare()
     risks = {"old_risk": "score", "new_risk": "better", "risk_scale": {"score": "percent"}}

@@ -22,6 +22,8 @@ def with_risks():
 
 
 def supplied(data, **options):
+    """The risks were fitted to these patients, so that R has their values."""
+    options = {"confirmed": ["old", "new"]} | options
     return compare(data, "type", old_risk="old", new_risk="new", resamples=200, **options)
 
 

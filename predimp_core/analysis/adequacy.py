@@ -90,6 +90,8 @@ class SampleSize:
 def new_information(result: Result) -> NewInformation:
     tool = "The fraction of new information"
     fitted_model(result, "new", tool)
+    if result.settings.robust or result.settings.centre:
+        raise PredimpError(f"{tool} does not cover weights, centres or repeated patients.")
     total = _chisq_of_new_model(result)
     if total is None:
         raise PredimpError(
@@ -120,6 +122,8 @@ def sample_size(result: Result, r_squared: float | None = None) -> SampleSize:
     terms = len(fitted_model(result, "new", tool).design.terms) - 1
     if (events := outcome.events) is None:
         raise PredimpError(f"{tool} does not cover {outcome.description}.")
+    if result.settings.centre or not result.settings.plain_cohort:
+        raise PredimpError(f"{tool} covers only one cohort of independent patients.")
     if not terms:
         raise PredimpError(f"{tool} needs a new model with at least one covariate.")
     n, follow_up = len(outcome), result.offers(Needs.FOLLOW_UP)

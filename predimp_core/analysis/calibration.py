@@ -60,6 +60,7 @@ class Calibration:
 @remembered
 def calibration(result: Result) -> tuple[Calibration, ...]:
     """The old model's and then the new model's, class by class. Nothing is refitted."""
+    result.require_risks("Calibration")
     plan = result.experiment.plan
     whole_batches = -(-MOST_RESAMPLES // plan.batch_size) * plan.batch_size
     plan = replace(plan, resamples=min(plan.resamples, whole_batches))

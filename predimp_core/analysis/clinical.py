@@ -89,6 +89,7 @@ class Reclassification:
 @at_its_cut
 @remembered
 def decision_curves(result: Result) -> DecisionCurves:
+    result.require_risks("A decision curve")
     thresholds = default_thresholds(risk_forecasts(result, "A decision curve"))
     found = result.experiment.estimate(partial(_net_benefits, thresholds))
     return DecisionCurves(thresholds, **found)
@@ -99,6 +100,7 @@ def classification(
     result: Result, thresholds: Sequence[float] | None = None
 ) -> tuple[Classification, ...]:
     """At each of the given thresholds, or else of the result's."""
+    result.require_risks("A risk threshold")
     risk_forecasts(result, "A risk threshold")
     settings = result.settings
     if thresholds is not None:
@@ -111,6 +113,7 @@ def classification(
 @at_its_cut
 def reclassification(result: Result, cutoffs: Sequence[float] | None = None) -> Reclassification:
     """Across the given cut-offs, or else the result's, or else its thresholds."""
+    result.require_risks("A reclassification table")
     old, new = risk_forecasts(result, "A reclassification table")
     own = result.settings.cutoffs or result.settings.thresholds
     bounds = result.settings.changed(cutoffs=own if cutoffs is None else cutoffs).cutoffs
@@ -119,6 +122,8 @@ def reclassification(result: Result, cutoffs: Sequence[float] | None = None) -> 
     size = len(bounds) + 1
     cell = risk_category(old, bounds).astype(int) * size + risk_category(new, bounds)
     counts = tally(old.cohort.event, cell, size**2, old.cohort.weight)[0].reshape(2, size, size)
+    if result.settings.robust:
+        counts = counts * (result.n / counts.sum())
     return Reclassification(bounds, counts[EVENTS], counts[NONEVENTS])
 
 

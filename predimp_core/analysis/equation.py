@@ -48,6 +48,10 @@ def equation(result: Result, model: str = "new") -> Equation:
     scores, lines, meaning, baseline = outcome.risk_formula(rows, design.matrix.mean(axis=0))
     lines = [*(_sum(name, design, row) for name, row in scores.items()), *lines]
     knots = {name: coding.knots for name, coding in design.codings.items() if coding.knots}
+    if result.settings.case_control and not result.has_risks:
+        meaning = (
+            "The intercept reflects how many cases were sampled, so this is no patient's risk."
+        )
     return Equation("\n".join(lines), (meaning, *_notation(design, rows)), knots, baseline)
 
 

@@ -49,6 +49,7 @@ def prediction_instability(result: Result) -> dict[str, Instability]:
     """For the "old" and the "new" model, from the fits that the bootstrap kept."""
     tool = "The instability plot"
     fitted_model(result, "new", tool)
+    result.require_risks(tool)
     forecasts = risk_forecasts(result, tool)
     if not has_refits(result):
         raise PredimpError(f"{tool} needs models that were refitted in bootstrap resamples.")

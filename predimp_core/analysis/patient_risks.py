@@ -22,6 +22,7 @@ def patient_risks(result: Result) -> pd.DataFrame:
         risks = outcome.risks(forecast.log_odds[0])
         for label, risk in risks.items():
             name = f"{role}_risk_{label}" if len(risks) > 1 else f"{role}_risk"
+            name = name if result.has_risks else f"{role}_chance_in_sample"
             columns[name] = risk if role in result.models else _as_supplied(risk)
     if patients.incomplete.any():
         columns["imputed"] = patients.incomplete

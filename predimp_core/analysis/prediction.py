@@ -70,6 +70,7 @@ def covariates(result: Result) -> dict[str, Covariate]:
 
 def predict_patient(result: Result, values: Mapping[str, float | str]) -> Prediction:
     """The old and the new risk of one patient, given as {column: value} in the file's own units."""
+    result.require_risks("A prediction")
     known = covariates(result)
     if absent := [name for name in known if pd.isna(values.get(name)) or values[name] == ""]:
         raise PredimpError(f"A prediction needs a value of {named(absent)}.")

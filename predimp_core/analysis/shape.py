@@ -1,7 +1,7 @@
 """How a model's prediction changes along one numeric covariate, such as a spline."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -100,6 +100,8 @@ def fitted_shape(
     for label, group in groups.items():
         columns = plain_columns({**held, **group, column: np.append(grid, reference)})
         curves += _curves(label, fitted, outcome, design.encode(columns))
+    if not result.has_risks:
+        curves = [replace(each, risk=np.nan * each.risk) for each in curves]
     knots = coding.knots if coding.shift is None else np.exp(coding.knots) - coding.shift
     return Shape(
         column=column,

@@ -17,9 +17,11 @@ from predimp_core.data.options import (
 )
 from predimp_core.design.options import TermOptions
 from predimp_core.errors import PredimpError, Remedy
+from predimp_core.patients.options import SamplingOptions
 from predimp_core.text.phrases import quoted
 
 _GROUPS: dict[str, type[Options]] = {
+    "how the study was sampled": SamplingOptions,
     "model terms": TermOptions,
     "preparing the data": PrepareOptions,
     "reading the validation data": ValidationOptions,

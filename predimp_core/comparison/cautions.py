@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from predimp_core.comparison.dataset import Dataset
+from predimp_core.comparison.sampled import independent_events
 from predimp_core.comparison.settings import Settings
 from predimp_core.data.codes import code_caution, missing_codes
 from predimp_core.data.formulas import columns_in
@@ -15,7 +16,6 @@ from predimp_core.design.matrix import Design
 from predimp_core.errors import Caution
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.patients.covariate_checks import covariate_cautions
-from predimp_core.patients.duplicates import duplicate_cautions
 from predimp_core.patients.outcome_checks import class_cautions, derived_copies, time_cautions
 from predimp_core.patients.selection import Patients
 from predimp_core.text.phrases import counted, listed, named, quoted
@@ -54,7 +54,6 @@ def study_cautions(
         )
     ]
     cautions += _shortened(by_covariate)
-    cautions += duplicate_cautions(table, patients, options)
     for design in designs:
         cautions += _near_collinearity(design)
     cautions += _few_events(outcome, designs)
@@ -99,7 +98,7 @@ def _near_collinearity(design: Design) -> Iterator[Caution]:
     """The terms of one spline or category, and interactions, are correlated by construction."""
     positions, start = [], 1
     for coding in design.codings.values():
-        if len(coding.levels) <= 2:
+        if len(coding.levels) <= 2 and coding.terms[0].kind != "centre":
             positions.append(start)
         start += len(coding.terms)
     size = len(design.matrix)
@@ -117,11 +116,17 @@ def _near_collinearity(design: Design) -> Iterator[Caution]:
 
 
 def _few_events(outcome: Outcome, designs: Sequence[Design]) -> Iterator[Caution]:
-    terms = max((len(design.terms) - 1 for design in designs), default=0)
-    if (fewest := outcome.limiting_count) < EVENTS_PER_TERM * terms:
+    terms = max((design.slopes for design in designs), default=0)
+    if (fewest := independent_events(outcome)) < EVENTS_PER_TERM * terms:
+        worth = (
+            f", worth as few as {fewest:,} in different patients,"
+            if fewest < outcome.limiting_count
+            else ""
+        )
         yield Caution(
-            f"{outcome.scarcity} for {counted(terms, 'model term')}, or {fewest / terms:.2g} per "
-            f"term. With fewer than {EVENTS_PER_TERM}, models tend to overfit."
+            f"{outcome.scarcity}{worth} for {counted(terms, 'model term')}, or "
+            f"{fewest / terms:.2g} per term. With fewer than {EVENTS_PER_TERM}, models tend "
+            "to overfit."
         )
 
 

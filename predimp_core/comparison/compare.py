@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from predimp_core.comparison.bends import Line, fit_testing_bends, refitted
 from predimp_core.comparison.close_call import hangs_on_imputations, settle
 from predimp_core.comparison.designs import possible_codes
 from predimp_core.comparison.estimates import index_measure, index_values
-from predimp_core.comparison.fitting import FittedModel, describe_models, fit_models, model_cautions
+from predimp_core.comparison.fitting import FittedModel, describe_models, model_cautions
 from predimp_core.comparison.gaps import gap_cautions
-from predimp_core.comparison.imputing import Stacked, as_recorded, imputed
+from predimp_core.comparison.imputing import as_recorded, imputed
 from predimp_core.comparison.odds_stability import instability
-from predimp_core.comparison.ready_made import certainty_cautions, supplied_log_odds
+from predimp_core.comparison.ready_made import certainty_cautions, scale_of, supplied_log_odds
 from predimp_core.comparison.result import Result
+from predimp_core.comparison.sampled import plan_of
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study, prepare_study
 from predimp_core.comparison.verdict import conclude, deciding_index
@@ -24,7 +25,7 @@ from predimp_core.errors import Caution
 from predimp_core.files.reading import Source
 from predimp_core.resampling.experiment import Experiment
 from predimp_core.resampling.plans import Bootstrap, CrossValidation, FixedRisks, Plan
-from predimp_core.resampling.procedures import Fixed, Procedure, Refitted
+from predimp_core.resampling.procedures import Fixed, Procedure
 from predimp_core.resampling.summary import ResamplingSummary
 from predimp_core.resampling.tasks import Progress, run_tasks, single_threaded_blas, stage
 
@@ -82,17 +83,19 @@ def _analyse(
 ) -> Result:
     cautions, models, nested_test = list(study.cautions), {}, None
     if settings.ready_made:
-        experiment, study, found = _ready_made(study, settings)
+        experiment, found = _ready_made(study, settings)
     else:
         markers = [name for name in settings.new if name not in settings.old]
         cautions += gap_cautions(study.fitted, study.designs[1], markers)
         study = imputed(study, settings, executor, stage(progress, 0, 0.03))
         # On a thread of its own, a long fit leaves this one free to report progress and cancel.
-        (fits,) = run_tasks(fit_models, study, [settings], progress=stage(progress, 0.03, 0.05))
+        report = stage(progress, 0.03, 0.05)
+        ((study, fits, lines),) = run_tasks(fit_testing_bends, study, [settings], progress=report)
         models = describe_models(study, fits, executor, stage(progress, 0.05, 0.15))
         if len(study.designs[1].terms) > len(study.designs[0].terms):
             nested_test = fits[1].test_against(fits[0])
-        experiment, found = _fitted(study, settings, models), model_cautions(study, fits, settings)
+        experiment = _fitted(study, settings, models, lines)
+        found = model_cautions(study, fits, settings)
     cautions += found + ask_about_codes(
         possible_codes(as_recorded(study.fitted).patients, settings)
     )
@@ -112,7 +115,7 @@ def _analyse(
     cautions.sort(key=lambda caution: not caution.withholds_verdict)
 
     delong = None
-    if not (resampling.refitted or isinstance(study.scored, Stacked)):
+    if not resampling.refitted and experiment.outcome.sampling.is_plain:
         delong = experiment.outcome.auc_test(*experiment.apparent())
     return Result(
         settings=study.recorded(settings),
@@ -136,7 +139,12 @@ def _analyse(
     )
 
 
-def _fitted(study: Study, settings: Settings, models: Mapping[str, FittedModel]) -> Experiment:
+def _fitted(
+    study: Study,
+    settings: Settings,
+    models: Mapping[str, FittedModel],
+    lines: Sequence[Line | None],
+) -> Experiment:
     old, new = models.values()
     outcome = study.scored.outcome
     kind: type[Plan] = Bootstrap
@@ -146,29 +154,30 @@ def _fitted(study: Study, settings: Settings, models: Mapping[str, FittedModel])
         linear = map(FittedModel.linear_predictor, (old, new), study.scored_matrices)
         procedures = [Fixed(outcome.log_odds(each)) for each in linear]
     else:
-        procedures = [Refitted.of(each.model, outcome) for each in (old, new)]
+        procedures = [
+            refitted(x.model, outcome, line) for x, line in zip((old, new), lines, strict=True)
+        ]
         events = as_recorded(study.fitted).outcome.fitted_count
         # A model that can fit its data almost perfectly defeats the bootstrap's correction.
-        if max(len(design.terms) - 1 for design in study.designs) >= events:
+        if max(design.slopes for design in study.designs) >= events:
             kind = CrossValidation
-    parameters = max(len(outcome.reported(each.design.terms)) for each in (old, new))
-    plan = kind(outcome, settings.resamples, settings.seed, parameters if kind.refits else 1)
+    parameters = max(each.parameters(outcome) for each in (old, new))
+    plan = plan_of(kind, outcome, settings, parameters if kind.refits else 1)
     first, second = procedures
     # Resamples may bring in terms that the fit to all the data left out, but those gain nothing.
     alike = plan.planned > 0 and np.allclose(first.log_odds, second.log_odds, rtol=0, atol=1e-7)
     return Experiment(plan, (first, second), alike)
 
 
-def _ready_made(study: Study, settings: Settings) -> tuple[Experiment, Study, list[Caution]]:
+def _ready_made(study: Study, settings: Settings) -> tuple[Experiment, list[Caution]]:
     outcome, log_odds, cautions = study.scored.outcome, [], []
     for name in (settings.old_risk, settings.new_risk):
         column = study.scored.patients.columns[str(name)]
-        values, notes = supplied_log_odds(column, settings.risk_scale.get(column.name))
-        study = replace(study, notes=study.notes + notes)
+        values = supplied_log_odds(column, scale_of(column, settings))
         cautions += certainty_cautions(column, values, outcome)
         log_odds.append(values)
-    plan = FixedRisks(outcome, settings.resamples, settings.seed)
-    return Experiment(plan, (Fixed(log_odds[0]), Fixed(log_odds[1]))), study, cautions
+    plan = plan_of(FixedRisks, outcome, settings)
+    return Experiment(plan, (Fixed(log_odds[0]), Fixed(log_odds[1]))), cautions
 
 
 def _markers(settings: Settings) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from predimp_core.arrays import Array
+from predimp_core.comparison.sampled import by_identity_and_weight, in_whole_sets, sampling_of
 from predimp_core.comparison.settings import Settings
 from predimp_core.data.options import Names
 from predimp_core.data.table import Table
@@ -39,8 +40,15 @@ def read_dataset(
 ) -> Dataset:
     """`labels` are the fitted patients', which validation patients must share."""
     old, new = set(settings.old), set(settings.new)
+    patients = by_identity_and_weight(table, patients, settings)
     patients = in_canonical_order(patients, [*sorted(old & new), *sorted(old ^ new)])
+    if settings.matched:
+        patients = in_whole_sets(table, patients, settings)
+    if name := settings.centre:
+        centres = patients.columns[name].as_categories()
+        patients = replace(patients, columns=patients.columns | {name: centres})
     outcome, ordered = settings.outcome_type.read(patients, settings, labels)
+    outcome = replace(outcome, sampling=sampling_of(table, ordered, outcome, settings))
     cautions = outcome.reading_cautions(table, ordered, settings, settings)
     return Dataset(table, ordered, outcome, tuple(cautions))
 
@@ -53,7 +61,8 @@ def ready_to_fit(dataset: Dataset, matrices: Sequence[Array], settings: Settings
 def ready_to_score(dataset: Dataset, matrices: Sequence[Array], settings: Settings) -> Dataset:
     """With scoring weights that may depend on both models' terms (n, p) and on supplied risks."""
     columns = dataset.patients.columns
-    risks = [columns[name] for name in (settings.old_risk, settings.new_risk) if name is not None]
+    supplied = (settings.old_risk, settings.new_risk) if settings.ready_made else ()
+    risks = [columns[str(name)] for name in supplied]
     terms = [*matrices, *(_normal_scores(risk.values) for risk in risks)]
     outcome = dataset.outcome.given_terms(terms, settings)
     covariates = [columns[name] for name in settings.columns(Names.COVARIATES)]

@@ -1,12 +1,25 @@
 """The old and the new model's design."""
 
+from collections.abc import Sequence
+
+from predimp_core.arrays import Array
 from predimp_core.comparison.dataset import Dataset
+from predimp_core.comparison.ready_made import scale_of
+from predimp_core.comparison.sampled import independent_events, is_stratified
 from predimp_core.comparison.settings import Settings
-from predimp_core.data.options import Names
+from predimp_core.data.column import Column
+from predimp_core.data.options import Names, Needs
 from predimp_core.design.codes import may_be_codes
-from predimp_core.design.matrix import Design, build_design
+from predimp_core.design.matrix import Design, build_design, check_varies_within, with_centres
 from predimp_core.design.shapes import Budget, choose_forms
+from predimp_core.design.supplied import SuppliedRisk
+from predimp_core.design.terms import Form
+from predimp_core.errors import PredimpError, Remedy
+from predimp_core.models.centres import FEW_CENTRES
 from predimp_core.patients.selection import Patients
+from predimp_core.text.phrases import counted, quoted
+
+_FEWEST_IN_A_CENTRE = 4
 
 
 def build_designs(
@@ -14,9 +27,12 @@ def build_designs(
 ) -> tuple[Design, ...]:
     """A covariate has the same form in both. It must suit the `held_out` patients too."""
     patients, outcome = dataset.patients.filled(), dataset.outcome
-    budget = Budget(outcome.limiting_count, len(patients), len(outcome.contrasts))
+    budget = Budget(independent_events(outcome), len(patients), len(outcome.contrasts))
+    models = [[x for x in model if x != settings.centre] for model in (settings.old, settings.new)]
+    supplied = _supplied_form(patients, settings)
+    options = settings.model_copy(update={"linear": (*settings.linear, *supplied)})
     later = None if held_out is None else held_out.filled().columns
-    forms = choose_forms(settings, patients.columns, (settings.old, settings.new), budget, later)
+    forms = choose_forms(options, patients.columns, models, budget, later) | supplied
 
     def shared_pairs(covariates: tuple[str, ...]) -> list[tuple[str, str]]:
         return [pair for pair in settings.interactions if set(pair) <= set(covariates)]
@@ -26,9 +42,65 @@ def build_designs(
     stray = [pair for pair in settings.interactions if pair not in old_pairs]
     new_pairs = [*shared_pairs(settings.new), *stray, *settings.new_interactions]
     wide = settings.fitting_method.wide
-    old = build_design(patients, settings.old, settings, old_pairs, forms=forms, allow_wide=wide)
-    new = build_design(patients, settings.new, settings, new_pairs, forms=forms, allow_wide=wide)
-    return old, new
+    designs = tuple(
+        build_design(patients, model, settings, pairs, forms=forms, allow_wide=wide)
+        for model, pairs in zip(models, (old_pairs, new_pairs), strict=True)
+    )
+    if settings.matched and (sets := outcome.sampling.clusters) is not None:
+        for design in designs:
+            check_varies_within(design, sets, settings.matched)
+    if settings.centre is None:
+        return designs
+    centres = patients.columns[settings.centre]
+    _check_centres(dataset, settings, centres)
+    for design in () if wide else designs:
+        check_varies_within(design, centres.values.astype(int), centres.name)
+    return tuple(with_centres(design, centres) for design in designs)
+
+
+def without_many_centres(designs: Sequence[Design]) -> list[Array]:
+    """The matrices on which censoring is modelled."""
+    return [
+        each.matrix if len(each.terms) - each.slopes <= FEW_CENTRES else each.matrix[:, each.own]
+        for each in designs
+    ]
+
+
+def _check_centres(dataset: Dataset, settings: Settings, centres: Column) -> None:
+    count, name = len(centres.levels), quoted(centres.name)
+    if not 2 <= count <= len(centres.values) / _FEWEST_IN_A_CENTRE:
+        raise PredimpError(
+            f"Column {name} has {counted(count, 'different value')} among "
+            f'{len(centres.values):,} patients. "centre" needs at least 2 centres, with '
+            f"{_FEWEST_IN_A_CENTRE} or more patients in each on average."
+        )
+    if count > FEW_CENTRES and not is_stratified(dataset.outcome, settings, count):
+        raise PredimpError(
+            f'"centre" cannot be combined with {dataset.outcome.description} and the method '
+            f'"{settings.fitting_method.key}" beyond {FEW_CENTRES} centres, and {name} has '
+            f"{count:,}. Group the centres, by region for example."
+        )
+
+
+def _supplied_form(patients: Patients, settings: Settings) -> dict[str, Form]:
+    """That of a published risk. Points are a number like any other."""
+    if (name := settings.score) is None:
+        return {}
+    if set(settings.new) <= set(settings.old) and not settings.new_interactions:
+        raise PredimpError(
+            f'Say what to compare {quoted(name)} with: a marker to add in "new", or, as ready-made '
+            'risks need two columns, the other risks in "new_risk".'
+        )
+    if (scale := scale_of(patients.columns[name], settings)) == "points":
+        return {}
+    supplied = SuppliedRisk(scale, Needs.FOLLOW_UP in settings.outcome_type.offers)
+    if name in (*settings.log, *settings.splines, *settings.units):
+        raise PredimpError(
+            f"{quoted(name)} holds risks, and enters as their {supplied.words}. It cannot also "
+            "have a logarithm, a spline or a unit.",
+            [Remedy("Use it as points instead", {"risk_scale": {name: "points"}})],
+        )
+    return {name: Form(supplied=supplied)}
 
 
 def possible_codes(patients: Patients, settings: Settings) -> list[str]:
@@ -37,5 +109,5 @@ def possible_codes(patients: Patients, settings: Settings) -> list[str]:
         name
         for name in settings.columns(Names.COVARIATES)
         if settings.shape == "auto" and not (settings.pins(name) or name in settings.numeric)
-        if may_be_codes(patients.columns[name])
+        if name != settings.score and may_be_codes(patients.columns[name])
     ]

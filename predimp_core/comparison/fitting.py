@@ -11,15 +11,20 @@ from predimp_core.arrays import Array, chunks
 from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.effects import Coefficient, readable_effects
 from predimp_core.comparison.imputing import Stacked, as_recorded
+from predimp_core.comparison.sampled import is_stratified
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study
 from predimp_core.design.matrix import Design
 from predimp_core.design.terms import Term
 from predimp_core.errors import Caution, PredimpError, Remedy, SeparationError
+from predimp_core.models.basis import Basis
+from predimp_core.models.centres import ByCentre, CentreBasis
+from predimp_core.models.groups import Groups
 from predimp_core.models.methods import Request
 from predimp_core.models.model import Inference, Model
 from predimp_core.models.pooled import Pooled
-from predimp_core.models.regression import is_nested
+from predimp_core.models.regression import Regression, is_nested
+from predimp_core.models.robust import PooledRobust, Robust
 from predimp_core.models.tuned_tau import TunedTau
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.resampling.tasks import Progress, run_tasks
@@ -43,6 +48,13 @@ class FittedModel:
         """For the rows of `design.encode`: (1, ..., rows), or a row for each given resample."""
         chosen = self.model.coefficients if coefficients is None else coefficients
         return self.model.basis.for_patients(matrix).predict(chosen)
+
+    def parameters(self, outcome: Outcome) -> int:
+        """How many are fitted together, which centres' baselines need not be."""
+        apart = (
+            len(self.design.terms) - len(self.design.own) if isinstance(self.model, ByCentre) else 0
+        )
+        return len(outcome.reported(self.design.terms)) - apart
 
     def to_frame(self) -> pd.DataFrame:
         frame = pd.DataFrame(
@@ -81,7 +93,7 @@ def fit_models(study: Study, settings: Settings) -> tuple[Model, Model]:
         models.append(model)
     first, second = models
     comparable = len(old.terms) == len(new.terms) and not settings.fitting_method.wide
-    if comparable and is_nested(first.basis, second.basis):
+    if comparable and is_nested(*(Basis.orthonormal(x.matrix[:, x.own]) for x in (old, new))):
         differing = [
             [name for name in design.covariates if name not in other.covariates]
             for design, other in ((new, old), (old, new))
@@ -100,6 +112,9 @@ def fit_design(
     once = dataset.stack.rows_of(0) if isinstance(dataset, Stacked) else slice(None)
 
     def fit(outcome: Outcome, rows: Array) -> Model:
+        centres = len(both[0].terms) - both[0].slopes if both and settings.centre else 0
+        if is_stratified(outcome, settings, centres):
+            return _by_centre(outcome, rows, centres, settings)
         request = Request(
             outcome,
             rows,
@@ -109,7 +124,7 @@ def fit_design(
             penalise_old=settings.penalise_old,
             designs=(design.matrix[once] for design in both),
         )
-        return settings.fitting_method.fit(request)
+        return _tested(settings.fitting_method.fit(request), outcome.observed, settings)
 
     model = fit(dataset.outcome, matrix)
     if isinstance(dataset, Stacked) and isinstance(model, TunedTau):
@@ -118,7 +133,24 @@ def fit_design(
         return model
     stack, outcome = dataset.stack, dataset.recorded.outcome
     apart = [fit(outcome, matrix[stack.rows_of(each)]) for each in range(stack.imputations)]
-    return Pooled(model, apart)
+    return (PooledRobust if settings.robust else Pooled)(model, apart)
+
+
+def _tested(model: Model, observed: Array, settings: Settings) -> Model:
+    if not settings.robust:
+        return model
+    assert isinstance(model, Regression), "the settings allow no other method"
+    return Robust(model, observed)
+
+
+def _by_centre(outcome: Outcome, matrix: Array, centres: int, settings: Settings) -> ByCentre:
+    """The first terms of `matrix` are the intercept and the other centres' baselines."""
+    code = (matrix[:, :centres] @ np.arange(centres)).astype(int)
+    slopes = Basis.orthonormal(np.delete(matrix, np.s_[1:centres], axis=1))
+    strata = outcome.strata(slopes, Groups(code))
+    tau = float(settings.tau) if "tau" in settings.fitting_method.options else 0.0
+    within = _tested(Regression(strata.family, tau), outcome.observed[strata.order], settings)
+    return ByCentre(within, strata, CentreBasis.of(slopes, matrix, code))
 
 
 def describe_models(
@@ -128,10 +160,16 @@ def describe_models(
     outcome = study.fitted.outcome
     step = max(8, _INFERRED_CELLS // len(outcome.observed))
     step = max(1, min(step, 2**21 // max(model.coefficients.size for model in models) ** 2))
+    wanted = [
+        np.flatnonzero(
+            np.resize([x.kind != "centre" for x in design.terms], model.coefficients.size)
+        )
+        for design, model in zip(study.designs, models, strict=True)
+    ]
     tasks = [
-        (which, np.arange(model.coefficients.size)[part])
+        (which, wanted[which][part])
         for which, model in enumerate(models)
-        for part in chunks(model.coefficients.size, step)
+        for part in chunks(len(wanted[which]), step)
         if model.covariance is not None
     ]
     pooled = isinstance(study.fitted, Stacked)  # Rubin's rules need no profile
@@ -181,7 +219,7 @@ def _coefficients(
     return tuple(
         Coefficient(term, label, *values[position])
         for position, term, label in outcome.reported(design.terms)
-        if outcome.has_intercept or term.kind != "intercept"
+        if term.kind != "centre" and (outcome.has_intercept or term.kind != "intercept")
     )
 
 

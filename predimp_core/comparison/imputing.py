@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from predimp_core.arrays import Array
-from predimp_core.comparison.dataset import Dataset, ready_to_score
+from predimp_core.comparison.dataset import Dataset, ready_to_fit, ready_to_score
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study
 from predimp_core.design.matrix import Design, build_design
@@ -52,7 +52,9 @@ def imputed(
         each.encode(scored.patients.columns) if study.validated else each.matrix for each in designs
     )
     scored = ready_to_score(scored, matrices, settings)
-    fitted = fitted if study.validated else scored
+    fitted = (
+        ready_to_fit(fitted, [x.matrix for x in designs], settings) if study.validated else scored
+    )
     return replace(study, fitted=fitted, scored=scored, designs=designs, scored_matrices=matrices)
 
 
@@ -126,6 +128,9 @@ def _equations(
         for name in names
     ]
     matrix = np.array([term for block in blocks.values() for term in block], float).T
+    if settings.weights and (weight := dataset.outcome.sampling.case_weight) is not None:
+        # Whatever decided who was sampled must help to impute.
+        matrix = np.column_stack([matrix, np.log(weight).round(9)])
     return Equations.of(matrix, dataset.outcome.imputation_terms(), variables), names
 
 

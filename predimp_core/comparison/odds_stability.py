@@ -64,7 +64,7 @@ def instability(
         if _exposure(dataset, models, resampled, name, *extreme) > tolerated:
             where = in_rows(np.sort(column.row_numbers[rows]))
             findings.append(f"{quoted(name)} ({where}; as far as {column.values[rows[0]]:g})")
-            if coding.shift is None and column.values.min() >= 0:
+            if coding.shift is None and not coding.form.supplied and column.values.min() >= 0:
                 remedies.append(Remedy(f"Use the logarithm of {name}", {"log": [name]}))
     excess_optimism = (odds.apparent - odds.estimate) - (gain.apparent - gain.estimate)
     if findings:
@@ -95,7 +95,7 @@ def _most_surprising(
     outcome, surprise = dataset.outcome, []
     for model, matrix, coefficients in zip(models.values(), matrices, resampled, strict=True):
         linear = model.linear_predictor(matrix, coefficients[: 1 + _CELLS // len(matrix)])
-        (forecast,) = outcome.forecasts(outcome.all_patients, outcome.log_odds(linear))
+        (forecast,) = outcome.forecasts(outcome.all_patients, outcome.scored_log_odds(linear))
         surprise.append(-np.quantile(forecast.log_chances()[0], 0.1, axis=0, method="lower"))
     worst = np.argsort(-np.where(outcome.known, np.max(surprise, axis=0), 0))[:3]
     return np.sort(dataset.patients.row_numbers[worst])

@@ -13,12 +13,13 @@ from predimp_core.comparison.effects import Coefficient
 from predimp_core.comparison.estimates import IndexValue, Value, index_measure, index_values
 from predimp_core.comparison.fitting import FittedModel
 from predimp_core.comparison.imputing import Stacked, as_recorded
+from predimp_core.comparison.sampled import size_text
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study
 from predimp_core.comparison.verdict import Conclusion, Verdict
 from predimp_core.data.options import Needs
 from predimp_core.data.table import Table
-from predimp_core.errors import Caution
+from predimp_core.errors import Caution, PredimpError
 from predimp_core.indices.auc import DeLongTest
 from predimp_core.indices.forecast import Forecast
 from predimp_core.memo import Memo
@@ -60,7 +61,7 @@ class Result:
     experiment: Experiment
 
     def __repr__(self) -> str:
-        return f"<Result for {self.n:,} patients: {self.conclusion.headline}>"
+        return f"<Result for {self.size}: {self.conclusion.headline}>"
 
     @property
     def verdict(self) -> Verdict | None:
@@ -98,6 +99,24 @@ class Result:
     def offers(self, need: Needs) -> bool:
         fitting = Needs.FITTING if self.models else Needs.SUPPLIED_RISKS
         return need is fitting or need in self.outcome.offers
+
+    @property
+    def has_risks(self) -> bool:
+        """Whether absolute risks are known: not in matched sets, or with no prevalence."""
+        return self.settings.has_risks
+
+    def require_risks(self, tool: str) -> None:
+        if not self.has_risks:
+            advice = "" if self.settings.matched else ' Give the population\'s "prevalence".'
+            raise PredimpError(
+                f"{tool} needs absolute risks, which patients who were chosen by their outcome "
+                f"cannot give.{advice}"
+            )
+
+    @property
+    def size(self) -> str:
+        """Such as "120 patients", or "712 rows from 120 patients"."""
+        return size_text(self.outcome)
 
     def forecasts(self) -> tuple[Forecast, ...]:
         """The old and the new model's. An incomplete patient has a row for each imputation."""
@@ -210,6 +229,7 @@ class Result:
 
 def _count(dataset: Dataset) -> dict[str, Any]:
     return dataset.outcome.tally() | {
+        "independent_units": dataset.outcome.sampling.units(len(dataset.outcome)),
         "imputed": int(dataset.patients.incomplete.sum()),
         "rows_in_file": dataset.patients.rows_in_file,
         "exclusions": [

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
+from predimp_core.comparison.combinations import check_combination
 from predimp_core.data.options import WITH_A_VALUE, ColumnOptions, Names, Needs, ReadOptions
 from predimp_core.design.options import TermOptions
+from predimp_core.design.supplied import Scale
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.indices.catalogue import catalogue
 from predimp_core.indices.index import Index
@@ -17,9 +19,10 @@ from predimp_core.limits import MAX_RESAMPLES
 from predimp_core.models.methods import METHODS, Method
 from predimp_core.models.two_speeds import FIRTH
 from predimp_core.outcomes.kinds import DEFAULT_KIND, kind_chosen_by
+from predimp_core.outcomes.matched import Matched
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.outcomes.outcome import OUTCOME_NEEDS, Outcome
-from predimp_core.patients.options import ImputationOptions
+from predimp_core.patients.options import ImputationOptions, SamplingOptions
 from predimp_core.text.phrases import listed, named, quoted
 
 MIN_RESAMPLES = 20
@@ -28,7 +31,9 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 Strength = Annotated[float, Field(ge=0.001, le=10)]
 
 
-class Settings(ImputationOptions, TermOptions, ColumnOptions, ReadOptions, OutcomeOptions):
+class Settings(
+    SamplingOptions, ImputationOptions, TermOptions, ColumnOptions, ReadOptions, OutcomeOptions
+):
     """Build it with `Settings.of`, which reports a fault as a `PredimpError`."""
 
     old: Annotated[tuple[str, ...], Names.COVARIATES, Needs.FITTING] = Field(
@@ -67,13 +72,14 @@ class Settings(ImputationOptions, TermOptions, ColumnOptions, ReadOptions, Outco
         (), max_length=100, description="the bounds of the risk categories, for the categorical NRI"
     )
     old_risk: Annotated[str | None, Names.ESSENTIAL, Needs.EVENT, Needs.SUPPLIED_RISKS] = Field(
-        None, description="the column of the old model's ready-made risks"
+        None, description="the old model's ready-made risks; with new, a published score"
     )
     new_risk: Annotated[str | None, Names.ESSENTIAL, Needs.EVENT, Needs.SUPPLIED_RISKS] = Field(
         None, description="the column of the new model's ready-made risks"
     )
-    risk_scale: Annotated[dict[str, Literal["proportion", "percent"]], Needs.SUPPLIED_RISKS] = (
-        Field({}, description="whether a column of ready-made risks runs to 1 or to 100")
+    risk_scale: Annotated[dict[str, Scale], Needs.SUPPLIED_RISKS] = Field(
+        {},
+        description="what it holds: proportion, percent, survival, survival_percent or points",
     )
     validation_rows: Annotated[
         tuple[str, str] | None, Names.ESSENTIAL, WITH_A_VALUE, Needs.FITTING
@@ -98,7 +104,14 @@ class Settings(ImputationOptions, TermOptions, ColumnOptions, ReadOptions, Outco
 
     def given(self) -> dict[str, Any]:
         """The settings that differ from their defaults, as plain JSON values."""
-        return self.model_dump(mode="json", exclude_defaults=True)
+        given = self.model_dump(mode="json", exclude_defaults=True)
+        for model in {"old", "new"} & given.keys():
+            given[model] = [name for name in given[model] if name not in self._in_both]
+        return {
+            name: value
+            for name, value in given.items()
+            if value != [] or name not in ("old", "new")
+        }
 
     def changed(self, **changes: Any) -> Self:
         return self.of(self.given() | changes)
@@ -109,11 +122,21 @@ class Settings(ImputationOptions, TermOptions, ColumnOptions, ReadOptions, Outco
 
     @property
     def outcome_type(self) -> type[Outcome]:
-        return kind_chosen_by(vars(self)) or DEFAULT_KIND
+        return kind_chosen_by(vars(self)) or (Matched if self.matched else DEFAULT_KIND)
 
     @property
     def ready_made(self) -> bool:
-        return self.old_risk is not None or self.new_risk is not None
+        return self.new_risk is not None
+
+    @property
+    def score(self) -> str | None:
+        """The published score to which the new model adds."""
+        return None if self.ready_made else self.old_risk
+
+    @property
+    def _in_both(self) -> tuple[str, ...]:
+        """The covariates that lead `old` and `new` without having been listed there."""
+        return () if self.ready_made else tuple(filter(None, [self.centre, self.score]))
 
     @property
     def required_columns(self) -> list[str]:
@@ -168,10 +191,13 @@ class Settings(ImputationOptions, TermOptions, ColumnOptions, ReadOptions, Outco
                 f"{self.resamples} resamples cannot give an interval. Use at least "
                 f"{MIN_RESAMPLES}, and 1,000 for a result that you will publish; or 0 for none."
             )
+        check_combination(vars(self))
         kind = self.outcome_type
         if not self.ready_made:
             self._check_method()
         unused = self.inapplicable(kind, None if self.ready_made else self.fitting_method)
+        if self.score and Needs.EVENT in kind.offers:
+            del unused["old_risk"], unused["risk_scale"]
         for name, situation in unused.items():
             if getattr(self, name) != type(self).model_fields[name].default:
                 raise PredimpError(f'"{name}" does not apply to {situation}. Leave it out.')
@@ -179,6 +205,10 @@ class Settings(ImputationOptions, TermOptions, ColumnOptions, ReadOptions, Outco
             raise PredimpError(
                 f'{named(both)} cannot be "linear" and also have a logarithm or a spline.'
             )
+        if strays := sorted(self.risk_scale.keys() - {self.old_risk, self.new_risk}):
+            raise PredimpError(f'"risk_scale" names {named(strays)}, which holds neither risk.')
+        for model in ("old", "new"):
+            vars(self)[model] = tuple(dict.fromkeys([*self._in_both, *getattr(self, model)]))
         kind.check_options(self, (*self.old, *self.new))
         if self.ready_made:
             self._check_ready_made()
@@ -203,8 +233,6 @@ class Settings(ImputationOptions, TermOptions, ColumnOptions, ReadOptions, Outco
     def _check_ready_made(self) -> None:
         if None in (self.old_risk, self.new_risk):
             raise PredimpError('Ready-made risks need two columns: "old_risk" and "new_risk".')
-        if strays := sorted(self.risk_scale.keys() - {self.old_risk, self.new_risk}):
-            raise PredimpError(f'"risk_scale" names {named(strays)}, which holds neither risk.')
         if len({self.outcome, self.old_risk, self.new_risk}) < 3:
             raise PredimpError(
                 "The outcome, the old risk and the new risk must be three different columns; "

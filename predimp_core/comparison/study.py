@@ -8,9 +8,20 @@ import numpy as np
 import pandas as pd
 
 from predimp_core.comparison.cautions import role_cautions, study_cautions
-from predimp_core.comparison.dataset import Dataset, check_layout, read_dataset, ready_to_score
-from predimp_core.comparison.designs import build_designs
+from predimp_core.comparison.combinations import check_combination
+from predimp_core.comparison.dataset import (
+    Dataset,
+    check_layout,
+    read_dataset,
+    ready_to_fit,
+    ready_to_score,
+)
+from predimp_core.comparison.designs import build_designs, without_many_centres
 from predimp_core.comparison.gaps import obstacle
+from predimp_core.comparison.ready_made import scale_notes, scale_of
+from predimp_core.comparison.risk_checks import risk_cautions
+from predimp_core.comparison.sampled import check_patients_stay_whole
+from predimp_core.comparison.sampling_checks import sampling_cautions
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.validation import (
     IN_VALIDATION,
@@ -32,6 +43,7 @@ from predimp_core.design.matrix import Design
 from predimp_core.errors import Caution, PredimpError
 from predimp_core.files.reading import Source
 from predimp_core.outcomes.outcome import Outcome
+from predimp_core.patients.sampled_rows import as_sampled
 from predimp_core.patients.selection import Patients, check_option_names, select_patients
 from predimp_core.text.phrases import named, quoted
 
@@ -68,10 +80,11 @@ class Study:
 
 
 def prepare_study(data: Source, settings: Settings, validation: Source | None) -> Study:
+    check_combination(vars(settings) | {"validation": validation is not None})
     table, second = read_tables(data, settings, validation)
     study = _prepare(table, second, settings, validation is not None)
     datasets = [study.fitted, study.scored] if study.validated else [study.fitted]
-    if (reason := obstacle(datasets, study.designs)) is None:
+    if (reason := obstacle(datasets, study.designs, settings)) is None:
         return study
     complete = settings.changed(incomplete="exclude")
     study = _prepare(table, second, complete, validation is not None)
@@ -81,7 +94,7 @@ def prepare_study(data: Source, settings: Settings, validation: Source | None) -
 
 def _prepare(table: Table, second: Table | None, settings: Settings, own_file: bool) -> Study:
     """`own_file` says that the `second` table is not a sheet of the first one's workbook."""
-    table = prepare_table(table, settings)
+    table = as_sampled(prepare_table(table, settings), settings, settings)
     stated, settings = settings, _confirming(table, settings)
     with _about(table):
         patients = _patients(table, settings)
@@ -90,12 +103,13 @@ def _prepare(table: Table, second: Table | None, settings: Settings, own_file: b
     if second is not None:
         with about_validation():
             theirs = stated.without_references().changed(date_order=stated.validation_date_order)
-            second = prepare_table(second, theirs, lenient=True)
+            second = as_sampled(prepare_table(second, theirs, lenient=True), theirs, theirs)
             theirs = _confirming(second, theirs)
             with _about(second):
                 held_out = second, _patients(second, theirs)
     elif settings.validation_rows:
         marked = _marked(patients, *settings.validation_rows)
+        check_patients_stay_whole(table, patients, marked, settings)
         patients, held_out = patients.take(~marked), (table, patients.take(marked))
 
     with _about(table):
@@ -105,7 +119,9 @@ def _prepare(table: Table, second: Table | None, settings: Settings, own_file: b
         )
         matrices = tuple(design.matrix for design in designs)
         if not held_out:
-            fitted = scored = ready_to_score(fitted, matrices, settings)
+            fitted = scored = ready_to_score(fitted, without_many_centres(designs), settings)
+        else:
+            fitted = ready_to_fit(fitted, matrices, settings)
     cautions, notes = _findings(fitted, settings, designs)
     shaped = dict.fromkeys([*settings.log, *settings.splines, *settings.units])
     if idle := [name for name in shaped if name not in (*settings.old, *settings.new)]:
@@ -171,13 +187,17 @@ def _findings(
     dataset: Dataset, settings: Settings, designs: tuple[Design, ...]
 ) -> tuple[list[Caution], list[str]]:
     table, patients = dataset.table, dataset.patients
-    covariates = settings.columns(Names.COVARIATES)
+    covariates = [name for name in settings.columns(Names.COVARIATES) if name != settings.centre]
     cautions = [
         *dataset.cautions,
         *role_cautions(dataset, settings),
+        *sampling_cautions(dataset, settings),
+        *risk_cautions(dataset, settings),
         *study_cautions(table, patients, dataset.outcome, covariates, designs, settings),
     ]
     notes = [*patients.notes, *(note for design in designs for note in design.notes)]
+    for name in filter(None, [settings.old_risk, settings.new_risk]):
+        notes += scale_notes(name, scale_of(patients.columns[name], settings))
     confirmed = settings.confirmed
     return unconfirmed(table, cautions, confirmed), notes + confirmation_notes(confirmed)
 

@@ -35,7 +35,11 @@ class RiskOverTime(NamedTuple):
 
 
 def kaplan_meier(
-    time: Array, event: Array, competing: Array | None = None, entry: Array | None = None
+    time: Array,
+    event: Array,
+    competing: Array | None = None,
+    entry: Array | None = None,
+    weight: Array | None = None,
 ) -> RiskOverTime:
     """With `competing` events, the cumulative incidence.
 
@@ -44,11 +48,12 @@ def kaplan_meier(
     """
     order = np.argsort(-time)
     timeline = Timeline(time[order], None if entry is None else entry[order])
+    weight = np.ones(len(time)) if weight is None else weight[order]
     ended = (event if competing is None else event + competing)[order]
-    at_risk, before = (values[::-1] for values in timeline.staying(np.ones(len(time)), ended))
-    events, ends = (timeline.leaving(each)[::-1] for each in (event[order], ended))
+    at_risk, before = (values[::-1] for values in timeline.staying(weight, ended))
+    events, ends = (timeline.leaving(weight * each)[::-1] for each in (event[order], ended))
     step = before * events / at_risk
-    settled = bool(ends[-1] == at_risk[-1])
+    settled = bool(np.isclose(ends[-1], at_risk[-1], 1e-9, 0))
     risk = np.minimum(np.cumsum(step), 1)
     if settled and (events == ends).all():
         risk[-1] = 1

@@ -9,6 +9,16 @@ _IDENTIFIER = re.compile(
     rf"id|mrn|usubjid|patient|subject|participant|(?:{_PERSON}) ?(?:id|no|nr|num|number|code)"
     r"|患者番号|患者 id|症例番号"
 )
+_CENTRE = re.compile(
+    r"(?:(?:study|trial|recruiting|source) ?)?(?:cent(?:re|er|ro)|zentrum|site|hospital|hosp|"
+    r"clinic|klinik|inst|institution|practice|facility|lab|laboratory)"
+    r"(?: ?(?:id|no|nr|number|code|name))?"
+    r"|施設名?|病院名?"
+)
+_COUNT = re.compile(r"n|counts?|freq|frequency|(?:(?:n|no|number)(?: of)? )?patients|人数|度数")
+_SAMPLING_WEIGHT = re.compile(
+    r"(?:sampling|samp|survey|design|ip) ?(?:weights?|wt|wgt)|ipw|pweight"
+)
 _FOLLOW_UP = re.compile(
     r"\b(?:follow ?up|futime|dtime|rtime|stime|surv ?time|survival|(?:os|pfs|dfs|rfs|efs|fu) "
     r"(?:time|days|months|years)|(?:time|days|months|years) to (?:death|event))\b|観察期間|生存期間"
@@ -32,6 +42,27 @@ def names_a_patient(name: str) -> bool:
 
 def names_an_identifier(name: str) -> bool:
     return names_a_patient(name) or "id" in _words(name).split()
+
+
+def names_a_centre(name: str) -> bool:
+    return bool(_CENTRE.fullmatch(_words(name)))
+
+
+def names_a_count(name: str) -> bool:
+    return bool(_COUNT.fullmatch(_words(name)))
+
+
+def names_a_sampling_weight(name: str) -> bool:
+    return bool(_SAMPLING_WEIGHT.fullmatch(_words(name)))
+
+
+def names_a_risk(name: str) -> bool:
+    words = _words(name)
+    return bool(re.search(r"\b(?:risk|prob|pred)", words)) and "points" not in words
+
+
+def names_survival(name: str) -> bool:
+    return bool(re.search(r"\b(?:surv|alive|event free)", _words(name)))
 
 
 def names_a_date(name: str) -> bool:

@@ -33,6 +33,16 @@ class Design:
         return tuple(self.codings)
 
     @property
+    def own(self) -> list[int]:
+        """The positions of the terms other than the centres' baselines."""
+        return [at for at, term in enumerate(self.terms) if term.kind != "centre"]
+
+    @property
+    def slopes(self) -> int:
+        """How many terms there are, apart from the intercept and the centres' baselines."""
+        return len(self.own) - 1
+
+    @property
     def notes(self) -> tuple[str, ...]:
         return tuple(note for coding in self.codings.values() for note in coding.notes)
 
@@ -83,6 +93,36 @@ def build_design(
     if not allow_wide and len(terms) > 2:
         _check_rank(_centred(len(patients), blocks, pairs) if pairs else matrix, terms)
     return Design(matrix, _uniquely_named(terms), codings, pairs)
+
+
+def with_centres(design: Design, column: Column) -> Design:
+    """With a baseline for each centre, as a 0/1 term for all but the first, after the intercept."""
+    coding = code_covariate(column, TermOptions())
+    coding = replace(coding, terms=tuple(replace(term, kind="centre") for term in coding.terms))
+    cells, unit = len(coding.terms) * len(column.values), "values (patients times centres)"
+    limits.check_limit("The model", cells, limits.MAX_DESIGN_CELLS, unit, "Group the centres.")
+    baselines = _assemble(len(column.values), {column.name: coding.encode(column)}, ())
+    return Design(
+        np.vstack([baselines.T, design.matrix.T[1:]]).T,
+        (INTERCEPT, *coding.terms, *design.terms[1:]),
+        {column.name: coding, **design.codings},
+        design.interactions,
+    )
+
+
+def check_varies_within(design: Design, groups: np.ndarray, name: str) -> None:
+    """Where the groups of column `name` have baselines, only what differs within them counts."""
+    if not design.slopes:
+        return
+    terms, sizes = design.matrix[:, 1:], np.bincount(groups)
+    within = terms - np.array([(np.bincount(groups, x) / sizes)[groups] for x in terms.T]).T
+    constant = within.std(axis=0) < 1e-7 * terms.std(axis=0)
+    if found := first_dependency(within * ~constant):
+        raise PredimpError(
+            f"{quoted(design.terms[1 + found[0]].name)} adds nothing once patients are compared "
+            f"within the same {quoted(name)}, which allows for it already. Remove it from the "
+            "models."
+        )
 
 
 def _assemble(size: int, blocks: Mapping[str, list[np.ndarray]], pairs: Pairs) -> np.ndarray:

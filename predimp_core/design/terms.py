@@ -14,6 +14,7 @@ from predimp_core.design.splines import (
     nonlinear_formulas,
     nonlinear_terms,
 )
+from predimp_core.design.supplied import SuppliedRisk
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.text.phrases import in_rows, named, number_text, quoted
 
@@ -29,7 +30,9 @@ class Term:
 
     name: str
     columns: tuple[str, ...]
-    kind: Literal["intercept", "number", "log", "level", "spline", "quartiles", "interaction"]
+    kind: Literal[
+        "intercept", "number", "log", "level", "spline", "quartiles", "interaction", "centre"
+    ]
     label: str
     formula: str
     step: float = 1.0
@@ -40,12 +43,16 @@ INTERCEPT = Term("(Intercept)", (), "intercept", "Intercept", "1")
 
 @dataclass(frozen=True)
 class Form:
-    """How a number enters: held within `bounds`, then its logarithm, then a spline of that."""
+    """How a number enters: held within `bounds`, then its logarithm, then a spline of that.
+
+    A `supplied` risk has a scale of its own in place of all those.
+    """
 
     log: bool = False
     knots: int | None = None
     bounds: tuple[float, float] = (-inf, inf)
     automatic: bool = False
+    supplied: SuppliedRisk | None = None
 
     @classmethod
     def pinned(cls, name: str, options: TermOptions) -> Self:
@@ -87,6 +94,8 @@ class Coding:
 
     def scaled(self, column: Column) -> np.ndarray:
         """A number as it enters the model, before any spline."""
+        if self.form.supplied is not None:
+            return self.form.supplied.linear(column)
         bounded = replace(column, values=self.form.bounded(column.values))
         return bounded.values if self.shift is None else _logarithm(bounded, self.shift)
 
@@ -137,6 +146,11 @@ def code_covariate(column: Column, options: TermOptions, form: Form | None = Non
 
 def _code_number(column: Column, form: Form, unit: float | str | None) -> Coding:
     name, notes = column.name, []
+    if supplied := form.supplied:
+        label = f"{name}, per unit of its {supplied.words}"
+        return Coding(
+            name, (Term(name, (name,), "number", label, supplied.formula(name)),), form=form
+        )
     formula = form.bounded_formula(name)
     term, shift = Term(name, (name,), "number", name, formula), None
     if form.log:

@@ -14,7 +14,6 @@ from predimp_core.figures.forecasts import risk_axis
 from predimp_core.figures.marks import Axis, Line, Panel, Points
 from predimp_core.figures.theme import MODEL_LABELS, NEUTRAL, NEW, OTHERS
 from predimp_core.indices.forecast import RiskForecast
-from predimp_core.outcomes.course import Course
 from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.text.phrases import sentences
 
@@ -37,8 +36,12 @@ def follow_up_groups(result: Result) -> tuple[FollowUp, dict[str, dict[str, Arra
     return outcome, groups
 
 
-def observed_risk(course: Course) -> RiskOverTime:
-    return kaplan_meier(course.time, course.event, course.competing, course.entry)
+def observed_risk(outcome: FollowUp, chosen: Array) -> RiskOverTime:
+    """Greenwood's limits hold only for independent patients of equal weight."""
+    course, weight = outcome.course.take(chosen), outcome.sampling.weigh(np.ones(len(outcome)))
+    found = kaplan_meier(course.time, course.event, course.competing, course.entry, weight[chosen])
+    unknown = np.nan * found.risk
+    return found if outcome.sampling.is_plain else found._replace(lower=unknown, upper=unknown)
 
 
 def kaplan_meier_figure(result: Result) -> Chart:
@@ -47,7 +50,7 @@ def kaplan_meier_figure(result: Result) -> Chart:
     drawn: dict[str, list[Line]] = {}
     for model, groups in by_model.items():
         for label, rows in groups.items():
-            time, risk, lower, upper, _ = observed_risk(outcome.course.take(rows)).thinned()
+            time, risk, lower, upper, _ = observed_risk(outcome, rows).thinned()
             colour = _RISK_GROUPS[len(groups)][label]
             line = Line(time / scale, risk, label, colour, lower, upper, steps=True)
             drawn.setdefault(model, []).append(line)
@@ -57,8 +60,9 @@ def kaplan_meier_figure(result: Result) -> Chart:
     horizon = [outcome.horizon / scale]
     panels = [Panel(x, y, lines, model, horizon) for model, lines in drawn.items()]
     caption = (
-        f"The {outcome.estimator} estimate of the risk in thirds of each model's predicted risk, "
-        "with pointwise 95% bands. The dotted line is the horizon. Censored before it: "
+        f"The {outcome.estimator} estimate of the risk in thirds of each model's predicted risk"
+        f"{', with pointwise 95% bands' if outcome.sampling.is_plain else ''}. The dotted line "
+        "is the horizon. Censored before it: "
         f"{outcome.censored_early.sum():,} of {result.n:,}."
     )
     return Chart(outcome.curves_title, caption, panels)

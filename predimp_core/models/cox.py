@@ -98,6 +98,28 @@ class Cox(Family):
         sets, log_hazard, _, share = self._hazards(theta)
         return np.exp(np.minimum(log_hazard, 30)) * sets.until(sets.weigh(share), times)
 
+    def expected_events(self, linear: Array) -> Array:
+        """Each patient's (batch, n) up to the horizon, given everybody's scores."""
+        sets, _, hazard, share = self._hazards_of(linear)
+        return hazard * sets.spread(sets.weigh(share) * (sets.time <= self.horizon))
+
+    def score_residuals(self, theta: Array) -> Array:
+        """Each patient's weighted part (k, n) of the full data's score, as in R's `coxph`."""
+        sets, _, hazard, share = self._hazards(theta)
+        step, means, columns = (
+            sets.weigh(share),
+            self._means(sets, hazard, share)[0],
+            self.basis.columns[1:],
+        )
+        seen = np.vstack([sets.spread(step * mean) for mean in means])
+        residuals = hazard * (seen - columns * sets.spread(step))
+        _, tie, tied = np.unique(sets.moment[0], return_inverse=True, return_counts=True)
+        of_tie = np.array([np.bincount(tie, mean) for mean in means]) / tied
+        residuals[:, self.event] += self.weight[:, self.event] * (
+            columns[:, self.event] - of_tie[:, tie]
+        )
+        return residuals
+
     def schoenfeld_residuals(self, theta: Array) -> Array:
         """Each event's columns less their means in its risk set: (k, events), in the full data."""
         sets, _, hazard, share = self._hazards(theta)

@@ -23,13 +23,13 @@ class Pooled:
         self.penalty = stacked.penalty
         # Separation in any one imputation leaves its fit, and so the pooled variance, in doubt.
         self.separation = next((x.separation for x in (stacked, *apart) if x.separation), [])
-        maps = [_to_terms(each) for each in apart]
+        maps = [to_terms(each) for each in apart]
         estimates = [to @ each.coefficients.ravel() for to, each in zip(maps, apart, strict=True)]
         within = [to @ np.asarray(x.covariance) @ to.T for to, x in zip(maps, apart, strict=True)]
         between = (1 + 1 / len(apart)) * np.atleast_2d(np.cov(estimates, rowvar=False))
         total = np.mean(within, axis=0) + between
         self._variance, self._between = total.diagonal(), between.diagonal()
-        back = np.linalg.inv(_to_terms(stacked))
+        back = np.linalg.inv(to_terms(stacked))
         self.covariance = back @ total @ back.T
 
     def refit(self, copies: Array, *, quick: bool = False) -> Refits:
@@ -37,7 +37,7 @@ class Pooled:
 
     def infer(self, positions: Array) -> Inference:
         """Wald limits and tests, with Barnard and Rubin's (1999) degrees of freedom."""
-        estimate = (_to_terms(self.stacked) @ self.coefficients.ravel())[positions]
+        estimate = (to_terms(self.stacked) @ self.coefficients.ravel())[positions]
         error = np.sqrt(self._variance[positions])
         if positions[0] == 0 and np.isnan(self.apart[0].infer(positions[:1]).standard_error[0]):
             error[0] = np.nan  # the method gives its intercept none
@@ -67,6 +67,6 @@ class Pooled:
         return np.array([test.chisq for test in tests if test is not None])
 
 
-def _to_terms(model: Model) -> Array:
+def to_terms(model: Model) -> Array:
     """From the flattened coefficients on the model's basis to those of the design's terms."""
     return np.kron(np.eye(model.coefficients.size // model.basis.size), model.basis.to_terms)

@@ -8,6 +8,9 @@ from predimp_core.data.options import Needs
 from predimp_core.indices.auc import DeLongTest, delong_test
 from predimp_core.indices.forecast import Forecast, RiskForecast
 from predimp_core.models.basis import Basis
+from predimp_core.models.centres import FEW_CENTRES, LogisticStrata, Strata
+from predimp_core.models.family import Family
+from predimp_core.models.groups import Groups
 from predimp_core.models.logistic import Logistic
 from predimp_core.models.methods import METHODS, Method
 from predimp_core.outcomes.event import EventOutcome, read_events
@@ -27,6 +30,11 @@ class Binary(EventOutcome):
     regression = "logistic regressions"
     firth_work = "separation"
     ratio_label = "Odds ratio"
+    stratified_from = FEW_CENTRES + 1
+    strata_methods = (
+        "With so many centres, their intercepts were profiled out of the likelihood, and each "
+        "centre was given 0.7 of a patient of the overall risk to keep its intercept finite."
+    )
 
     @classmethod
     def read(
@@ -43,9 +51,13 @@ class Binary(EventOutcome):
     def methods(cls) -> list[Method]:
         return list(METHODS.values())
 
-    def likelihood(self, basis: Basis) -> Logistic:
+    def likelihood(self, basis: Basis) -> Family:
         weight, event = self.sampling.weigh(self.all_patients), self.observed.astype(bool)
         return Logistic(basis, weight, event, case_weight=self.sampling.case_weight)
+
+    def strata(self, basis: Basis, centres: Groups) -> Strata:
+        pooled = replace(self.likelihood(basis), clusters=self.sampling.clusters)
+        return LogisticStrata(pooled, self.observed.astype(bool), centres)
 
     def auc_test(self, old: Forecast, new: Forecast) -> DeLongTest:
         assert isinstance(old, RiskForecast) and isinstance(new, RiskForecast)

@@ -29,6 +29,7 @@ class CompetingRisks(FollowUp):
         "Fine and Gray's regressions of the subdistribution hazard with Breslow's method for ties"
     )
     ratio_label = "Subdistribution hazard ratio"
+    stratified_from = None
     estimator = "Aalen-Johansen"
     curves_title = "Cumulative incidence"
     baseline_meaning = "the chance of not having had the event by then"

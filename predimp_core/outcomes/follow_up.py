@@ -15,7 +15,9 @@ from predimp_core.design.matrix import Design
 from predimp_core.errors import Caution, PredimpError
 from predimp_core.memo import Memo, remembered
 from predimp_core.models.basis import Basis
+from predimp_core.models.centres import CoxStrata, Strata
 from predimp_core.models.cox import Cox
+from predimp_core.models.groups import Groups
 from predimp_core.models.model import Model
 from predimp_core.models.regression import Regression
 from predimp_core.outcomes import horizon_checks, layouts
@@ -50,6 +52,12 @@ class FollowUp(EventOutcome):
     firth_work = "monotone"
     ratio_label = "Hazard ratio"
     has_intercept = False
+    stratified_from: ClassVar[int | None] = 2
+    strata_methods = (
+        "The Cox regressions were stratified by centre. For risks, each centre's baseline hazard "
+        "was a multiple of the common one: its events by the horizon over those expected, with "
+        "half an event added to each."
+    )
     estimator: ClassVar[str] = "Kaplan-Meier"
     curves_title: ClassVar[str] = "Kaplan-Meier curves"
     baseline_meaning: ClassVar[str] = "the baseline survival to then"
@@ -131,6 +139,9 @@ class FollowUp(EventOutcome):
         copies, timeline, event = self.all_patients, self.course.timeline, self.course.event
         weight, case_weight = self.sampling.weigh(copies), self.sampling.case_weight
         return Cox(basis, weight, timeline, event, self.horizon, copies, case_weight=case_weight)
+
+    def strata(self, basis: Basis, centres: Groups) -> Strata:
+        return CoxStrata(replace(self.likelihood(basis), clusters=self.sampling.clusters), centres)
 
     def imputation_terms(self) -> Array:
         """For each kind of event, its flag and Nelson-Aalen hazard (White and Royston, 2009)."""

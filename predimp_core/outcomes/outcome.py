@@ -23,7 +23,9 @@ from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import Forecast
 from predimp_core.indices.index import Index
 from predimp_core.models.basis import Basis
+from predimp_core.models.centres import Strata
 from predimp_core.models.family import Family
+from predimp_core.models.groups import Groups
 from predimp_core.models.methods import METHODS, Method
 from predimp_core.models.model import Model
 from predimp_core.outcomes.options import OutcomeOptions
@@ -71,6 +73,11 @@ class Outcome(ABC):
         The kind that the page offers in its place, if later answers lead from that one to it.
     regression, firth_work
         The models' name in the Methods, and the work that brought Firth's penalty to them.
+    conditional
+        Whether the likelihood compares patients within their sampling's clusters.
+    stratified_from, strata_methods
+        The number of centres from which its `strata` replace a term for each, if it has any; and
+        what the Methods then say.
     labels
         The classes as the file spells them. With an event, the non-event comes first.
     observed : integer ndarray, shape (n,)
@@ -91,6 +98,9 @@ class Outcome(ABC):
     firth_work: ClassVar[str]
     ratio_label: ClassVar[str]
     has_intercept: ClassVar[bool] = True
+    conditional: ClassVar[bool] = False
+    stratified_from: ClassVar[int | None] = None
+    strata_methods: ClassVar[str] = ""
 
     labels: tuple[str, ...]
     observed: Array
@@ -132,6 +142,10 @@ class Outcome(ABC):
     @abstractmethod
     def likelihood(self, basis: Basis) -> Family:
         """Of the full data, as a batch of one."""
+
+    def strata(self, basis: Basis, centres: Groups) -> Strata:
+        """The likelihood within centres. See `stratified_from`."""
+        raise NotImplementedError
 
     @property
     @abstractmethod
@@ -224,6 +238,10 @@ class Outcome(ABC):
     def log_odds(self, linear: Array) -> Array:
         """From a model's linear predictor to the log-odds that are scored."""
         return linear
+
+    def scored_log_odds(self, linear: Array) -> Array:
+        """The same for all of its own patients, whose chances may depend on one another's."""
+        return self.log_odds(linear)
 
     @abstractmethod
     def forecast(self, cohort: Cohort, log_odds: Array) -> Forecast: ...

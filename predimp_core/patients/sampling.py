@@ -28,6 +28,15 @@ class Sampling:
     clusters: Array | None = None
     strata: Array | None = None
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the rows are independent, and weigh the same."""
+        return self.case_weight is None and self.clusters is None
+
+    def units(self, rows: int) -> int:
+        """How many are drawn independently."""
+        return rows if self.clusters is None else int(self.clusters.max()) + 1
+
     def weigh(self, copies: Array) -> Array:
         """Copies (..., n) times case weights, in the precision of the copies."""
         if self.case_weight is None:
@@ -65,6 +74,15 @@ def cluster_totals(values: Array, clusters: Array | None) -> Array:
     if clusters is None:
         return values
     return np.array([np.bincount(clusters, row) for row in values], values.dtype)[:, clusters]
+
+
+def design_effect(observed: Array, clusters: Array | None) -> float:
+    """How many rows tell as much of the mean outcome as one independent row would; at least 1."""
+    if clusters is None:
+        return 1
+    centred = observed - observed.mean()
+    totals = np.bincount(clusters, centred)
+    return max(float(totals @ totals / (centred @ centred)), 1)
 
 
 def _multinomial(rng: np.random.Generator, resamples: int, units: int) -> Array:

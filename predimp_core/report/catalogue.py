@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from predimp_core.analysis.centres import can_leave_centres_out
 from predimp_core.analysis.instability import has_refits
+from predimp_core.analysis.published_score import supplied_scale
 from predimp_core.comparison.cuts import at_cut
 from predimp_core.comparison.result import Result
 from predimp_core.data.options import Needs
 from predimp_core.errors import PredimpError
-from predimp_core.figures import estimates, follow_up, missing, models, performance
+from predimp_core.figures import centres, estimates, follow_up, missing, models, performance
 from predimp_core.figures.chart import Chart
 from predimp_core.report import (
     clinical_tables,
@@ -18,6 +20,7 @@ from predimp_core.report import (
     forms,
     group_tables,
     missing_tables,
+    sampling,
     tables,
 )
 from predimp_core.report.table import TextTable
@@ -30,11 +33,24 @@ SECTIONS = {
     "calibration": "Calibration",
     "clinical": "Clinical use",
     "subgroups": "Subgroups",
+    "centres": "Centres",
     "models": "The models",
     "attack": "A check with a fake marker",
 }
 
 Build = Callable[[Result], Chart | TextTable]
+
+_OF_ABSOLUTE_RISKS = frozenset(
+    {
+        "distribution",
+        "risk_change",
+        "calibration",
+        "calibration_numbers",
+        "instability",
+        "decision",
+        "score",
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -55,6 +71,8 @@ class Exhibit:
     needs: Needs | None = None
 
     def applies(self, result: Result) -> bool:
+        if self.key in _OF_ABSOLUTE_RISKS and not result.has_risks:
+            return False
         return (self.needs is None or result.offers(self.needs)) and self.condition(result)
 
 
@@ -165,6 +183,9 @@ EXHIBITS = {each.key: each for each in (
     Exhibit("calibration_numbers", "calibration", "table", "Calibration in numbers",
             "A slope below 1 means that risks are too extreme; an intercept below 0, too high.",
             _at_cut(clinical_tables.calibration_table)),
+    Exhibit("score", "calibration", "table", "The published score",
+            "What recalibration alone does for the score, and what the marker then adds.",
+            sampling.score_table, lambda result: supplied_scale(result) is not None),
     Exhibit("instability", "calibration", "figure", "Prediction instability",
             "The wider the cloud, the more a patient's risk would change with another sample.",
             _at_cut(performance.instability_figure), has_refits, Needs.RISK),
@@ -184,6 +205,12 @@ EXHIBITS = {each.key: each for each in (
     Exhibit("subgroups", "subgroups", "table", "Subgroups in numbers",
             "Positive values favour the new model.",
             group_tables.subgroups_table, _has_subgroup),
+    Exhibit("centre_plot", "centres", "figure", "Each centre, left out in turn",
+            "If the last interval lies above zero, the gain should hold in a new centre.",
+            centres.centres_figure, can_leave_centres_out),
+    Exhibit("centres", "centres", "table", "Centres in numbers",
+            "An intercept far from 0 means that the centre needs a baseline of its own.",
+            sampling.centres_table, can_leave_centres_out),
     Exhibit("coefficients", "models", "table", "Effect of each covariate",
             "A ratio above 1 goes with a higher risk, the other covariates being equal.",
             tables.coefficients_table, needs=Needs.FITTING),

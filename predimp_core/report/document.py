@@ -62,7 +62,7 @@ def build_report(result: Result, progress: Progress | None = None) -> Report:
     blocks += [Text("heading", "Repeating this analysis"), Text("paragraph", _versions(result))]
     blocks += [Text("code", python_lines(result).rstrip())]
     blocks += [Text("heading", "References"), Items(cite.works, numbered=True)]
-    subtitle = f"Outcome: {result.settings.outcome} · {result.n:,} patients scored"
+    subtitle = f"Outcome: {result.settings.outcome} · {result.size} scored"
     return Report("Does the new model improve prediction?", subtitle, blocks)
 
 

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from predimp_core.arrays import Array
 from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.result import Result
+from predimp_core.comparison.sampled import size_text
 from predimp_core.data.formulas import columns_in
 from predimp_core.outcomes.outcome import Cite
 from predimp_core.report.missing_tables import imputation_methods
+from predimp_core.report.sampling import sampling_methods
 from predimp_core.report.table import INDENT, TextTable
 from predimp_core.text.phrases import counted, in_rows, listed, named, quoted
 from predimp_core.text.rounding import percent
@@ -15,14 +19,15 @@ from predimp_core.text.rounding import percent
 
 def flow_table(result: Result) -> TextTable:
     development, scored, rows = result.development, result.scored, []
+    count = result.settings.count
     if not result.validated:
-        rows += _selection(development) + _analysed("Analysed", development)
+        rows += _selection(development, count) + _analysed("Analysed", development)
     elif result.settings.validation_rows:
-        rows += _selection(development) + _analysed("Development", development)
+        rows += _selection(development, count) + _analysed("Development", development)
         rows += _analysed("Validation", scored)
     else:
         for name, dataset in (("Development", development), ("Validation", scored)):
-            rows += [[f"{name} data"], *_selection(dataset), *_analysed("Analysed", dataset)]
+            rows += [[f"{name} data"], *_selection(dataset, count), *_analysed("Analysed", dataset)]
     caption = "Both models use the same patients."
     exclusions = (*development.patients.exclusions, *scored.patients.exclusions)
     if exclusions:
@@ -33,7 +38,7 @@ def flow_table(result: Result) -> TextTable:
     return TextTable("Patient flow", caption, ["Step", "Patients", "Detail"], rows, (0, 2))
 
 
-def _selection(dataset: Dataset) -> list[list[str]]:
+def _selection(dataset: Dataset, count: str | None) -> list[list[str]]:
     patients, table = dataset.patients, dataset.table
     rows = [
         [f"{INDENT}Excluded: {each.reason}", f"{each.count:,}", _where(each.row_numbers)]
@@ -44,17 +49,23 @@ def _selection(dataset: Dataset) -> list[list[str]]:
         before = table.as_read.exclusions
         joined -= sum(each.count for each in before)
         rows.insert(len(before), [f"Patients, joined by {table.joined_by}", f"{joined:,}", ""])
+    if count is not None:
+        at = len(table.exclusions) + (table.joined_by is not None)
+        rows.insert(at, [f"Patients, as counted in {count}", f"{len(table.row_numbers):,}", ""])
     return [["Rows in the data", f"{patients.rows_in_file:,}", ""], *rows]
 
 
 def _where(row_numbers: Array) -> str:
-    return in_rows(row_numbers) if len(row_numbers) else ""
+    return in_rows(np.unique(row_numbers)) if len(row_numbers) else ""
 
 
 def _analysed(step: str, dataset: Dataset) -> list[list[str]]:
     n = len(dataset.outcome)
     imputed = int(dataset.patients.incomplete.sum())
-    return [[step, f"{n:,}", f"{imputed:,} with an imputed value" if imputed else ""]] + [
+    detail = f"{imputed:,} with an imputed value" if imputed else ""
+    if (size := size_text(dataset.outcome)) != counted(n, "patient"):
+        detail = size
+    return [[step, f"{n:,}", detail]] + [
         [INDENT + label, f"{count:,}", percent(count / n)]
         for label, count in dataset.outcome.flow().items()
     ]
@@ -80,11 +91,12 @@ def flow_sentences(result: Result) -> Iterator[str]:
 
 
 def _size(dataset: Dataset) -> str:
-    return f"{counted(len(dataset.outcome), 'patient')} ({dataset.outcome.size_detail})"
+    return f"{size_text(dataset.outcome)} ({dataset.outcome.size_detail})"
 
 
 def selection_methods(result: Result, cite: Cite) -> Iterator[str]:
     yield from _preparation(result)
+    yield from sampling_methods(result, cite)
     if result.imputations:
         yield from imputation_methods(result, cite)
     else:

@@ -27,7 +27,7 @@ def follow_up_table(result: Result) -> TextTable:
     marked["Censored"] = outcome.censored_early
 
     def row(label: str, chosen: np.ndarray) -> list[str]:
-        risk, lower, upper = map(percent, observed_risk(outcome.course.take(chosen)).at(horizon))
+        risk, lower, upper = map(percent, observed_risk(outcome, chosen).at(horizon))
         counts = [chosen.sum(), *(each[chosen].sum() for each in marked.values())]
         shown = risk if UNDEFINED in (lower, upper) else f"{risk} ({lower} to {upper})"
         return [label, *(f"{count:,}" for count in counts), shown]
@@ -35,7 +35,8 @@ def follow_up_table(result: Result) -> TextTable:
     rows = [row("All patients", np.ones(result.n, bool))]
     for model, groups in by_model.items():
         rows += [[model], *(row(INDENT + label, chosen) for label, chosen in groups.items())]
-    header = ["Group", "Patients", *marked, f"{outcome.estimator} risk (95% interval)"]
+    limits = " (95% interval)" if outcome.sampling.is_plain else ""
+    header = ["Group", "Patients", *marked, f"{outcome.estimator} risk{limits}"]
     caption = (
         f"Events, censoring and risk are those {outcome.horizon_text}. Groups are thirds of each "
         f"model's predicted risk. Median follow-up: {outcome.median_text}."

@@ -137,15 +137,16 @@ def _evaluation(result: Result, cite: Citations) -> Iterator[str]:
         yield f"We also made a {nested_test_name(result)}."
     if result.delong:
         yield f"AUCs were compared by DeLong's test{cite('delong')}."
-    yield (
-        "Calibration was assessed by intercept, slope, the ratio of observed to expected events "
-        f"and a restricted cubic spline of the predicted log-odds{cite('calibration')}."
-    )
+    if result.has_risks:
+        yield (
+            "Calibration was assessed by intercept, slope, the ratio of observed to expected "
+            f"events and a restricted cubic spline of the predicted log-odds{cite('calibration')}."
+        )
     if result.outcome.cuts:
         yield f"Curves and calibration take {at_cut(result).outcome.subject} as the event."
-    if has_refits(result):
+    if result.has_risks and has_refits(result):
         yield "Intervals for calibration come from the percentiles of its optimism."
-    if result.offers(Needs.RISK):
+    if result.has_risks and result.offers(Needs.RISK):
         yield f"Clinical usefulness was assessed by net benefit{cite('net_benefit')}."
         if has_refits(result):
             yield f"The refits also show the instability of the risks{cite('instability')}."
@@ -189,7 +190,7 @@ def _findings(result: Result) -> Iterator[str]:
             f"The {nested_test_name(result)} gave χ² = {fixed(test.chisq, 2)} on {test.df} df, "
             f"{p_text(test.p)}{', in the development patients' if result.validated else ''}."
         )
-    if result.offers(Needs.RISK) and not result.alike:
+    if result.has_risks and result.offers(Needs.RISK) and not result.alike:
         slopes = [best(each.slope, result) for each in calibration(result)]
         old, new = (fixed(slope, 2) if isfinite(slope) else "undefined" for slope in slopes)
         where = f" for {at_cut(result).outcome.subject}" if result.outcome.cuts else ""

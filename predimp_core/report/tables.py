@@ -94,11 +94,13 @@ def tests_table(result: Result) -> TextTable:
         rows.append(["DeLong's test of equal AUCs", statistic, p_text(delong.p, False)])
     caption = ""
     if test and result.validated:
-        caption = "The likelihood-ratio test is on the development patients."
+        caption = "The test of the added terms is on the development patients."
     return TextTable("Tests", caption, ["Test", "Statistic", "p"], rows, (0, 1))
 
 
 def nested_test_name(result: Result) -> str:
+    if result.settings.robust:
+        return "robust score test of the added terms"
     penalised = "tau" in result.settings.fitting_method.options
     name = ("penalised " if penalised else "") + "likelihood-ratio test of the added terms"
     return f"{name} (at the usual penalty weight)" if result.settings.tau == "tuned" else name

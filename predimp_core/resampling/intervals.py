@@ -31,6 +31,12 @@ class Estimate(NamedTuple):
         unknown = np.full(np.shape(apparent), np.nan)
         return cls(apparent, unknown if refits else apparent, unknown, unknown)
 
+    def widened(self, factor: float) -> "Estimate":
+        if factor == 1:
+            return self
+        lower, upper = (self.estimate + factor * (x - self.estimate) for x in self[2:])
+        return self._replace(lower=lower, upper=upper)
+
 
 def optimism_corrected(apparent: Array, own: Array, original: Array, unbounded: bool) -> Estimate:
     """Estimate the value in new patients from refitted resamples.

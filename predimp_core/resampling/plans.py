@@ -28,7 +28,8 @@ _MOST_CELLS = 2**24
 class Plan(ABC):
     """`parameters` is the larger model's count of them, which bounds a batch's size.
 
-    Plans that differ only in `stream` draw independent resamples.
+    Plans that differ only in `stream` draw independent resamples. A bootstrap's intervals are
+    widened by the factor `stretch`.
     """
 
     kind: ClassVar[str]
@@ -39,6 +40,7 @@ class Plan(ABC):
     seed: int
     parameters: int = 1
     stream: int = 0
+    stretch: float = 1.0
 
     @property
     def planned(self) -> int:
@@ -101,7 +103,7 @@ class Bootstrap(Plan):
         return weights
 
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
-        return optimism_corrected(apparent, values[0], values[1], unbounded)
+        return optimism_corrected(apparent, values[0], values[1], unbounded).widened(self.stretch)
 
     def is_ruled_by_a_few(self, values: Array) -> bool:
         with np.errstate(invalid="ignore", over="ignore"):
@@ -118,7 +120,7 @@ class FixedRisks(Plan):
         return self.outcome.weights(copies)[None]
 
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
-        return percentile(apparent, values[0])
+        return percentile(apparent, values[0]).widened(self.stretch)
 
 
 class CrossValidation(Plan):

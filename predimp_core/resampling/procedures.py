@@ -45,7 +45,7 @@ class Refitted(Procedure):
 
     @classmethod
     def of(cls, model: Model, outcome: Outcome) -> "Refitted":
-        return cls(outcome.log_odds(model.basis.predict(model.coefficients)), model, outcome)
+        return cls(outcome.scored_log_odds(model.basis.predict(model.coefficients)), model, outcome)
 
     def repeat(self, copies: Array, *, quick: bool) -> Refits:
         return self.model.refit(copies, quick=quick)
@@ -53,4 +53,4 @@ class Refitted(Procedure):
     def predict(self, fits: Refits, parts: Sequence[slice]) -> Iterator[Array]:
         # One product reads a large design once for the whole batch.
         linear = self.model.basis.predict(fits.coefficients.astype(np.float32))
-        return (self.outcome.log_odds(linear[part]) for part in parts)
+        return (self.outcome.scored_log_odds(linear[part]) for part in parts)

@@ -30,6 +30,7 @@ class ResamplingSummary:
     unconverged: int
     folds: int | None
     further: int
+    stretch: float = 1.0
 
     @classmethod
     def of(cls, experiment: Experiment, used: int, further: int) -> Self:
@@ -40,7 +41,15 @@ class ResamplingSummary:
         plan = experiment.plan
         flags = {flag: count(flag) for flag in ("dropped_term", "separated", "unconverged")}
         folds = plan.folds if isinstance(plan, CrossValidation) else None
-        return cls(plan.kind, used, plan.planned - used, **flags, folds=folds, further=further)
+        return cls(
+            plan.kind,
+            used,
+            plan.planned - used,
+            **flags,
+            folds=folds,
+            further=further,
+            stretch=plan.stretch,
+        )
 
     @property
     def refitted(self) -> bool:
@@ -55,6 +64,10 @@ class ResamplingSummary:
         unit = "folds" if self.folds else "resamples"
         return sentences(
             self._recipe(),
+            "For the limited number of independent patients, they were widened by a further "
+            f"{self.stretch - 1:.0%}."
+            if self.stretch > 1.005 and not self.folds
+            else "",
             f"Each gain's interval also allows for {CHANGED} patients of a kind that the sample "
             "may lack, which matters for a rare marker.",
             f"As a limit lay near zero, the deciding gain rests on {self.further:,} further {unit}."

@@ -64,5 +64,5 @@ def _switched(
         for own, row in zip(*np.unravel_index(some, effect.shape), strict=True):
             rows = [row] if patient is None else patient == patient[row]
             member[:, rows] = np.arange(cohort.classes)[:, None] == own
-        if (member & (cohort.weight > 0)).any(axis=1).all():
+        if (member & (cohort.weight > 0))[cohort.class_total[0] > 0].any(axis=1).all():
             yield Cohort(member, cohort.weight)

@@ -11,19 +11,32 @@ from predimp_core.design.options import TermOptions
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.models.methods import Method
 from predimp_core.outcomes.kinds import DEFAULT_KIND, KINDS, kind_chosen_by
+from predimp_core.outcomes.matched import Matched
 from predimp_core.outcomes.outcome import Outcome
+
+SAMPLED = {
+    "cohort": (),
+    "case_control": ("case_control", "prevalence"),
+    "matched": ("matched",),
+    "weights": ("weights",),
+}
+"""The ways in which patients are chosen, each with the settings that belong to it."""
+
+_NEEDED = {"matched": "the column that names the matched sets", "weights": "the column of weights"}
 
 
 @dataclass
 class Choices:
     """`values` are settings as plain JSON values; the other fields decide which of them apply.
 
-    `validation` is "internal", "rows" or "file".
+    `source` is where the models come from: "columns", a published "score", or ready-made "risks".
+    `sampled` is a key of `SAMPLED`. `validation` is "internal", "rows" or "file".
     """
 
     values: dict[str, Any] = field(default_factory=dict)
     kind: str = DEFAULT_KIND.kind
-    supplied_risks: bool = False
+    source: str = "columns"
+    sampled: str = "cohort"
     validation: str = "internal"
 
     @classmethod
@@ -31,7 +44,9 @@ class Choices:
         validation = "rows" if settings.validation_rows else "internal"
         if settings.validation_sheet:
             validation = "file"
-        return cls(settings.given(), settings.outcome_type.kind, settings.ready_made, validation)
+        source = "risks" if settings.ready_made else "score" if settings.score else "columns"
+        sampled = _sampled_as(given := settings.given()) or "cohort"
+        return cls(given, settings.outcome_type.kind, source, sampled, validation)
 
     def get(self, name: str, default: Any = None) -> Any:
         return self.values.get(name, default)
@@ -58,6 +73,10 @@ class Choices:
         self.values = {name: value for name, value in merged.items() if value is not None}
         if kind := kind_chosen_by(remedy.changes):
             self.kind = kind.kind
+        self.sampled = _sampled_as(remedy.changes) or self.sampled
+        if "old_risk" in remedy.changes and not self.get("old_risk"):
+            self.source = "columns"
+            self.values |= {name: list(remedy.changes[name]) for name in ("old", "new")}
 
     @property
     def outcome_type(self) -> type[Outcome]:
@@ -68,7 +87,11 @@ class Choices:
 
     @property
     def ready_made(self) -> bool:
-        return self.supplied_risks and self.offers(Needs.EVENT)
+        return self.source == "risks" and self.offers(Needs.EVENT)
+
+    @property
+    def published_score(self) -> bool:
+        return self.source == "score" and self.offers(Needs.EVENT)
 
     @property
     def second_file(self) -> bool:
@@ -76,7 +99,7 @@ class Choices:
 
     @property
     def method(self) -> Method:
-        suitable = self.outcome_type.methods()
+        suitable = (Matched if self.sampled == "matched" else self.outcome_type).methods()
         return next((each for each in suitable if each.key == self.get("method")), suitable[0])
 
     @property
@@ -109,7 +132,11 @@ class Choices:
     def settings(self) -> Settings:
         self._require_the_basics()
         values = self.shown() | dict(self.outcome_type.switches)
-        used = set(self.covariates)
+        used = {*self.covariates, *([values["old_risk"]] if self.published_score else [])}
+        if self.sampled == "case_control":
+            values["case_control"] = True
+        if "known_later" in values:
+            values["known_later"] = _only_of(used, values["known_later"])
         for name in values.keys() & TermOptions.marked(Names.DESCRIBED):
             values[name] = _only_of(used, values[name])
         if "risk_scale" in values:
@@ -124,6 +151,13 @@ class Choices:
         hidden = set(
             Settings.inapplicable(self.outcome_type, None if self.ready_made else self.method)
         )
+        if self.published_score:
+            hidden = hidden - {"old_risk", "risk_scale"} | {"old"}
+        hidden |= {x for key, names in SAMPLED.items() if key != self.sampled for x in names}
+        if self.sampled == "matched" or (
+            self.sampled == "case_control" and not self.get("prevalence")
+        ):
+            hidden |= {"thresholds", "cutoffs"}
         if self.method.key != self.get("method"):
             hidden.add("method")
         if self.validation != "rows":
@@ -137,12 +171,20 @@ class Choices:
         if self.ready_made:
             needed["old_risk"] = "the column of old risks"
             needed["new_risk"] = "the column of new risks"
+        if self.published_score:
+            needed["old_risk"] = "the column that holds the published score"
+        if self.sampled in _NEEDED:
+            needed[self.sampled] = _NEEDED[self.sampled]
         for name, what in needed.items():
             if self.get(name) is None:
                 raise PredimpError(f"Choose {what}.")
         marked = self.get("validation_rows", [None])
         if self.validation == "rows" and not self.ready_made and None in marked:
             raise PredimpError("Choose the column and the value that mark validation patients.")
+
+
+def _sampled_as(values: Mapping[str, Any]) -> str | None:
+    return next((key for key, names in SAMPLED.items() if any(map(values.get, names))), None)
 
 
 def _only_of(used: set[str], setting: Any) -> Any:

@@ -21,7 +21,9 @@ Card = tuple[str, str, str, str]
 
 def describe_study(result: Result) -> None:
     settings, predicted = result.settings, result.outcome.subject
-    patients = counted(result.n, "validation patient" if result.validated else "patient")
+    patients = (
+        result.size.replace("patient", "validation patient") if result.validated else result.size
+    )
     if lost := sum(each.count for each in result.scored.patients.exclusions):
         patients += f" ({counted(lost, 'row')} excluded)"
     fit = "ready-made risks" if settings.ready_made else settings.fitting_method.label

@@ -28,12 +28,17 @@ def show_evidence(result: Result) -> None:
     tabs: dict[str, Callable[[Result], None]] = {
         "All indices": _indices,
         "Discrimination": partial(_curves, section="risks"),
-        "Calibration": partial(_curves, section="calibration"),
     }
-    if result.offers(Needs.RISK):
+    if result.has_risks:
+        tabs["Calibration"] = partial(_curves, section="calibration")
+    if result.has_risks and result.offers(Needs.RISK):
         tabs["Clinical use"] = _clinical_use
+    if EXHIBITS["centres"].applies(result):
+        tabs["Centres"] = partial(show_section, section="centres")
     if result.models:
-        tabs |= {"Models": _models, "Calculator": calculator}
+        tabs["Models"] = _models
+    if result.models and result.has_risks:
+        tabs["Calculator"] = calculator
     lazy_tabs("result_tab", tabs | {"Patients": _patients}, result)
 
 

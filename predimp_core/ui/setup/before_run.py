@@ -6,6 +6,7 @@ from typing import Self
 import streamlit as st
 
 from predimp_core.comparison.designs import possible_codes
+from predimp_core.comparison.sampled import size_text
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study, prepare_study
 from predimp_core.data.table import Table
@@ -39,8 +40,9 @@ class Outlook:
         except PredimpError:
             return None
         outcome, patients = study.fitted.outcome, study.fitted.patients
-        text = f"{counted(len(outcome), 'patient')} ({outcome.size_detail})"
+        text = f"{size_text(outcome)} ({outcome.size_detail})"
         codings = {name: c for design in study.designs for name, c in design.codings.items()}
+        codings = {n: c for n, c in codings.items() if n != settings.centre and not c.form.supplied}
         return cls(text, _gaps(study), codings, possible_codes(patients, settings))
 
 

@@ -1,4 +1,4 @@
-"""The third step: the two models, or their ready-made risks."""
+"""The third step: the two models, a published score and a marker, or ready-made risks."""
 
 from functools import partial
 
@@ -11,8 +11,18 @@ from predimp_core.ui.controls import bound, many_for, one_for, pick_many, pick_o
 from predimp_core.ui.text import caption
 from predimp_core.ui.workspace import workspace
 
-_SOURCES = {False: "Fit them from my columns", True: "My file holds their risks already"}
-_SCALES = {"proportion": "0 to 1", "percent": "0 to 100"}
+_SOURCES = {
+    "columns": "Fit them from my columns",
+    "score": "Add my marker to a published score",
+    "risks": "My file holds their risks already",
+}
+_SCALES = {
+    "proportion": "Risks from 0 to 1",
+    "percent": "Risks from 0 to 100",
+    "survival": "Chances of survival from 0 to 1",
+    "survival_percent": "Chances of survival from 0 to 100",
+    "points": "Points, or another score",
+}
 
 
 def choose_models(table: Table) -> None:
@@ -24,12 +34,12 @@ def choose_models(table: Table) -> None:
             format_func=_SOURCES.__getitem__,
             horizontal=True,
             label_visibility="collapsed",
-            **bound(
-                "supplied", choices.supplied_risks, partial(setattr, choices, "supplied_risks")
-            ),
+            **bound("supplied", choices.source, partial(setattr, choices, "source")),
         )
     if choices.ready_made:
         _ready_made(free_columns(table))
+    elif choices.published_score:
+        _published_score(free_columns(table))
     else:
         _covariates(free_columns(table))
 
@@ -87,16 +97,31 @@ def _lacking(model: list[str], wanted: list[str]) -> list[str]:
 
 
 def _ready_made(names: list[str]) -> None:
-    choices = workspace().choices
     for place, role in zip(st.columns(2), ("old", "new"), strict=True):
         with place:
             if name := one_for(f"{role}_risk", f"Column of the {role} model's risks", names):
-                pick_one(
-                    f"The {role} risks run from",
-                    list(_SCALES),
-                    f"{role}_scale",
-                    choices.get("risk_scale", {}).get(name),
-                    partial(choices.set_entry, "risk_scale", name),
-                    format_func=_SCALES.get,
-                    placeholder="Find it for me",
-                )
+                _scale(role, name, f"The {role} values are", [x for x in _SCALES if x != "points"])
+
+
+def _published_score(names: list[str]) -> None:
+    first, second = st.columns(2)
+    with first:
+        if score := one_for("old_risk", "Column of the published score", names):
+            _scale("old", score, "Its values are", list(_SCALES))
+    with second:
+        others = [name for name in names if name != score]
+        many_for("new", "Your marker", others, placeholder="Choose one or more")
+        caption("Both models recalibrate the score, so your marker gets no credit for that.")
+
+
+def _scale(role: str, name: str, label: str, scales: list[str]) -> None:
+    choices = workspace().choices
+    pick_one(
+        label,
+        scales,
+        f"{role}_scale",
+        choices.get("risk_scale", {}).get(name),
+        partial(choices.set_entry, "risk_scale", name),
+        format_func=_SCALES.get,
+        placeholder="Find it for me",
+    )

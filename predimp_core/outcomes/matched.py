@@ -1,0 +1,60 @@
+"""A yes/no outcome in matched sets: each patient is scored by their chance of being the case."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from predimp_core.arrays import Array
+from predimp_core.models.basis import Basis
+from predimp_core.models.conditional import Conditional, chances_in_set
+from predimp_core.models.family import Family
+from predimp_core.models.groups import Groups
+from predimp_core.models.methods import METHODS, Method
+from predimp_core.outcomes.binary import Binary
+from predimp_core.outcomes.outcome import Cite, RiskFormula
+from predimp_core.text.phrases import counted
+
+
+class Matched(Binary):
+    """Its sampling's clusters are the sets."""
+
+    description = "matched sets"
+    regression = "conditional logistic regressions"
+    has_intercept = False
+    conditional = True
+
+    @classmethod
+    def methods(cls) -> list[Method]:
+        return [method for method in METHODS.values() if method.any_likelihood]
+
+    @property
+    def sets(self) -> Groups:
+        assert self.sampling.clusters is not None
+        return Groups(self.sampling.clusters)
+
+    def likelihood(self, basis: Basis) -> Family:
+        return Conditional(basis, self.all_patients, self.sets, self.observed.astype(bool))
+
+    def scored_log_odds(self, linear: Array) -> Array:
+        """Against the rest of the set, which is summed apart for its likeliest member."""
+        sets = self.sets
+        chance, log_chance = chances_in_set(linear, sets)
+        likeliest = chance > 0.6
+        others = sets.spread(sets.sum(chance * ~likeliest))
+        rest = np.where(likeliest, others, 1 - chance)
+        return log_chance - np.log(np.maximum(rest, np.finfo(rest.dtype).tiny))
+
+    @property
+    def size_detail(self) -> str:
+        return f"{counted(self.events, 'matched set')}, with one case each"
+
+    def scoring_methods(self, cite: Cite) -> Iterator[str]:
+        yield "Each patient was scored by their chance of being the case in their own set."
+        yield from super().scoring_methods(cite)
+
+    def risk_formula(self, coefficients: Array, mean_terms: Array) -> RiskFormula:
+        return RiskFormula(
+            {"score": np.append(0, coefficients[0, 1:])},
+            ["chance = exp(score) / the sum of exp(score) over the set"],
+            "The chance is that of being the case in a matched set, and is not a risk.",
+        )
