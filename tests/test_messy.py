@@ -90,7 +90,7 @@ def test_separation_stops_only_maximum_likelihood(case):
 
 @cases(no_verdict=True)
 def test_confirming_releases_the_verdict(case):
-    assert run(case, resamples=40, confirmed=case["new"]).to_dict()["verdict"] is not None
+    assert run(case, resamples=40, confirmed=[*case["new"], "patient_id"]).verdict is not None
 
 
 def test_a_settlement_is_recorded_in_the_result():
