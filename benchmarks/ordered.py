@@ -97,8 +97,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--datasets", type=int, default=300)
     parser.add_argument("--resamples", type=int, default=200)
+    parser.add_argument("--rows", type=int, nargs="+", default=range(1, len(SCENARIOS) + 1))
     arguments = parser.parse_args()
-    for position, name in enumerate(SCENARIOS):
+    for position, name in enumerate(list(SCENARIOS)[row - 1] for row in arguments.rows):
         found = study(name, arguments.datasets, arguments.resamples)
         if not position:
             print(f"| Scenario | {' | '.join(found.index)} |\n|---|{'---:|' * len(found)}")

@@ -282,6 +282,20 @@ def test_a_measurement_is_grouped_into_levels_that_their_labels_describe(measure
     assert any("grouped by their quantiles" in note for note in result.notes)
 
 
+def test_a_cut_between_a_measurements_bounds_goes_to_the_nearest_and_is_named():
+    data = cohort(100, ()).assign(y=np.arange(100))
+    assert figure(run(data, cut=27.5), "roc").title == "ROC curves, for y = 30 or more"
+
+
+def test_scoring_in_parts_and_a_cut_at_a_time_changes_no_index(monkeypatch):
+    result = run(cohort(), thresholds=[0.4])
+    monkeypatch.setattr("predimp_core.indices.index._CACHED_PATIENTS", 64)
+    monkeypatch.setattr("predimp_core.indices.ordered._CACHED_CELLS", 1)
+    found = evaluate(result.settings.indices, *result.forecasts())
+    for key, value in result.indices.items():
+        assert found[key].item() == pytest.approx(value.apparent, abs=1e-12)
+
+
 def test_imputation_does_not_move_the_quantiles():
     data = cohort(400, ())
     gappy = data.assign(b=data.b.mask((data.y > data.y.median()) & (data.index % 5 == 0)))
@@ -338,7 +352,12 @@ def test_the_report_has_every_exhibit_for_a_measurement_with_curves_and_subgroup
     assert all(group.indices for group in subgroups(result) if group.counts[0] * group.counts[-1])
 
 
-def test_noise_is_not_taken_for_a_gain_and_the_scale_beats_its_halves():
-    assert study("7 levels, n 120, noise", 10, 100)["improved"] == 0
-    found = study("7 levels, n 400, slope 0.4", 12, 100)
+def test_noise_is_not_taken_for_a_gain():
+    options = {"resamples": 100, "betas": [], "didi_grid": [0.5]}
+    verdicts = {run(cohort(100, slope=0, seed=seed), **options).verdict for seed in range(10)}
+    assert "improved" not in verdicts
+
+
+def test_the_whole_scale_finds_a_marker_more_often_than_its_halves():
+    found = study("7 levels, n 120, slope 0.8", 10, 100)
     assert found["improved"] > found["improved, cut in two"]

@@ -22,8 +22,8 @@ from predimp_core.outcomes.binary import Binary
 
 STORED = json.loads((FOLDER / "penalised.json").read_text())
 SHAPES = [
-    *((method, 80, 5) for method in ("flac", "firth_ridge", "ridge", "lasso")),
-    *((method, 40, 90) for method in ("ridge", "lasso")),
+    *((method, 80, 5) for method in ("flac", "firth_ridge", "ridge", "lasso", "firth_lasso")),
+    *((method, 40, 90) for method in ("ridge", "lasso", "firth_ridge", "firth_lasso")),
 ]
 
 
@@ -157,7 +157,7 @@ def test_copies_of_a_patient_do_not_vouch_for_each_other(method):
     assert np.abs(together).sum() < np.abs(split).sum() / 5
 
 
-@pytest.mark.parametrize("method", ["flac", "firth_ridge", "ridge", "lasso"])
+@pytest.mark.parametrize("method", ["flac", "firth_ridge", "ridge", "lasso", "firth_lasso"])
 @pytest.mark.parametrize("old", [1, 3])
 def test_a_term_that_does_not_vary_gets_zero(method, old):
     x, y = simulated(80, 5)

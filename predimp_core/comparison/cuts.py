@@ -24,7 +24,7 @@ def at_cut(result: Result, cut: str | None = None) -> Result:
     if not result.outcome.cuts:
         return result
     study = result.study
-    cut = cut or result.settings.cut or result.development.outcome.usual_cut
+    cut = result.development.outcome.at_cut(cut or result.settings.cut).usual_cut
     scored = _dataset(study.scored, cut)
     study = replace(study, scored=scored, fitted=study.fitted if study.validated else scored)
     settings = result.settings.model_copy(update={"cut": cut})

@@ -9,6 +9,7 @@ from scipy.special import expit, logit, ndtri
 
 from predimp_core.arrays import Array
 from predimp_core.data.column import Column
+from predimp_core.data.numerals import parse_numeral
 from predimp_core.data.options import Needs
 from predimp_core.design.matrix import Design
 from predimp_core.design.terms import Term
@@ -70,13 +71,22 @@ class Ordered(Outcome):
     def at_cut(self, cut: str | None) -> Outcome:
         cut = cut or self.usual_cut
         starts = Column(self.name, "category", np.empty(0), tuple(self.upper_sides))
-        if (found := starts.find_level(cut)) is None:
+        found = starts.find_level(cut)
+        if found is None and (found := self._nearest_cut(cut)) is None:
             raise PredimpError(
                 f"The scale of {quoted(self.name)} has no cut at {quoted(cut)}. Name the level at "
                 f"which the upper side starts: {named(starts.levels, MAX_LEVELS, 'or')}.",
                 [Remedy("Use the most even cut", {"cut": None})],
             )
         return AtCut(**vars(self), level=1 + found)
+
+    def _nearest_cut(self, cut: str) -> int | None:
+        """Where levels are ranges, other patients move their bounds, so any number is taken."""
+        numerals = [each for each in map(parse_numeral, (cut, *self.upper_sides)) if each]
+        if len(numerals) < len(self.labels) or all(map(parse_numeral, self.labels)):
+            return None
+        wanted, *starts = (each.value for each in numerals)
+        return int(np.abs(np.subtract(starts, wanted)).argmin())
 
     # Fitting
 
@@ -240,6 +250,10 @@ class AtCut(Ordered):
         """None is left to choose."""
         return {}
 
+    @property
+    def usual_cut(self) -> str:
+        return list(self.upper_sides)[self.level - 1]
+
     def at_cut(self, cut: str | None) -> Outcome:
         return self
 
@@ -266,4 +280,4 @@ class AtCut(Ordered):
 
     @property
     def _upper_side(self) -> str:
-        return list(self.upper_sides.values())[self.level - 1]
+        return self.upper_sides[self.usual_cut]

@@ -28,7 +28,12 @@ def ask_about_order(column: ColumnReview) -> None:
     if column.distinct > MAX_LEVELS:
         notice("Choose a column of numbers, or of a scale's levels.", "caution")
         return
-    order, store = choices.get("order"), partial(choices.set, "order")
+    order = choices.get("order")
+
+    def store(levels: list[str]) -> None:
+        choices.set("order", levels)
+        choices.set("cut", None)
+
     pick_many(
         "Levels, from the lowest to the highest",
         column.levels,
