@@ -1,4 +1,4 @@
-"""Default compare() beside its peers, in one run.
+"""compare() beside its peers, on the same models, in one run.
 
     python benchmarks/speed.py [--rscript PATH]
 
@@ -49,7 +49,7 @@ def print_table(cohorts: dict[str, pd.DataFrame], peers: dict[str, list], **opti
     print(f"\n| Data | Rows × covariates | predimp | {' | '.join(peers)} |")
     print("|---|" + "---:|" * (2 + len(peers)))
     for name, frame in cohorts.items():
-        arguments = models(frame) | options
+        arguments = models(frame) | options | {"shape": "linear"}  # as the peers fit them
         compare(frame, **arguments, resamples=20)
         ours = statistics.median(repeat(lambda: compare(frame, **arguments), number=1, repeat=3))  # noqa: B023
         cells = [name.strip(), f"{len(frame):,} × {len(arguments['new'])}", f"{ours:.3g}"]
