@@ -339,9 +339,11 @@ def test_a_clear_failure_of_proportional_odds_offers_several_classes():
     assert several.indices["log_loss"].new.apparent < result.indices["log_loss"].new.apparent
 
 
-def test_the_report_has_every_exhibit_for_a_measurement_with_curves_and_subgroups():
+def test_the_report_has_every_exhibit_for_a_measurement_with_a_bend_weights_and_centres():
     data = cohort(300, ()).assign(site=lambda d: np.where(d.index < 40, "small", "large"))
+    data = data.assign(y=data.y * np.exp(data.marker**2 / 2), w=1 + data.index % 2)
     options = {"resamples": 30, "shape": "auto", "thresholds": [0.4], "subgroup": "site"}
+    options |= {"weights": "w", "centre": "site"}
     result = run(data, betas=[0.3], didi_grid=[0.5], **options)
     made = {
         block.key: block for block in build_report(result).blocks if isinstance(block, Numbered)

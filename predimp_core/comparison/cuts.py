@@ -10,7 +10,7 @@ from predimp_core.comparison.imputing import Stacked
 from predimp_core.comparison.result import Result
 from predimp_core.memo import remembered
 from predimp_core.resampling.experiment import Experiment
-from predimp_core.resampling.procedures import Fixed, Refitted
+from predimp_core.resampling.procedures import Procedure, Refitted
 
 Tool = TypeVar("Tool", bound=Callable[..., Any])
 
@@ -51,12 +51,12 @@ def _dataset(dataset: Dataset, cut: str | None) -> Dataset:
 def _experiment(result: Result, cut: str | None) -> Experiment:
     experiment = result.experiment
     outcome = experiment.outcome.at_cut(cut)
-    old, new = (
-        Refitted.of(each.model, outcome)
-        if isinstance(each, Refitted)
-        else Fixed(outcome.log_odds(each.log_odds))
-        for each in experiment.procedures
-    )
-    return replace(
-        experiment, plan=replace(experiment.plan, outcome=outcome), procedures=(old, new)
-    )
+
+    def scored_at_the_cut(procedure: Procedure) -> Procedure:
+        if isinstance(procedure, Refitted):
+            procedure = replace(procedure, outcome=outcome)
+        return replace(procedure, log_odds=outcome.log_odds(procedure.log_odds))
+
+    old, new = map(scored_at_the_cut, experiment.procedures)
+    plan = replace(experiment.plan, outcome=outcome)
+    return replace(experiment, plan=plan, procedures=(old, new))
