@@ -13,17 +13,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from predimp_core import Result, compare
+from predimp_core import Result, Settings, compare
 from predimp_core.design.matrix import plain_columns
+from predimp_core.indices.catalogue import catalogue
 
 Rng = np.random.Generator
 NEW_PATIENTS = 40_000
 HORIZON = 1.0
+# The other indices have no say in the verdict, and would double the time.
+DECIDING = tuple(x for x in catalogue() if x.key in ("log_loss", "brier", "odds_idi"))
 
 
 def outcomes(rng: Rng, frame: pd.DataFrame, linear: Any, luck: Any = None) -> pd.DataFrame:
@@ -161,11 +165,12 @@ def measure(key: str, effect: float, studies: int, resamples: int, seed: int) ->
     design, rng = DESIGNS[key], np.random.default_rng([seed, list(DESIGNS).index(key)])
     new = (design.population or design.draw)(rng, effect, NEW_PATIENTS)
     if "patient" in design.settings:
-        new = new[::8]
+        new = new[::8].reset_index(drop=True)
     more = {"prevalence": new.y.mean()} if key == "prevalence" else {}
     columns, rows = plain_columns(dict(new.items())), []
     for _ in range(studies):
-        result = design.run(design.draw(rng, effect, design.size), resamples=resamples, **more)
+        with mock.patch.object(Settings, "indices", DECIDING):
+            result = design.run(design.draw(rng, effect, design.size), resamples=resamples, **more)
         gain, truth = result.indices["log_loss"], true_gain(result, new, columns)
         rows.append(
             {

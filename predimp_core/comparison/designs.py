@@ -86,11 +86,6 @@ def _supplied_form(patients: Patients, settings: Settings) -> dict[str, Form]:
     """That of a published risk. Points are a number like any other."""
     if (name := settings.score) is None:
         return {}
-    if set(settings.new) <= set(settings.old) and not settings.new_interactions:
-        raise PredimpError(
-            f'Say what to compare {quoted(name)} with: a marker to add in "new", or, as ready-made '
-            'risks need two columns, the other risks in "new_risk".'
-        )
     if (scale := scale_of(patients.columns[name], settings)) == "points":
         return {}
     supplied = SuppliedRisk(scale, Needs.FOLLOW_UP in settings.outcome_type.offers)

@@ -76,6 +76,11 @@ class FittedModel:
 def fit_models(study: Study, settings: Settings) -> tuple[Model, Model]:
     old, new = study.designs
     known = _term_keys(old)
+    if known == _term_keys(new) and settings.score:
+        raise PredimpError(
+            f'Add your marker to {quoted(settings.score)} with "new". Ready-made risks need two '
+            'columns: "old_risk" and "new_risk".'
+        )
     if known == _term_keys(new):
         raise PredimpError(
             "The old and the new model are the same. Add your marker to the new model."
