@@ -16,6 +16,7 @@ from predimp_core.analysis.clinical import classification, decision_curves, recl
 from predimp_core.analysis.patient_risks import patient_risks
 from predimp_core.analysis.published_score import as_supplied
 from predimp_core.analysis.settings_file import load_settings, save_settings
+from predimp_core.cli import main
 from predimp_core.comparison.settings import with_remedy
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import Penalised
@@ -169,6 +170,16 @@ def test_a_repeating_identifier_is_asked_about_whatever_its_name():
     assert answered(CASES / "repeats.tsv", settings, "different patients").n == 712
     numbered = EYES[["id", "age", "trt", "status"]].rename(columns={"id": "Kennziffer"})
     assert answered(numbered, models("status", [], "trt", **PLAIN), "Keep").settings.patient
+
+
+def test_the_command_offers_and_takes_the_patients_identifier(capsys):
+    words = ["compare", str(CASES / "repeats.tsv"), "--outcome", "died", "--new", "score"]
+    assert main([*words, "--resamples", "0"]) == 0
+    assert "--patient-id cases.submitter_id" in capsys.readouterr().out
+    more = ["--patient-id", "cases.submitter_id", "--patient", "score=14", "--resamples", "0"]
+    assert main([*words, *more, "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert found["independent_units"] == 120 and 0 < found["patient"]["new"]["1"] < 1
 
 
 def test_matched_sets_are_offered_where_each_group_has_one_case():

@@ -28,6 +28,7 @@ _GROUPS: dict[str, type[Options]] = {
     "columns": ColumnOptions,
     "reading the file": ReadOptions,
 }
+_RENAMED = {"patient": "patient_id"}  # --patient gives a new patient's values
 _UNESCAPED_EQUALS = re.compile(r"(?<=[^\\])=")
 
 
@@ -41,7 +42,9 @@ def add_setting_flags(parser: argparse.ArgumentParser, without: Sequence[str] = 
 
 
 def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    given = {name: getattr(arguments, name, None) for name in Settings.model_fields}
+    given = {
+        name: getattr(arguments, _RENAMED.get(name, name), None) for name in Settings.model_fields
+    }
     return {
         name: as_mapping(value, _form(name)) if _form(name).startswith("map") else value
         for name, value in given.items()
@@ -74,7 +77,7 @@ def remedy_lines(remedies: Sequence[Remedy]) -> Iterator[str]:
 
 
 def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--" + _RENAMED.get(name, name).replace("_", "-")
 
 
 def spelt(name: str, value: Any) -> list[str]:
