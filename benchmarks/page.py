@@ -108,7 +108,6 @@ def time_study(visitor: Visitor, path: Path, settings: dict[str, Any]) -> None:
     step("A new epsilon", partial(page.get_by_role("slider").press, "End"))
     visitor.click("Further checks", "link")
     step("Subgroups", partial(visitor.choose, "subgroup", "x0"))
-    step("Other fitting methods", partial(visitor.click, "Other fitting methods", "tab"))
     visitor.click("Other markers", "tab")
     visitor.choose("candidates", settings["new"][-1])
     step("One candidate marker", partial(visitor.click, "Rank the candidates"))

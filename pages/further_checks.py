@@ -1,4 +1,4 @@
-"""Subgroups, other fitting methods and other candidate markers."""
+"""Subgroups, and other candidate markers."""
 
 import streamlit as st
 

@@ -8,11 +8,14 @@ from predimp_core.analysis.patient_risks import patient_risks
 from predimp_core.analysis.settings_file import python_lines, save_settings
 from predimp_core.report.document import build_report
 from predimp_core.report.downloads import archive, csv_bytes
-from predimp_core.report.prose import methods_paragraphs, results_paragraphs
+from predimp_core.report.findings import results_paragraphs
+from predimp_core.report.prose import methods_paragraphs
 from predimp_core.report.references import Citations
 from predimp_core.ui.display import download
 from predimp_core.ui.navigation import guard_deep_link
+from predimp_core.ui.result.authors import ask_the_author
 from predimp_core.ui.result.exhibits import computed
+from predimp_core.ui.result.holding import CHECKING_COST
 from predimp_core.ui.result.summary import describe_study, recall_unsettled
 from predimp_core.ui.running import required_result
 from predimp_core.ui.text import caption, paragraph
@@ -23,6 +26,9 @@ st.title("Report and downloads")
 result = required_result()
 describe_study(result)
 recall_unsettled(result)
+
+with st.expander("Describe your study: the outcome, setting, eligibility, assay and units"):
+    ask_the_author(result)
 
 report, numbers, repeat = st.columns(3, border=True)
 with numbers:
@@ -39,11 +45,11 @@ with repeat:
 with report:
     st.subheader("The report")
     # A browser gives up on a slow download, so a large study's long work is done here first.
-    if is_large(result.scored.table, result.settings):
+    if is_large(result.scored.table, result.settings, CHECKING_COST):
         computed("report", partial(build_report, result), result.settings)
     download("Word report", lambda: build_report(result).docx(), "report.docx", primary=True)
     download("HTML report", lambda: build_report(result).html(), "report.html")
-    caption("Methods, results, tables, figures and references, for your thresholds and subgroups.")
+    caption("A short main text and a supplement, with your thresholds, subgroups and checks.")
 
 with st.expander("The Python lines"):
     st.code(python_lines(result), wrap_lines=True)

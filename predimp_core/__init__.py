@@ -2,8 +2,11 @@
 
 from predimp_core.analysis.adequacy import new_information, sample_size
 from predimp_core.analysis.equation import equation
+from predimp_core.analysis.magnitude import how_much
 from predimp_core.analysis.method_comparison import compare_methods
+from predimp_core.analysis.planning.plan import plan
 from predimp_core.analysis.prediction import predict_patient
+from predimp_core.analysis.robustness import robustness
 from predimp_core.analysis.screening import screen
 from predimp_core.analysis.shape import fitted_shape
 from predimp_core.comparison.compare import compare
@@ -22,8 +25,11 @@ __all__ = [
     "compare_methods",
     "equation",
     "fitted_shape",
+    "how_much",
     "new_information",
+    "plan",
     "predict_patient",
+    "robustness",
     "sample_size",
     "screen",
     "simulate",

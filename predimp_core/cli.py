@@ -7,8 +7,10 @@ from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from predimp_core.analysis.planning.guesses import Guesses
+from predimp_core.analysis.planning.plan import POWER
 from predimp_core.command import analyses
-from predimp_core.command.flags import add_setting_flags, remedy_lines
+from predimp_core.command.flags import add_setting_flags, flag, remedy_lines
 from predimp_core.command.launch import LOOPBACK, serve
 from predimp_core.command.text import harmless
 from predimp_core.errors import PredimpError
@@ -61,6 +63,7 @@ def _parser() -> ArgumentParser:
     for run, summary, add_arguments in (
         (analyses.compare, "compare an old and a new model", _compare_arguments),
         (analyses.screen, "add each of several markers to one old model", _screen_arguments),
+        (analyses.plan, "find the patients needed to show a gain", _plan_arguments),
         (analyses.simulate, "run the published simulation study", _simulate_arguments),
     ):
         command = commands.add_parser(run.__name__, help=summary, description=summary.capitalize())
@@ -71,9 +74,9 @@ def _parser() -> ArgumentParser:
     return parser
 
 
-def _data_arguments(command: ArgumentParser) -> None:
+def _data_arguments(command: ArgumentParser, files: str | None = None) -> None:
     add = command.add_argument
-    add("file", type=Path, help="a CSV, Excel, SPSS, Stata or SAS file")
+    add("file", type=Path, nargs=files, help="a CSV, Excel, SPSS, Stata or SAS file")
     add("--validation", type=Path, metavar="FILE", help="a second file to score the models on")
     add("--settings", type=Path, metavar="FILE", help="saved settings, which flags override")
 
@@ -83,6 +86,7 @@ def _compare_arguments(command: ArgumentParser) -> None:
     add = command.add_argument_group("output").add_argument
     add("--full", action="store_true", help="print every table, and both equations")
     add("--attack", type=float, metavar="EPSILON", help="set a fake marker beside the real one")
+    add("--robustness", action="store_true", help="check the verdict under other choices")
     add("--other-methods", action="store_true", help="repeat under the other fitting methods")
     add("--patient", nargs="+", metavar="COLUMN=VALUE", help="give one new patient's two risks")
     add("--report", type=Path, metavar="OUT", help="write the report, as .html or .docx")
@@ -95,7 +99,16 @@ def _compare_arguments(command: ArgumentParser) -> None:
 def _screen_arguments(command: ArgumentParser) -> None:
     _data_arguments(command)
     command.add_argument("--candidates", nargs="+", required=True, help="the markers to try")
-    add_setting_flags(command, without=("new", "old_risk", "new_risk", "risk_scale", "subgroup"))
+    add_setting_flags(command, without=("new", "new_risk", "subgroup"))
+
+
+def _plan_arguments(command: ArgumentParser) -> None:
+    command.add_argument("--power", type=float, default=POWER, help="the chance of showing it")
+    guesses = command.add_argument_group("guesses, in place of a pilot study's file")
+    for name, field in Guesses.model_fields.items():
+        guesses.add_argument(flag(name), dest=f"guess_{name}", help=field.description, metavar="X")
+    _data_arguments(command, "?")
+    add_setting_flags(command)
 
 
 def _simulate_arguments(command: ArgumentParser) -> None:

@@ -7,13 +7,14 @@ import pandas as pd
 import pytest
 from paging import BASE, FEW, MESSY, OLD, User
 
-from predimp_core import compare
+from predimp_core import compare, how_much, plan, robustness
 from predimp_core.analysis.prediction import predict_patient
 from predimp_core.analysis.settings_file import save_settings
 from predimp_core.comparison.wording import apparent_text, value_text
 from predimp_core.data.samples import SAMPLES
+from predimp_core.report import exhibits
 from predimp_core.text.rounding import percent
-from predimp_core.ui.navigation import ATTACK, CHECKS, REPORT, RESULT
+from predimp_core.ui.navigation import ATTACK, CHECKS, PLAN, REPORT, RESULT
 from predimp_core.ui.result.calculator import risk_text
 from predimp_core.ui.text import literal
 
@@ -63,7 +64,7 @@ def test_saved_settings_repeat_an_analysis_and_every_view_of_it_opens(kind):
         assert not RAW.findall(user.unfold(result_tab=tab).text())
     assert "Patient flow" in user.text()
     assert expected.attack().caption in user.go(ATTACK).text()
-    assert len(user.go(CHECKS).app.tabs) == (3 if expected.models else 1)
+    assert len(user.go(CHECKS).app.tabs) == (2 if expected.models else 1)
     assert expected.conclusion.headline in user.go(REPORT).text()
     assert not any(job.error for job in user.jobs.values())
     assert not user.space.out_of_date
@@ -108,6 +109,33 @@ def test_a_result_opens_with_the_verdict_and_shows_every_index(user):
         assert row in text or value.unstable
 
 
+def test_the_checks_arrive_by_themselves_and_open_to_a_figure(user):
+    result = user.space.result
+    assert how_much(result).sentence in user.text()
+    assert user.jobs["result/robustness"].finished.wait(120)
+    folds = [each.label for each in user.run().app.main if hasattr(each, "label")]
+    assert literal(robustness(result).sentence) in folds
+    assert "The gain under other choices" in user.unfold(holds_open=True).text()
+
+
+def test_describing_the_study_changes_the_report_and_refits_nothing(user):
+    fits = user.space.result.experiment
+    text = user.go(REPORT).set(assay="Immunoassay", measured_in_0="years").text()
+    assert "Marker: Immunoassay." in text and '"age" in years' in text
+    assert user.space.result.experiment is fits and not user.space.out_of_date
+    assert "Immunoassay" in save_settings(user.space.result)
+
+
+def test_a_plan_needs_no_data_and_can_take_the_result_as_its_pilot():
+    user = User().go(PLAN).set(plan_ratio="1,8")
+    assert plan(event_rate=0.25, auc=0.7, odds_ratio=1.8).paragraph in user.text()
+    assert "hazard ratio of 1.8" in user.set(plan_kind="An event during follow-up").text()
+    assert '"auc" cannot be' in user.set(plan_auc=70).text()
+    assert (
+        plan(user.go().click(SAMPLE["asah"].title).space.result).paragraph in user.go(PLAN).text()
+    )
+
+
 def test_a_tab_is_computed_only_when_it_is_opened(user):
     assert "result/exhibit/calibration" not in work_done(user)
     assert "result/exhibit/calibration" in work_done(user.unfold(result_tab="Calibration"))
@@ -123,12 +151,10 @@ def test_a_withheld_verdict_is_recalled_beside_the_downloads(user):
     assert "may mislead" in user.go().upload(MESSY / "code_999.csv").compare().go(REPORT).text()
 
 
-def test_other_methods_are_set_against_a_lasso_that_kept_nothing():
+def test_a_lasso_that_kept_nothing_feigns_no_interval():
     expected = compare(FRAME, **BASE, method="lasso", penalty=10.0, resamples=FEW)
     user = User().upload(FILE).upload(saved(expected), "settings").compare().go(RESULT)
     assert "The models do not differ" in user.text() and "0.000 to" not in user.text()
-    text = user.go(CHECKS).unfold(checks_tab="Other fitting methods").text()
-    assert 'The verdict depends on the fitting method: "no evidence" under Lasso' in text
 
 
 def test_a_result_says_when_its_settings_have_changed(user):
@@ -166,16 +192,16 @@ def test_the_calculator_gives_both_risks_and_warns_of_extrapolation(user):
     assert "outside the data's range" in user.text()
 
 
-def test_further_checks_cover_subgroups_methods_and_candidates():
+def test_further_checks_cover_subgroups_and_candidates():
     user = User().prepare(outcome="died", old=["age"], new=["age", "troponin"])
     user.space.choices.set("shape", "linear")
     user.compare()
     assert "Gain by sex" in user.go(CHECKS).set(subgroup="sex").text()
-    assert "FLAC" in user.unfold(checks_tab="Other fitting methods").text()
     user.unfold(checks_tab="Other markers").set(candidates=["egfr", "troponin"])
     assert "result/screening" not in work_done(user)
     user.set(candidate_logs=["troponin"]).click("Rank the candidates")
     assert "2 candidates tried, each on the same 150 patients" in user.text()
+    assert "candidates" in [each.key for each in exhibits(user.space.result)]
 
 
 def test_checks_show_each_column_s_cautions_and_a_remedy_settles_them():

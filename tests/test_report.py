@@ -8,16 +8,22 @@ from io import BytesIO
 import docx
 import pandas as pd
 import pytest
-from report_cases import AWKWARD, CASES, case, cohort
+from matplotlib.textpath import TextPath
+from report_cases import AWKWARD, CASES, PIMA, case, cohort, read
 
 from predimp_core import PredimpError, compare
 from predimp_core.analysis.equation import equation
+from predimp_core.analysis.marker_effects import marker_effects
 from predimp_core.figures.chart import Chart
-from predimp_core.report import build_report, write_report
+from predimp_core.figures.labels import told_apart
+from predimp_core.report import build_report, figure, table, write_report
+from predimp_core.report.authors import BLANK
 from predimp_core.report.blocks import Items, Numbered, Text
+from predimp_core.report.column_widths import column_widths
 from predimp_core.report.document import Report
 from predimp_core.report.prose import methods_paragraphs
 from predimp_core.report.references import Citations
+from predimp_core.report.table import TextTable
 
 
 class Page(HTMLParser):
@@ -77,14 +83,14 @@ def test_both_forms_hold_the_results_numbers(tmp_path):
                 expected = [value.apparent, value.estimate, value.lower, value.upper]
                 found = numbers(" ".join(first[value.index.label][1:3]))
                 assert found == pytest.approx(expected, abs=(value.upper - value.lower) / 19)
-        glucose = [row for row in rows if row[0] == "glu"][-1]
+        glucose = [row for row in rows if row[0] == "glu" and len(row) == 5][-1]
         ratio = result.models["new"].coefficients[-1].ratio
         assert numbers(glucose[3]) == pytest.approx(ratio, abs=5e-4)
         assert f"χ² = {result.nested_test.chisq:.2f} on 1 df" in text
         for expected in (result.conclusion.headline, equation(result).text, "Riley's", "seed 0"):
             assert expected in text
     figures = [b for b in report("binary").blocks if isinstance(getattr(b, "content", 0), Chart)]
-    assert len(document.inline_shapes) == len(page.addresses) == len(figures) == 12
+    assert len(document.inline_shapes) == len(page.addresses) == len(figures) == 14
     assert all(address.startswith("data:image/svg+xml") for address in page.addresses)
     assert not page.tags & {"script", "link", "iframe", "a"}
 
@@ -113,6 +119,12 @@ def test_every_report_is_whole_and_cites_what_it_lists(name):
     assert cited == set(range(1, len(report(name).blocks[-1].items) + 1))
     internal = result.resampling.kind != "fixed_risks" and result.resampling.used > 0
     assert ("internally validated only" in text) == internal
+    blocks = report(name).blocks
+    main = blocks[: blocks.index(Text("part", "Supplement"))]
+    assert 3 <= sum(isinstance(block, Numbered) for block in main) <= 5
+    labels = [block.label for block in blocks if isinstance(block, Numbered)]
+    assert len(set(labels)) == len(labels)
+    assert set(re.findall(r"(?:Figure|Table) S?\d+", text)) <= set(labels)
 
 
 @pytest.mark.parametrize(
@@ -164,4 +176,62 @@ def test_the_methods_say_what_was_added_before_a_logarithm():
     result = compare(
         data, "y", old=["age"], new=["age", "nodes"], log=["age", "nodes"], resamples=0
     )
-    assert 'logarithm of "age" and "nodes" + 2.' in methods_paragraphs(result, Citations())[0]
+    assert 'logarithm of "age" and "nodes" + 2.' in methods_paragraphs(result, Citations())[1]
+
+
+def test_what_the_author_gave_is_used_and_the_rest_is_a_marked_blank():
+    given = {"outcome_name": "Diabetes", "assay": "Hexokinase", "measured_in": {"glu": "mg/dL"}}
+    built = build_report(compare(read("pima"), **PIMA, resamples=0, **given))
+    text, rows, document = read_word(built.docx())
+    assert "Outcome: Diabetes." in text and "Marker: Hexokinase." in text
+    assert "glu (mg/dL)" in [row[0] for row in rows]
+    marked = [run.text for p in document.paragraphs for run in p.runs if run.font.highlight_color]
+    assert marked == BLANK.findall(text) and built.html().count("<mark>") == len(marked) == 4
+    where = {row[1]: row[2] for row in rows if len(row) == 3}
+    assert where["The specimens, the assay and its blinding"] == "Methods"
+    assert where["Where the data come from, and their dates"].startswith("The author must")
+
+
+def test_a_marker_s_unadjusted_effect_is_that_of_a_model_of_it_alone():
+    options = {"outcome": "type", "shape": "linear", "resamples": 0}
+    (effect,) = marker_effects(compare(read("pima"), **PIMA | options))
+    alone = compare(read("pima"), old=[], new=["glu"], **options).models["new"].effects[-1]
+    assert effect.unadjusted.ratio == pytest.approx(alone.ratio)
+    assert effect.adjusted.ratio != pytest.approx(alone.ratio, abs=1e-3)
+
+
+def test_patients_with_follow_up_are_described_and_drawn_as_at_the_horizon():
+    result = case("follow_up")
+    events, lost = (
+        result.to_dict()[key] for key in ("events_by_horizon", "censored_before_horizon")
+    )
+    counts = [result.n, result.n - events - lost, events, lost]
+    assert list(table(result, "baseline").rows[0][1:]) == [f"{each:,}" for each in counts]
+    boxes = "\n".join(figure(result, "flow_diagram").to_frame()["text"].dropna())
+    assert f"Analysed: {result.n:,}" in boxes and f"before the horizon: {lost}" in boxes
+
+
+def test_every_threshold_is_put_into_words():
+    thresholds = [0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4]
+    result = compare(cohort(100), "y", old=["a"], new=["b"], thresholds=thresholds, resamples=0)
+    texts = [block.text for block in build_report(result).blocks if isinstance(block, Text)]
+    assert sum(text.startswith("Acting on risks of") for text in texts) == len(thresholds)
+
+
+def test_no_heading_of_a_crowded_table_has_to_break_within_a_word():
+    header = ["Characteristic", *["Cholangiocarcinoma"] * 2, *["Unadjusted"] * 4]
+    widths, points = column_widths(TextTable("", "", header, [["a", *["1"] * 6]]), 170, 8.5)
+    assert sum(widths) == pytest.approx(170) and points < 8.5
+    for word, width in zip(header, widths, strict=True):
+        # DejaVu Sans, which comes with Matplotlib, is about as wide as bold Arial.
+        assert TextPath((0, 0), word, points).get_extents().width * 25.4 / 72 < width - 3.8
+
+
+def test_long_labels_are_never_cut_to_the_same_text():
+    long = [
+        f"Concentration of the serum marker on day {day} after admission to the unit"
+        for day in (1, 7)
+    ]
+    short = told_apart([*long, "Age", "x" * 60, "x" * 61])
+    assert "day 1" in short[long[0]] and "day 7" in short[long[1]] and short["Age"] == "Age"
+    assert len(set(short.values())) == 5 and max(map(len, short.values())) <= 44

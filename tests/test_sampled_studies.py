@@ -23,7 +23,8 @@ from predimp_core.models.family import Penalised
 from predimp_core.models.groups import Groups
 from predimp_core.models.scores import row_scores
 from predimp_core.report import exhibits, table
-from predimp_core.report.prose import methods_paragraphs, results_paragraphs
+from predimp_core.report.findings import results_paragraphs
+from predimp_core.report.prose import methods_paragraphs
 from predimp_core.report.references import Citations
 
 CASES = Path(__file__).parent / "cases"
@@ -112,7 +113,7 @@ def test_every_exhibit_is_made_and_the_settings_file_repeats_it(name):
     for exhibit in exhibits(result):
         exhibit.build(result)
     assert results_paragraphs(result)
-    assert "known at the time of prediction" in methods_paragraphs(result, Citations())[0]
+    assert "known at the time of prediction" in methods_paragraphs(result, Citations())[1]
     again = compare(
         data.sample(frac=1, random_state=0), settings=load_settings(save_settings(result))
     )

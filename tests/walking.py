@@ -5,7 +5,7 @@ import re
 
 from predimp_core.ui.lessons.catalogue import LESSONS
 
-STUDY = ["Set up", "Result", "Fake marker", "Further checks", "Report"]
+STUDY = ["Set up", "Result", "Fake marker", "Further checks", "Report", "Plan"]
 PAGES = [*STUDY, *(lesson.title for lesson in LESSONS)]
 # These make work that would take most of the walk's time.
 _SLOW = ("resamples", "lesson_simulation_datasets")

@@ -69,7 +69,7 @@ class SampleSize:
 
     @property
     def sentence(self) -> str:
-        finding = "which is enough"
+        finding = "enough to fit it"
         if self.n < max(self.criteria.shrinkage, self.criteria.optimism):
             finding = "so expect some overfitting"
         elif not self.enough:
@@ -78,7 +78,8 @@ class SampleSize:
             f"By Riley's criteria, a model with {counted(self.terms, 'term')} needs at least "
             f"{counted(self.needed, 'patient')} ({counted(self.needed_events, 'event')}); you have "
             f"{self.n:,} ({counted(self.events, 'event')}), {finding}. This takes Cox-Snell R² as "
-            f"{self.r_squared:.2g}, {_SOURCES[self.r_squared_source]}."
+            f"{self.r_squared:.2g}, {_SOURCES[self.r_squared_source]}. The criteria do not say "
+            "whether there are patients enough to judge the marker, which often takes far more."
         )
 
     def to_dict(self) -> dict[str, Any]:

@@ -148,6 +148,15 @@ def screen(
     return Screening(tuple(variants), len(usable), sizes[0], without[1])
 
 
+def note_screening(result: Result, screening: Screening) -> None:
+    """Have the result's report disclose these candidates, and show them."""
+    result.memo[Screening] = screening
+
+
+def screening_of(result: Result) -> Screening | None:
+    return result.memo.get(Screening)
+
+
 def column_cautions(result: Result, name: str) -> list[Caution]:
     """What would withhold the verdict if this column were a covariate, and does not already."""
     settings, known = result.settings, {caution.text for caution in result.cautions}

@@ -1,4 +1,4 @@
-"""What `predimp compare`, `screen` and `simulate` do. Each yields the blocks of text to print."""
+"""What `predimp compare`, `screen`, `plan` and `simulate` do. Each yields blocks of text."""
 
 import json
 import sys
@@ -10,11 +10,13 @@ from typing import Any
 
 import predimp_core as predimp
 from predimp_core import PredimpError, Result, Settings, report
+from predimp_core.analysis.adequacy import adequacy_sentences
 from predimp_core.analysis.patient_risks import patient_risks
+from predimp_core.analysis.planning.guesses import Guesses
 from predimp_core.analysis.settings_file import load_settings, save_settings
 from predimp_core.command import text
 from predimp_core.command.flags import as_mapping, given_settings
-from predimp_core.report import downloads, group_tables, prose, tables
+from predimp_core.report import downloads, group_tables, main_tables, tables
 from predimp_core.resampling.cluster import Cluster
 from predimp_core.text.rounding import percent
 
@@ -51,7 +53,7 @@ def compare(arguments: Namespace) -> Iterator[str]:
         yield _json(result.to_dict() | {key: value for key, (value, _) in extras.items()})
     else:
         yield from _result_text(result, arguments.full)
-        yield from (shown for _, shown in extras.values())
+        yield from (shown for _, shown in extras.values() if shown)
 
 
 def screen(arguments: Namespace) -> Iterator[str]:
@@ -61,6 +63,18 @@ def screen(arguments: Namespace) -> Iterator[str]:
         )
     table = group_tables.screening_table(found)
     yield _json(found.to_dict()) if arguments.json else text.table_text(table)
+
+
+def plan(arguments: Namespace) -> Iterator[str]:
+    guesses = {name: getattr(arguments, f"guess_{name}") for name in Guesses.model_fields}
+    pilot = None
+    if arguments.file is not None:
+        with _running(arguments) as how:
+            pilot = predimp.compare(arguments.file, **_analysis(arguments), **how)
+    elif any(value is not None for value in _analysis(arguments).values()):
+        raise PredimpError("These settings describe a pilot study, so name its file too.")
+    found = predimp.plan(pilot, power=arguments.power, **guesses)
+    yield from [_json(found.to_dict())] if arguments.json else text.plan_text(found)
 
 
 def simulate(arguments: Namespace) -> Iterator[str]:
@@ -85,11 +99,12 @@ def _analysis(arguments: Namespace) -> dict[str, Any]:
 def _result_text(result: Result, full: bool) -> Iterator[str]:
     yield from text.answer(result)
     for exhibit in report.exhibits(result):
-        if exhibit.kind == "table" and (full or exhibit.key in BRIEF_TABLES):
+        wanted = exhibit.section != "checks" if full else exhibit.key in BRIEF_TABLES
+        if exhibit.kind == "table" and wanted:
             yield text.table_text(report.table(result, exhibit.key))
     if full and result.models:
         yield from (f"The {role} model\n{predimp.equation(result, role)}" for role in result.models)
-    yield from map(text.paragraph, prose.adequacy_sentences(result).values())
+    yield from map(text.paragraph, adequacy_sentences(result).values())
     yield from text.notes(result)
 
 
@@ -101,6 +116,11 @@ def _extras(
         attack = result.attack(arguments.attack)
         shown = text.table_text(tables.attack_table(attack))
         yield "attack", (attack.to_dict(), f"{shown}\n{text.paragraph(attack.caption)}")
+    if arguments.robustness:
+        checks = predimp.robustness(result, **how)
+        shown = text.table_text(main_tables.robustness_table(checks))
+        yield "robustness", (checks.to_dict(), shown)
+        yield "how_much", (predimp.how_much(result).to_dict(), "")
     if arguments.other_methods:
         methods = predimp.compare_methods(result, **how)
         yield "methods", (methods.to_dict(), text.table_text(group_tables.methods_table(methods)))

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, get_args, get_origin
 
+from predimp_core.comparison.report_options import ReportOptions
 from predimp_core.comparison.settings import Settings, with_remedy
 from predimp_core.data.options import (
     WITH_A_VALUE,
@@ -23,6 +24,7 @@ from predimp_core.text.phrases import quoted
 _GROUPS: dict[str, type[Options]] = {
     "how the study was sampled": SamplingOptions,
     "model terms": TermOptions,
+    "describing the study in the report": ReportOptions,
     "preparing the data": PrepareOptions,
     "reading the validation data": ValidationOptions,
     "columns": ColumnOptions,
@@ -38,7 +40,7 @@ def add_setting_flags(parser: argparse.ArgumentParser, without: Sequence[str] = 
         title = next((t for t, kind in _GROUPS.items() if name in kind.model_fields), "analysis")
         description = str(field.description).replace("%", "%%")
         if name not in without:
-            groups[title].add_argument(_flag(name), help=description, **_FORMS[_form(name)])
+            groups[title].add_argument(flag(name), help=description, **_FORMS[_form(name)])
 
 
 def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -70,19 +72,19 @@ def as_mapping(entries: Sequence[str], form: str = "map") -> dict[str, Any]:
 def remedy_lines(remedies: Sequence[Remedy]) -> Iterator[str]:
     for remedy in remedies:
         flags = [
-            f"leave out {_flag(name)}" if value is None else shlex.join(spelt(name, value))
+            f"leave out {flag(name)}" if value is None else shlex.join(spelt(name, value))
             for name, value in remedy.changes.items()
         ]
         yield f"  {remedy.label}: {' '.join(flags)}"
 
 
-def _flag(name: str) -> str:
+def flag(name: str) -> str:
     return "--" + _RENAMED.get(name, name).replace("_", "-")
 
 
 def spelt(name: str, value: Any) -> list[str]:
     """The words that give a setting this value."""
-    return [_flag(name), *([] if value is True else _words(value))]
+    return [flag(name), *([] if value is True else _words(value))]
 
 
 def _words(value: Any) -> list[str]:

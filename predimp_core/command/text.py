@@ -5,6 +5,8 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator
 
+from predimp_core.analysis.magnitude import how_much
+from predimp_core.analysis.planning.plan import StudyPlan
 from predimp_core.command.flags import remedy_lines
 from predimp_core.comparison.result import Result
 from predimp_core.errors import Caution
@@ -14,6 +16,7 @@ from predimp_core.simulation.study import Simulation
 from predimp_core.text.rounding import significant
 
 _WIDTH = 100
+_CURVE_STEP = 10
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -47,11 +50,21 @@ def table_text(table: TextTable) -> str:
 
 def answer(result: Result) -> Iterator[str]:
     yield paragraph(result.conclusion.headline) + "\n" + paragraph(result.conclusion.explanation)
+    if size := how_much(result).sentence:
+        yield paragraph(size)
     yield from _bullets("Cautions", result.cautions)
 
 
 def notes(result: Result) -> Iterator[str]:
     yield from _bullets("Notes", map(Caution, (*result.notes, result.resampling.description)))
+
+
+def plan_text(plan: StudyPlan) -> Iterator[str]:
+    yield paragraph(plan.paragraph)
+    shown = plan.to_frame().iloc[_CURVE_STEP - 1 :: _CURVE_STEP]
+    rows = [[f"{row[0]:,.0f}", *(f"{x:.0%}" for x in row[1:])] for row in shown.to_numpy()]
+    header = ["Patients", "Power", "At face value"][: shown.shape[1]]
+    yield table_text(TextTable("The chance of showing the gain", "", header, rows, ()))
 
 
 def simulation_text(simulation: Simulation) -> Iterator[str]:

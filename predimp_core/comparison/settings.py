@@ -8,6 +8,7 @@ import pandas as pd
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from predimp_core.comparison.combinations import check_combination
+from predimp_core.comparison.report_options import ReportOptions
 from predimp_core.data.options import WITH_A_VALUE, ColumnOptions, Names, Needs, ReadOptions
 from predimp_core.design.options import TermOptions
 from predimp_core.design.supplied import Scale
@@ -32,7 +33,13 @@ Strength = Annotated[float, Field(ge=0.001, le=10)]
 
 
 class Settings(
-    SamplingOptions, ImputationOptions, TermOptions, ColumnOptions, ReadOptions, OutcomeOptions
+    ReportOptions,
+    SamplingOptions,
+    ImputationOptions,
+    TermOptions,
+    ColumnOptions,
+    ReadOptions,
+    OutcomeOptions,
 ):
     """Build it with `Settings.of`, which reports a fault as a `PredimpError`."""
 
@@ -100,7 +107,7 @@ class Settings(
         try:
             return cls(**(saved.given() if saved else {}) | given)
         except ValidationError as error:
-            raise PredimpError(_in_plain_words(error)) from None
+            raise PredimpError(in_plain_words(error)) from None
 
     def given(self) -> dict[str, Any]:
         """The settings that differ from their defaults, as plain JSON values."""
@@ -281,7 +288,7 @@ def _as_lists(value: Any) -> Any:
     return [_as_lists(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def _in_plain_words(error: ValidationError) -> str:
+def in_plain_words(error: ValidationError) -> str:
     first = error.errors()[0]
     name = quoted(str(first["loc"][0]))
     if first["type"] == "extra_forbidden":

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
+from predimp_core.figures.labels import with_short_labels
 from predimp_core.figures.marks import Drawing, Panel, Series
 from predimp_core.memo import Memo, remembered
 
@@ -24,7 +25,7 @@ class Chart(Drawing):
         from predimp_core.figures.interactive import plotly_figure
         from predimp_core.figures.narrow import narrow_figure
 
-        return narrow_figure(self) if narrow else plotly_figure(self)
+        return (narrow_figure if narrow else plotly_figure)(with_short_labels(self))
 
     def svg(self) -> bytes:
         return self._image("svg", 200)
@@ -42,7 +43,7 @@ class Chart(Drawing):
         """Drawn once, though an archive holds it both by itself and in a report."""
         from predimp_core.figures.static import image
 
-        return image(self, kind, dpi)
+        return image(with_short_labels(self), kind, dpi)
 
 
 def _coordinates(panel: Panel, series: Series) -> pd.DataFrame:

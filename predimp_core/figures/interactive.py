@@ -8,7 +8,7 @@ from plotly.colors import hex_to_rgb
 from plotly.graph_objects import Figure
 
 from predimp_core.arrays import Array
-from predimp_core.figures.marks import Axis, Bars, Drawing, Line, Panel, Points, Series
+from predimp_core.figures.marks import Axis, Bars, Boxes, Drawing, Line, Panel, Points, Series
 from predimp_core.figures.theme import NEUTRAL, plotly_axis, plotly_layout, plotly_text, shortened
 
 Spec = dict[str, Any]
@@ -48,6 +48,9 @@ def plotly_figure(chart: Drawing) -> Figure:
             layout["annotations"].append(_title(panel, x, y))
         layout["shapes"] += _references(panel, x, y)
         for series in panel.series:
+            if isinstance(series, Boxes):
+                layout["annotations"] += _boxes(series, x, y)
+                continue
             name = plotly_text(shortened(series.label))
             shared: Spec = {"xaxis": x, "yaxis": y, "name": name, "legendgroup": name}
             traces += [shared | {"showlegend": False} | trace for trace in _traces(series, panel)]
@@ -69,6 +72,7 @@ def _axis(axis: Axis) -> Spec:
     spec |= {
         "nticks": axis.tick_count + 1,
         "showgrid": axis.grid,
+        "visible": not axis.hidden,
         "tickangle": 0,
         "exponentformat": "none",
     }
@@ -93,6 +97,16 @@ def _title(panel: Panel, x: str, y: str) -> Spec:
     place = {"xref": f"{x} domain", "yref": f"{y} domain", "x": 0, "y": 1, "showarrow": False}
     text = f"<b>{plotly_text(shortened(panel.title))}</b>"
     return place | {"text": text, "xanchor": "left", "yanchor": "bottom"}
+
+
+def _boxes(boxes: Boxes, x: str, y: str) -> list[Spec]:
+    """They have colours of their own, since they must hide the lines that run behind them."""
+    style: Spec = {"xref": x, "yref": y, "showarrow": False, "align": "left", "borderpad": 6}
+    style |= {"bordercolor": boxes.colour, "bgcolor": "white", "font": {"color": "black"}}
+    return [
+        style | {"x": across, "y": up, "text": "<br>".join(map(plotly_text, text.splitlines()))}
+        for across, up, text in zip(boxes.x, boxes.y, boxes.details["text"], strict=True)
+    ]
 
 
 def _references(panel: Panel, x: str, y: str) -> list[Spec]:

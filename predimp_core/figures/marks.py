@@ -27,6 +27,7 @@ class Axis:
     grid: bool = True
     rows: Sequence[str] = ()
     notes: Sequence[str] = ()
+    hidden: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,11 @@ class Bars(Series):
 
     thickness: float = 0.34
     scale: Array | float = 1.0
+
+
+@dataclass(frozen=True)
+class Boxes(Series):
+    """Framed lines of text, centred on each point. `details["text"]` holds them."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from predimp_core.figures.marks import Axis, Bars, Drawing, Line, Panel, Points, Series
+from predimp_core.figures.marks import Axis, Bars, Boxes, Drawing, Line, Panel, Points, Series
 from predimp_core.figures.theme import NEUTRAL, shortened
 
 WIDTH = 7.0
@@ -95,6 +95,10 @@ def _draw(axes: Axes, panel: Panel, named_rows: bool) -> None:
             _points(axes, series)
         elif isinstance(series, Bars):
             axes.barh(series.y, series.x / series.scale, series.thickness, color=series.colour)
+        elif isinstance(series, Boxes):
+            _boxes(axes, series)
+    if panel.x.hidden and panel.y.hidden:
+        axes.set_axis_off()
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(NEUTRAL)
@@ -165,6 +169,13 @@ def _points(axes: Axes, points: Points) -> None:
     style: dict[str, Any] = {"color": points.colour, "alpha": np.asarray(points.opacity), "lw": 0}
     area = (points.size * _POINTS_PER_PIXEL) ** 2
     axes.scatter(x, points.y, area, rasterized=len(x) > _MOST_VECTOR_POINTS, **style)
+
+
+def _boxes(axes: Axes, boxes: Boxes) -> None:
+    frame = {"boxstyle": "square,pad=0.6", "fc": "white", "ec": boxes.colour, "lw": 0.8}
+    place: dict[str, Any] = {"ha": "center", "va": "center", "ma": "left", "linespacing": 1.3}
+    for x, y, text in zip(boxes.x, boxes.y, boxes.details["text"], strict=True):
+        axes.text(x, y, _printable(text), bbox=frame, in_layout=False, **place, **_lettering(8))
 
 
 def _line_style(line: Line) -> dict[str, Any]:

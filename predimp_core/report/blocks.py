@@ -10,7 +10,7 @@ from predimp_core.report.table import TextTable
 
 @dataclass(frozen=True)
 class Text:
-    style: Literal["heading", "subheading", "verdict", "paragraph", "note", "code"]
+    style: Literal["part", "heading", "subheading", "verdict", "paragraph", "note", "code"]
     text: str
 
 

@@ -6,19 +6,33 @@ from typing import Literal
 
 from predimp_core.analysis.centres import can_leave_centres_out
 from predimp_core.analysis.instability import has_refits
+from predimp_core.analysis.marker_effects import reported_markers
 from predimp_core.analysis.published_score import supplied_scale
+from predimp_core.analysis.robustness import Robustness, has_checks, robustness
+from predimp_core.analysis.screening import screening_of
 from predimp_core.comparison.cuts import at_cut
 from predimp_core.comparison.result import Result
 from predimp_core.data.options import Needs
 from predimp_core.errors import PredimpError
-from predimp_core.figures import centres, estimates, follow_up, missing, models, performance
+from predimp_core.figures import (
+    centres,
+    checks,
+    estimates,
+    follow_up,
+    missing,
+    models,
+    performance,
+    risk_spread,
+)
 from predimp_core.figures.chart import Chart
+from predimp_core.figures.flow import flow_diagram
 from predimp_core.report import (
     clinical_tables,
     flow,
     follow_up_tables,
     forms,
     group_tables,
+    main_tables,
     missing_tables,
     sampling,
     tables,
@@ -35,6 +49,7 @@ SECTIONS = {
     "subgroups": "Subgroups",
     "centres": "Centres",
     "models": "The models",
+    "checks": "Other choices",
     "attack": "A check with a fake marker",
 }
 
@@ -105,6 +120,18 @@ def _at_cut(build: Build) -> Build:
     return named_for_the_cut
 
 
+def _checks(result: Result) -> Robustness:
+    if not (found := robustness(result)).checks:
+        raise PredimpError("No other choice applies to this analysis.")
+    return found
+
+
+def _candidates_table(result: Result) -> TextTable:
+    if (found := screening_of(result)) is None:
+        raise PredimpError("No other candidate markers were tried beside this result.")
+    return group_tables.screening_table(found)
+
+
 def _attack_figure(result: Result) -> Chart:
     attack = result.attack()
     chart = estimates.attack_chart(attack)
@@ -113,6 +140,9 @@ def _attack_figure(result: Result) -> Chart:
 
 # fmt: off
 EXHIBITS = {each.key: each for each in (
+    Exhibit("flow_diagram", "patients", "figure", "Flow of patients",
+            "From the rows of the data to the patients who were analysed.",
+            flow_diagram),
     Exhibit("flow", "patients", "table", "Patient flow",
             "Who was analysed, and who was left out and why.",
             flow.flow_table),
@@ -134,6 +164,9 @@ EXHIBITS = {each.key: each for each in (
     Exhibit("complete_rows", "patients", "table", "With and without imputation",
             "Similar gains mean that the answer does not hang on how gaps were handled.",
             missing_tables.complete_rows_table, _is_imputed),
+    Exhibit("summary", "indices", "table", "The two models and the gain",
+            "A positive gain favours the new model.",
+            main_tables.summary_table),
     Exhibit("indices", "indices", "table", "All indices",
             "An interval wholly above zero is evidence of a gain on that index.",
             tables.indices_table),
@@ -179,7 +212,7 @@ EXHIBITS = {each.key: each for each in (
             follow_up_tables.concordance_table, needs=Needs.FOLLOW_UP),
     Exhibit("calibration", "calibration", "figure", "Calibration",
             "On the diagonal, predicted risks come true; below it, they are too high.",
-            _at_cut(performance.calibration_figure)),
+            _at_cut(risk_spread.calibration_with_spread)),
     Exhibit("calibration_numbers", "calibration", "table", "Calibration in numbers",
             "A slope below 1 means that risks are too extreme; an intercept below 0, too high.",
             _at_cut(clinical_tables.calibration_table)),
@@ -211,6 +244,9 @@ EXHIBITS = {each.key: each for each in (
     Exhibit("centres", "centres", "table", "Centres in numbers",
             "An intercept far from 0 means that the centre needs a baseline of its own.",
             sampling.centres_table, can_leave_centres_out),
+    Exhibit("marker_effects", "models", "table", "Each marker's effect",
+            "The nearer to 1 that adjustment brings a ratio, the more the old model knew already.",
+            main_tables.marker_table, lambda result: bool(reported_markers(result))),
     Exhibit("coefficients", "models", "table", "Effect of each covariate",
             "A ratio above 1 goes with a higher risk, the other covariates being equal.",
             tables.coefficients_table, needs=Needs.FITTING),
@@ -223,6 +259,15 @@ EXHIBITS = {each.key: each for each in (
     Exhibit("forms", "models", "table", "How the numbers entered the models",
             "Each form is the same in both models.",
             forms.forms_table, _has_numbers),
+    Exhibit("robustness_plot", "checks", "figure", "The gain under other choices",
+            "A sound gain stays about the same from row to row.",
+            lambda result: checks.robustness_chart(_checks(result)), has_checks),
+    Exhibit("robustness", "checks", "table", "The checks in numbers",
+            "None of these replaces the analysis itself.",
+            lambda result: main_tables.robustness_table(_checks(result)), has_checks),
+    Exhibit("candidates", "checks", "table", "Candidate markers",
+            "Each was added in turn to the old model.",
+            _candidates_table, lambda result: screening_of(result) is not None),
     Exhibit("attack", "attack", "figure", "Fake marker beside the real one",
             "The fake marker only pushes the old risks away from their mean: see which indices "
             "reward it.",

@@ -6,6 +6,7 @@ from math import isfinite
 from predimp_core.comparison.result import Result
 from predimp_core.design.shapes import CLEARLY_BENT, EVENTS_PER_TERM, SKEWED, STRAGGLERS
 from predimp_core.design.terms import Coding
+from predimp_core.errors import PredimpError
 from predimp_core.outcomes.outcome import Cite
 from predimp_core.report.table import TextTable
 from predimp_core.text.phrases import counted, listed, number_text, quoted
@@ -33,6 +34,8 @@ def forms_table(result: Result) -> TextTable:
         for name, coding in codings.items()
         if not coding.levels
     ]
+    if not rows:
+        raise PredimpError("Neither model holds a number, so there are no forms to show.")
     caption = _rule() if any(coding.form.automatic for coding in codings.values()) else ""
     header = ["Covariate", "Form", "Chosen by"]
     return TextTable("How the numbers entered the models", caption, header, rows, (0, 1, 2))

@@ -1,6 +1,7 @@
 """Tables that set groups of patients, or several comparisons, side by side."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,6 +26,8 @@ from predimp_core.data.column import Column
 from predimp_core.data.options import Names, Needs
 from predimp_core.errors import PredimpError
 from predimp_core.indices.catalogue import catalogue
+from predimp_core.indices.cohort import EVENTS
+from predimp_core.outcomes.outcome import Outcome
 from predimp_core.report.table import INDENT, TextTable
 from predimp_core.text.phrases import sentences
 from predimp_core.text.rounding import UNDEFINED, decimals, fixed, interval_text, p_text, percent
@@ -157,20 +160,37 @@ def _gain(value: IndexValue) -> str:
 def _baseline(result: Result, dataset: Dataset, title: str) -> TextTable:
     settings, outcome = result.settings, dataset.outcome
     groups = [np.ones(len(outcome.observed), bool)]
-    by_outcome = outcome.groups()
+    by_outcome = _as_analysed(outcome)
     groups += by_outcome.values()
     rows = [["Patients", *(f"{chosen.sum():,}" for chosen in groups)]]
     marking = (settings.outcome, *(settings.validation_rows or ())[:1], *(settings.dates or ()))
     for name in settings.columns(Names.COVARIATES, Names.ESSENTIAL):
         if name not in marking or name in settings.columns(Names.COVARIATES):
             column = dataset.patients.columns[name]
+            if unit := settings.measured_in.get(name):
+                column = replace(column, name=f"{name} ({unit})")
             rows += [] if column.kind == "date" else described(column, groups)
-    header = ["Characteristic", "All", *(f"{settings.outcome} = {x}" for x in by_outcome)]
+    header = ["Characteristic", "All", *by_outcome]
     caption = sentences(
         "Values are medians (quartiles) or counts (%).",
-        outcome.groups_note,
+        "Groups are by the state at the horizon, and a competing event counts as no such event."
+        if Needs.FOLLOW_UP in outcome.offers
+        else "",
     )
     return TextTable(title, caption, header, rows)
+
+
+def _as_analysed(outcome: Outcome) -> dict[str, Array]:
+    """With follow-up, by the state at the horizon and not by that at the last contact."""
+    if Needs.FOLLOW_UP not in outcome.offers:
+        return {outcome.predicted(label): rows for label, rows in outcome.groups().items()}
+    event = outcome.classes == EVENTS
+    groups = {
+        "No such event": outcome.known & ~event,
+        outcome.subject: outcome.known & event,
+        "Not followed to the horizon": ~outcome.known,
+    }
+    return {label: rows for label, rows in groups.items() if rows.any()}
 
 
 def described(column: Column, groups: Sequence[Array]) -> Iterator[list[str]]:

@@ -1,26 +1,23 @@
-"""The methods and the results in words, made from what was really run."""
+"""The methods in words, made from what was really run."""
 
 from collections.abc import Iterator
 from importlib.metadata import version
-from math import isfinite
 
 from predimp_core.analysis.adequacy import adequacy_sentences
-from predimp_core.analysis.calibration import calibration
-from predimp_core.analysis.clinical import classification
+from predimp_core.analysis.alternatives import alternatives, bendable
 from predimp_core.analysis.instability import has_refits
 from predimp_core.analysis.subgroups import groups_of
 from predimp_core.comparison.cuts import at_cut
-from predimp_core.comparison.estimates import IndexValue
 from predimp_core.comparison.result import Result
-from predimp_core.comparison.wording import apparent_text, best, estimate_note, is_nil
 from predimp_core.data.options import Needs
 from predimp_core.errors import PredimpError
-from predimp_core.report.flow import flow_sentences, selection_methods
+from predimp_core.report.authors import study_sentences
+from predimp_core.report.flow import selection_methods
 from predimp_core.report.forms import form_sentences
 from predimp_core.report.references import Citations
 from predimp_core.report.tables import nested_test_name
 from predimp_core.text.phrases import listed, named, quoted, sentences
-from predimp_core.text.rounding import decimals, estimate_text, fixed, p_text, significant
+from predimp_core.text.rounding import significant
 
 _MOST_NAMES = 30
 
@@ -44,15 +41,13 @@ def validation_statement(result: Result) -> str:
 
 
 def methods_paragraphs(result: Result, cite: Citations) -> list[str]:
-    parts = (_design(result, cite), _evaluation(result, cite))
+    parts = (
+        study_sentences(result),
+        _design(result, cite),
+        _evaluation(result, cite),
+        _checks(result, cite),
+    )
     return [sentences(*each) for each in parts]
-
-
-def results_paragraphs(result: Result) -> list[str]:
-    paragraphs = [sentences(*flow_sentences(result), *_findings(result))]
-    if result.settings.thresholds:
-        paragraphs += [each.sentence for each in classification(result)[:5]]
-    return paragraphs
 
 
 def _design(result: Result, cite: Citations) -> Iterator[str]:
@@ -120,7 +115,6 @@ def _fitting(result: Result, cite: Citations) -> Iterator[str]:
 
 
 def _evaluation(result: Result, cite: Citations) -> Iterator[str]:
-    settings = result.settings
     yield from result.outcome.scoring_methods(cite)
     kind, description = result.resampling.kind, result.resampling.description
     works = [kind] if result.resampling.refitted and result.resampling.used > 0 else []
@@ -150,11 +144,44 @@ def _evaluation(result: Result, cite: Citations) -> Iterator[str]:
         yield f"Clinical usefulness was assessed by net benefit{cite('net_benefit')}."
         if has_refits(result):
             yield f"The refits also show the instability of the risks{cite('instability')}."
+
+
+def _checks(result: Result, cite: Citations) -> Iterator[str]:
+    settings = result.settings
+    if result.models:
+        yield from _assumptions(result)
+    if result.verdict and (planned := alternatives(result)):
+        topics = list(dict.fromkeys(each.topic for each in planned))
+        yield (
+            "We repeated the comparison with one choice changed at a time, from a list that the "
+            f"software fixes: {listed(topics, len(topics))}."
+        )
     if settings.subgroup is not None and _has_subgroups(result):
         yield f"The same models were also scored within the groups of {quoted(settings.subgroup)}."
     if "sample_size" in adequacy_sentences(result):
         yield f"The sample size was checked against Riley's criteria{cite('sample_size')}."
+    yield f"The supplement lists the items of TRIPOD+AI{cite('tripod')} and REMARK{cite('remark')}."
     yield f"Analyses used predimp {version('predimp')} with seed {settings.seed}."
+
+
+def _assumptions(result: Result) -> Iterator[str]:
+    numbers = [x for x in result.models["new"].design.codings.values() if not x.levels]
+    if lines := [each.name for each in numbers if not each.knots and each.name in bendable(result)]:
+        tried = {x for each in alternatives(result) for x in each.changes.get("splines") or ()}
+        checked = [name for name in lines if name in tried and result.verdict]
+        if checked:
+            yield f"Linearity was checked by refitting with splines for {named(checked, 30)}."
+        if assumed := [name for name in lines if name not in checked]:
+            yield f"Linearity was assumed, and not checked, for {named(assumed, 30)}."
+    elif any(each.knots for each in numbers):
+        yield "Linearity was not assumed for any covariate that had values enough for a spline."
+    if result.offers(Needs.FOLLOW_UP):
+        failed = any("not proportional" in caution.text for caution in result.cautions)
+        yield (
+            "Proportional hazards were checked in the new model by the trend of the scaled "
+            "Schoenfeld residuals with the rank of time, at p < 0.01 after Bonferroni's "
+            f"correction; {'see the cautions' if failed else 'no term failed'}."
+        )
 
 
 def _has_subgroups(result: Result) -> bool:
@@ -162,48 +189,3 @@ def _has_subgroups(result: Result) -> bool:
         return bool(groups_of(result, str(result.settings.subgroup)))
     except PredimpError:
         return False
-
-
-def _findings(result: Result) -> Iterator[str]:
-    indices = result.indices
-    yield estimate_note(result)
-    if result.alike:
-        yield "The two fitted models gave every patient the same risk, so every gain is zero."
-    area = indices["delta_auc"]
-    assert area.old and area.new
-    places = max(decimals(area), 3) if area.upper > area.lower else 3
-    before, after = (fixed(best(each, result), places) for each in (area.old, area.new))
-    yield (
-        f"The AUC was {before} for the old model and {after} for the new, a difference of "
-        f"{_gain(area, result)}."
-    )
-    if result.delong and isfinite(result.delong.p):
-        yield f"DeLong's test gave {p_text(result.delong.p)}."
-    yield (
-        f"The log-loss gain was {_gain(indices['log_loss'], result)} and odds-IDI was "
-        f"{_gain(indices['odds_idi'], result)}."
-    )
-    if indices["log_loss"].unstable:
-        yield f"The Brier gain was {_gain(indices['brier'], result)}."
-    if test := result.nested_test:
-        yield (
-            f"The {nested_test_name(result)} gave χ² = {fixed(test.chisq, 2)} on {test.df} df, "
-            f"{p_text(test.p)}{', in the development patients' if result.validated else ''}."
-        )
-    if result.has_risks and result.offers(Needs.RISK) and not result.alike:
-        slopes = [best(each.slope, result) for each in calibration(result)]
-        old, new = (fixed(slope, 2) if isfinite(slope) else "undefined" for slope in slopes)
-        where = f" for {at_cut(result).outcome.subject}" if result.outcome.cuts else ""
-        yield f"The calibration slope{where} was {old} for the old model and {new} for the new."
-    yield result.conclusion.headline
-    yield validation_statement(result)
-
-
-def _gain(value: IndexValue, result: Result) -> str:
-    if value.unstable:
-        return f"unstable (apparent value {apparent_text(value)})"
-    if not isfinite(best(value, result)):
-        return "undefined"
-    if is_nil(value):
-        return "0"
-    return estimate_text(value) if result.resampling.used else apparent_text(value)

@@ -68,6 +68,33 @@ WORKS = {
     "statistical or machine learning methods. Biom J 2023;65:e2200302.",
     "sample_size": "Riley RD, Ensor J, Snell KIE, et al. Calculating the sample size required for "
     "developing a clinical prediction model. BMJ 2020;368:m441.",
+    "tripod": "Collins GS, Moons KGM, Dhiman P, et al. TRIPOD+AI statement: updated guidance for "
+    "reporting clinical prediction models that use regression or machine learning methods. BMJ "
+    "2024;385:e078378.",
+    "remark": "McShane LM, Altman DG, Sauerbrei W, et al. Reporting recommendations for tumor "
+    "marker prognostic studies (REMARK). J Natl Cancer Inst 2005;97:1180–4.",
+}
+DOIS = {
+    "firth": "10.1093/biomet/80.1.27",
+    "separation": "10.1002/sim.1047",
+    "monotone": "10.1111/j.0006-341X.2001.00114.x",
+    "rare_events": "10.1002/sim.7273",
+    "splines": "10.1007/978-3-319-19425-7",
+    "bootstrap": "10.1002/(SICI)1097-0258(19960229)15:4<361::AID-SIM168>3.0.CO;2-4",
+    "idi": "10.1002/sim.2929",
+    "gaming": "10.1002/sim.5804",
+    "delong": "10.2307/2531595",
+    "censoring": "10.1002/bimj.200610301",
+    "fine_gray": "10.1080/01621459.1999.10474144",
+    "competing_scores": "10.1002/sim.5958",
+    "uno": "10.1002/sim.4154",
+    "imputed_follow_up": "10.1002/sim.3618",
+    "calibration": "10.1186/s12916-019-1466-7",
+    "net_benefit": "10.1177/0272989X06295361",
+    "instability": "10.1002/bimj.202200302",
+    "sample_size": "10.1136/bmj.m441",
+    "tripod": "10.1136/bmj-2023-078378",
+    "remark": "10.1093/jnci/dji237",
 }
 
 
@@ -84,4 +111,4 @@ class Citations:
 
     @property
     def works(self) -> list[str]:
-        return [WORKS[key] for key in self._numbers]
+        return [WORKS[key] + (f" doi:{DOIS[key]}" if key in DOIS else "") for key in self._numbers]

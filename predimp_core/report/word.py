@@ -8,35 +8,37 @@ from typing import Any
 
 import docx
 from docx.enum.style import WD_STYLE_TYPE
-from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 
 from predimp_core.figures.chart import Chart
+from predimp_core.report.authors import BLANK
 from predimp_core.report.blocks import Document, Items, Numbered
+from predimp_core.report.column_widths import column_widths, unbroken
 from predimp_core.report.table import TextTable
 
 _TEXT_WIDTH = 170  # millimetres
 _TALLEST_FIGURE = 215
-_CELL_MARGINS = 4.2
-_LETTER = 1.7
+_TABLE_POINTS = 8.5
 _STYLES = {
     **{"heading": "Heading 1", "subheading": "Heading 2", "verdict": "Verdict"},
-    **{"paragraph": "Normal", "note": "Note", "code": "Code"},
+    **{"paragraph": "Normal", "note": "Note", "code": "Code", "part": "Part"},
 }
 # Font, size, bold, and points of space before and after.
 _LOOKS = {
     "Normal": ("Times New Roman", 11, False, 0, 7),
     "Title": ("Arial", 19, True, 0, 4),
+    "Part": ("Arial", 17, True, 0, 4),
     "Heading 1": ("Arial", 13, True, 16, 5),
     "Heading 2": ("Arial", 10.5, True, 10, 4),
     "Caption": ("Arial", 9.5, True, 10, 4),
     "Verdict": ("Arial", 12, True, 6, 6),
     "Note": ("Arial", 8.5, False, 4, 10),
     "Code": ("Courier New", 8.5, False, 2, 4),
-    "Table Text": ("Arial", 8.5, False, 1.5, 1.5),
-    "Table Number": ("Arial", 8.5, False, 1.5, 1.5),
+    "Table Text": ("Arial", _TABLE_POINTS, False, 1.5, 1.5),
+    "Table Number": ("Arial", _TABLE_POINTS, False, 1.5, 1.5),
 }
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -49,7 +51,7 @@ def word_report(report: Document) -> bytes:
         if isinstance(block, Items):
             for item in block.items:
                 style = "List Number" if block.numbered else "List Bullet"
-                document.add_paragraph(_storable(item), style)
+                _add_text(document, item, style)
         elif isinstance(block, Numbered):
             document.add_paragraph(_storable(f"{block.label}. {block.content.title}"), "Caption")
             if isinstance(block.content, Chart):
@@ -58,10 +60,18 @@ def word_report(report: Document) -> bytes:
                 _add_table(document, block.content)
             document.add_paragraph(_storable(block.note), "Note")
         else:
-            document.add_paragraph(_storable(block.text), _STYLES[block.style])
+            _add_text(document, block.text, _STYLES[block.style])
     out = BytesIO()
     document.save(out)
     return out.getvalue()
+
+
+def _add_text(document: Any, text: str, style: str) -> None:
+    paragraph = document.add_paragraph(style=style)
+    for position, part in enumerate(BLANK.split(_storable(text))):
+        run = paragraph.add_run(part)
+        if position % 2:
+            run.font.highlight_color = WD_COLOR_INDEX.YELLOW
 
 
 def _storable(text: str) -> str:
@@ -96,6 +106,7 @@ def _blank_document(title: str) -> Any:
             1.05,
         )
     styles["Note"].paragraph_format.keep_together = True
+    styles["Part"].paragraph_format.page_break_before = True
     styles["Caption"].paragraph_format.keep_with_next = True
     styles["Table Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
     return document
@@ -114,7 +125,8 @@ def _add_figure(document: Any, chart: Chart) -> None:
 def _add_table(document: Any, content: TextTable) -> None:
     table = document.add_table(0, len(content.header))
     table.autofit = False
-    for column, width in zip(table.columns, _widths(content), strict=True):
+    widths, points = column_widths(content, _TEXT_WIDTH, _TABLE_POINTS)
+    for column, width in zip(table.columns, widths, strict=True):
         column.width = Mm(width)
     # Looking a style up by name for each cell would take longer than all the rest.
     words, numbers = (document.styles[name].style_id for name in ("Table Text", "Table Number"))
@@ -132,11 +144,14 @@ def _add_table(document: Any, content: TextTable) -> None:
         )
         for column, (cell, text) in enumerate(zip(cells, line, strict=True)):
             paragraph = cell.paragraphs[0]
-            if column not in content.prose:
-                text = text.replace(" to ", "\u00a0to\u00a0")  # an interval stays on one line
+            if position and column not in content.prose:
+                text = unbroken(text)
             paragraph._p.style = words if column in content.prose else numbers
             paragraph.paragraph_format.keep_with_next = not content.is_long or len(line) == 1
-            paragraph.add_run(_storable(text)).bold = (not position or len(line) == 1) or None
+            run = paragraph.add_run(_storable(text))
+            run.bold = (not position or len(line) == 1) or None
+            if points < _TABLE_POINTS:
+                run.font.size = Pt(points)
             if edges:
                 _rule(cell, edges)
 
@@ -145,20 +160,3 @@ def _rule(cell: Any, edges: Sequence[str]) -> None:
     borders = _element("tcBorders")
     borders.extend(_element(edge, val="single", sz="6", color="1D2127") for edge in edges)
     cell._tc.get_or_add_tcPr().append(borders)
-
-
-def _widths(content: TextTable) -> list[float]:
-    """Each column gets room for its longest word, and a share of the rest by its longest cell."""
-    rows = [row for row in content.rows if len(row) > 1]
-    least, wanted = [], []
-    for heading, *cells in zip(content.header, *rows, strict=True):
-        words = [word for text in (heading, *cells) for word in text.split()]
-        least.append(_CELL_MARGINS + _LETTER * min(max(map(len, words), default=1), 14))
-        longest = min(max(map(len, cells), default=1), 44)
-        wanted.append(max(_CELL_MARGINS + 0.9 * _LETTER * longest - least[-1], 1))
-    spare = max(_TEXT_WIDTH - sum(least), 0) / sum(wanted)
-    widths = [base + spare * more for base, more in zip(least, wanted, strict=True)]
-    if spare > 1:  # nothing has to wrap, so spread the room evenly
-        left = (_TEXT_WIDTH - sum(least) - sum(wanted)) / len(least)
-        widths = [base + more + left for base, more in zip(least, wanted, strict=True)]
-    return [width * _TEXT_WIDTH / sum(widths) for width in widths]

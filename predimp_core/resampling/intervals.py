@@ -12,8 +12,8 @@ from predimp_core.arrays import Array
 
 WINSORISED_SHARE = 0.05
 _TAILS = (0.025, 0.975)
-_SKEW_STRETCH = 0.15
-_UNBOUNDED_STRETCH = 0.2
+SKEW_STRETCH = 0.15
+UNBOUNDED_STRETCH = 0.2
 WIDEST = 1.29  # times the width of the percentile interval
 
 
@@ -51,7 +51,7 @@ def optimism_corrected(apparent: Array, own: Array, original: Array, unbounded: 
     arms = _arms(own, unbounded)
     width = arms.sum(axis=0)
     skew = np.fmax((arms - arms[::-1]) / width, 0)
-    stretch = _UNBOUNDED_STRETCH if unbounded else np.minimum(skew, _SKEW_STRETCH)
+    stretch = UNBOUNDED_STRETCH if unbounded else np.minimum(skew, SKEW_STRETCH)
     widened = np.hypot((1 + stretch) * arms, _arms(original, unbounded))
     extra = np.nan_to_num(widened - arms, posinf=1e300)
     arms += extra * np.fmin(1, (WIDEST - 1) * width / extra.sum(axis=0))

@@ -25,6 +25,7 @@ _TICK_SECONDS = 0.2
 _IN_SIGHT_SECONDS = 1.0
 _ONE_LARGE_JOB = threading.Lock()
 _QUEUE: list["Job[Any]"] = []
+_RUNNING: list["Job[Any]"] = []
 
 
 class _SetAside(Cancelled):
@@ -37,10 +38,15 @@ class Job(Generic[Value]):
     `inputs` say what the work was started for. `large` jobs take turns, so that together they
     cannot exhaust the memory; other jobs never wait for them. Only `cancel` ends work for good:
     what gives way to other work, or rests while its visitor is away, starts again later.
+    Work that is not `asked` for pauses while its visitor's other work runs.
     """
 
     def __init__(
-        self, work: Callable[[Progress], Value], inputs: object = None, large: bool = False
+        self,
+        work: Callable[[Progress], Value],
+        inputs: object = None,
+        large: bool = False,
+        asked: bool = True,
     ) -> None:
         self.inputs = inputs
         self.share = 0.0
@@ -49,7 +55,7 @@ class Job(Generic[Value]):
         self.value: Value | None = None
         self.error: PredimpError | None = None
         self.finished = threading.Event()
-        self._large = large
+        self._large, self._asked = large, asked
         self._visit = visit()
         threading.Thread(target=self._run, args=(work,), name="job", daemon=True).start()
 
@@ -85,9 +91,11 @@ class Job(Generic[Value]):
         finally:
             _QUEUE.remove(self)
             self.queued = False
+        _RUNNING.append(self)
         try:
             yield
         finally:
+            _RUNNING.remove(self)
             if self._large:
                 _ONE_LARGE_JOB.release()
 
@@ -101,8 +109,14 @@ class Job(Generic[Value]):
             return self.seen_at > other.seen_at + _IN_SIGHT_SECONDS
         return other._visit.seconds_away > GIVES_WAY_AFTER_SECONDS >= self._visit.seconds_away
 
+    def _is_in_the_way(self) -> bool:
+        others = (each for each in list(_RUNNING) if each._visit is self._visit)
+        return not self._asked and any(each._asked for each in others)
+
     def _report(self, share: float) -> None:
         self.share = min(max(share, 0.0), 1.0)
+        while self._is_in_the_way() and not self.finished.wait(_TICK_SECONDS):
+            pass
         if self.finished.is_set():
             raise Cancelled("Stopped.")
         if self._gives_way():
@@ -158,6 +172,19 @@ def in_background(
     elif job.error is not None:
         show_error(job.error)
     return job.value
+
+
+def unasked(name: str, work: Callable[[Progress], Value]) -> Job[Value]:
+    """Start `work` unless this visitor has it already. Nothing waits for it."""
+    if name not in _jobs():
+        _jobs()[name] = Job(work, asked=False)
+    return _jobs()[name]
+
+
+def share_done(name: str) -> float | None:
+    """None unless the job of this name is still at work."""
+    job = _jobs().get(name)
+    return None if job is None or job.finished.is_set() else job.share
 
 
 def forget(prefix: str) -> None:

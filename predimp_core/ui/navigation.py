@@ -18,6 +18,7 @@ RESULT = "pages/result.py"
 ATTACK = "pages/fake_marker.py"
 CHECKS = "pages/further_checks.py"
 REPORT = "pages/report.py"
+PLAN = "pages/plan.py"
 
 _TITLES = {
     SETUP: "Set up",
@@ -25,6 +26,7 @@ _TITLES = {
     ATTACK: "Fake marker",
     CHECKS: "Further checks",
     REPORT: "Report",
+    PLAN: "Plan",
 }
 _inside_app = ContextVar("inside_app", default=False)
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from predimp_core.comparison.report_options import ReportOptions
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
 from predimp_core.data.options import Needs
@@ -61,6 +62,7 @@ def required_result() -> Result:
                 st.button("Run again", key="run_again", type="primary", on_click=space.run)
         _regroup(space.result)
         _recut(space.result)
+        _reword(space.result)
         with st.container(key="rescoring"):
             _rescore(space.result)
     return space.result
@@ -79,6 +81,13 @@ def _recut(result: Result) -> None:
     cut = space.choices.get("cut")
     if cut in result.outcome.cuts and cut != result.settings.cut:
         space.result = replace(result, settings=result.settings.changed(cut=cut))
+
+
+def _reword(result: Result) -> None:
+    space = workspace()
+    typed = {name: space.choices.get(name) for name in ReportOptions.model_fields}
+    if (settings := result.settings.changed(**typed)) != result.settings:
+        space.result = replace(result, settings=settings)
 
 
 def _rescore(result: Result) -> None:

@@ -51,11 +51,16 @@ def notice(text: str, tone: Tone = "neutral", headline: str = "") -> None:
     st.html(f'<div class="notice {tone}" role="{role}">{opening}<p>{escape(text)}</p></div>')
 
 
-def number_cards(cards: Iterable[tuple[str, str, str, str]]) -> None:
-    """Numbers side by side, each as its label, value, detail and meaning."""
-    parts = ("label", "value", "detail", "quiet")
-    shown = (
-        "".join(f'<p class="{p}">{escape(text)}</p>' for p, text in zip(parts, card, strict=True))
-        for card in cards
-    )
-    st.html(f'<div class="cards">{"".join(f"<div>{card}</div>" for card in shown)}</div>')
+def number_cards(cards: Iterable[tuple[str, str, str, str]], *, brief: bool = False) -> None:
+    """Numbers side by side, each as its label, value, detail and meaning.
+
+    `brief` cards give their meaning only under the pointer.
+    """
+    parts = ("label", "value", "detail") if brief else ("label", "value", "detail", "quiet")
+
+    def shown(card: tuple[str, ...]) -> str:
+        lines = (f'<p class="{p}">{escape(text)}</p>' for p, text in zip(parts, card, strict=False))
+        tip = f' title="{escape(card[-1])}"' if brief else ""
+        return f"<div{tip}>{''.join(lines)}</div>"
+
+    st.html(f'<div class="cards">{"".join(map(shown, cards))}</div>')

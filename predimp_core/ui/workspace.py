@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from predimp_core.comparison.compare import compare
+from predimp_core.comparison.report_options import ReportOptions
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
 from predimp_core.data.options import ReadOptions
@@ -22,7 +23,7 @@ from predimp_core.ui.visit import visit
 
 # These are chosen beside the result, and refit nothing.
 RESCORING = ("thresholds", "cutoffs", "betas")
-_VIEW_ONLY = (*RESCORING, "subgroup", "cut")
+_VIEW_ONLY = (*RESCORING, "subgroup", "cut", *ReportOptions.model_fields)
 _LARGE_WORK = 2e9  # patients x covariates x resamples: about a minute
 
 
@@ -147,7 +148,8 @@ class Workspace:
     def run(self) -> None:
         self.stop()
         self._problem, self._asked, self._news = None, self._inputs(), ""
-        self.views.pop("ranked", None)
+        for asked in ("ranked", "checked"):
+            self.views.pop(asked, None)
         try:
             order = self.current_order()
         except PredimpError as error:

@@ -26,4 +26,7 @@ SEPARATION = Lesson("lesson_separation", "5. Separation", "What happens when a c
 RARE_EVENTS = Lesson(
     "lesson_rare_events", "6. Rare events", "Which fit is best when events are rare?"
 )
-LESSONS = (ATTACK, TRUTH, NOISE, SIMULATION, SEPARATION, RARE_EVENTS)
+WEAK_MODEL = Lesson(
+    "lesson_weak_model", "7. A weak old model", "Can a marker with nothing new win on every score?"
+)
+LESSONS = (ATTACK, TRUTH, NOISE, SIMULATION, SEPARATION, RARE_EVENTS, WEAK_MODEL)

@@ -1,4 +1,4 @@
-"""Does the answer hold in subgroups, under another method, and beside other markers?"""
+"""Does the answer hold in subgroups, and beside other markers?"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -6,14 +6,13 @@ from functools import partial
 
 import streamlit as st
 
-from predimp_core.analysis.method_comparison import compare_methods
-from predimp_core.analysis.screening import column_cautions, screen
+from predimp_core.analysis.screening import column_cautions, note_screening, screen
 from predimp_core.analysis.variants import cautions_among
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
 from predimp_core.errors import Caution, Remedy
-from predimp_core.figures.models import methods_chart, screening_chart
-from predimp_core.report.group_tables import cautions_text, methods_table, screening_table
+from predimp_core.figures.models import screening_chart
+from predimp_core.report.group_tables import cautions_text, screening_table
 from predimp_core.text.phrases import counted, listed, sentences
 from predimp_core.ui.choices import Choices
 from predimp_core.ui.controls import many_viewed, one_for
@@ -23,14 +22,13 @@ from predimp_core.ui.result.summary import offer
 from predimp_core.ui.text import caption, notice
 from predimp_core.ui.workspace import is_large, workspace
 
-_METHODS_TRIED = 4
 _CAUTIONS_IN_SIGHT = 4
 
 
 def show_checks(result: Result) -> None:
     tabs = {"Subgroups": _subgroups}
     if result.models:
-        tabs |= {"Other fitting methods": _methods, "Other markers": _markers}
+        tabs["Other markers"] = _markers
     lazy_tabs("checks_tab", tabs, result)
 
 
@@ -53,23 +51,6 @@ def _subgroups(result: Result) -> None:
             found = computed("grouping", lambda _: column_cautions(result, column), column)
             _show_cautions(found or (), "grouping", workspace().settle)
     show_section(result, "subgroups")
-
-
-def _methods(result: Result) -> None:
-    st.write("Would another fitting method change my answer? Patients and resamples are the same.")
-    large = is_large(result.development.table, result.settings, _METHODS_TRIED)
-    with st.container():
-        found = computed(
-            "methods", lambda tell: compare_methods(result, progress=tell), large=large
-        )
-    if found is not None:
-        notice(found.sentence, "caution" if found.agree is False else "neutral")
-        _show_cautions(
-            cautions_among(found.variants, result.cautions), "method", workspace().settle
-        )
-        show("methods_plot", partial(methods_chart, found), said=found.sentence)
-        said = sentences(found.sentence, cautions_text(found.variants))
-        show("methods", partial(methods_table, found), said=said)
 
 
 def _markers(result: Result) -> None:
@@ -97,6 +78,7 @@ def _markers(result: Result) -> None:
             "screening", lambda tell: work(progress=tell), wanted, large=large, settle=settle
         )
     if found is not None:
+        note_screening(result, found)
         notice(found.sentence)
         _show_cautions(cautions_among(found.candidates, result.cautions), "candidate", settle)
         ranked = replace(found, candidates=found.ranked)

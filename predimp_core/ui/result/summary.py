@@ -41,8 +41,11 @@ def _source(table: Table) -> str:
 def show_verdict(result: Result) -> None:
     conclusion = result.conclusion
     notice(conclusion.explanation, _TONES.get(result.verdict, "neutral"), conclusion.headline)
+
+
+def show_numbers(result: Result) -> None:
     headline = (result.indices["odds_idi"], result.indices["delta_auc"])
-    number_cards([*map(_index_card, headline), _test_card(result)])
+    number_cards([*map(_index_card, headline), _test_card(result)], brief=True)
 
 
 def show_cautions(result: Result) -> None:

@@ -91,7 +91,7 @@ def _clinical_use(result: Result) -> None:
 def _models(result: Result) -> None:
     for sentence in (computed("adequacy", lambda _: adequacy_sentences(result)) or {}).values():
         paragraph(sentence)
-    show_exhibits(result, "forest", "coefficients", "shapes", "forms")
+    show_exhibits(result, "forest", "coefficients", "marker_effects", "shapes", "forms")
     with st.expander("The effect of one covariate", key="shape_open", on_change="rerun"):
         if st.session_state["shape_open"]:
             _shape(result)

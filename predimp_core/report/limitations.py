@@ -1,0 +1,115 @@
+"""The limitations that follow from this run, and the recipe of its intervals."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from predimp_core.analysis.adequacy import sample_size
+from predimp_core.analysis.planning.plan import plan
+from predimp_core.analysis.robustness import robustness
+from predimp_core.analysis.screening import screening_of
+from predimp_core.comparison.result import Result
+from predimp_core.data.options import Needs
+from predimp_core.errors import PredimpError
+from predimp_core.report.authors import blank
+from predimp_core.report.blocks import Block, Text
+from predimp_core.resampling.intervals import SKEW_STRETCH, UNBOUNDED_STRETCH, WIDEST
+from predimp_core.resampling.what_if import CHANGED
+from predimp_core.text.phrases import counted, listed
+from predimp_core.text.rounding import percent
+
+_FEW_EVENTS = 100
+
+
+def limitations(result: Result) -> Iterator[str]:
+    if result.resampling.refitted:
+        yield "The models have not been tested in other patients, where the gain may be smaller."
+    elif result.settings.validation_rows:
+        yield "The validation patients come from the same data as the development patients."
+    yield from _of_size(result)
+    yield from _of_missing_values(result)
+    if note := result.outcome.censoring_note:
+        yield f"{note} That is wrong if patients left for reasons that foretold their outcome."
+    if result.verdict and (failed := robustness(result).failed):
+        where = listed([check.clause for check in failed], len(failed))
+        yield f"The conclusion depends on how the data are analysed: it changes {where}."
+    if result.conclusion.close:
+        yield "The verdict is a close call, which other resamples could have decided otherwise."
+    if result.cautions:
+        yield f"The analysis raised {counted(len(result.cautions), 'caution')}: see the first page."
+    if not result.has_risks:
+        yield "Patients were chosen by their outcome, so absolute risks could not be assessed."
+    elif result.offers(Needs.RISK) and not result.settings.thresholds:
+        yield "No risk threshold was chosen, so the effect on decisions is shown only as a curve."
+    if found := screening_of(result):
+        yield (
+            f"{counted(len(found.candidates), 'candidate marker')} were also tried on these data. "
+            "The gain of a marker that is chosen from among others is overstated."
+        )
+    yield (
+        "The intervals allow for no choice of marker, form or subgroup that was made after "
+        f"looking at these data. {blank('say what was planned, and what else was tried')}"
+    )
+
+
+def _of_size(result: Result) -> Iterator[str]:
+    if result.outcome.limiting_count < _FEW_EVENTS:
+        yield f"{result.outcome.scarcity}, so performance, and calibration above all, is imprecise."
+    with suppress(PredimpError):
+        if not (size := sample_size(result)).enough:
+            yield f"Riley's criteria ask for {size.needed:,} patients to develop the new model."
+    if result.verdict == "informative":
+        with suppress(PredimpError):
+            yield f"The gain is uncertain, and calls for a new study. {plan(result).sentence}"
+
+
+def _of_missing_values(result: Result) -> Iterator[str]:
+    patients = result.scored.patients
+    if imputed := int(patients.incomplete.sum()):
+        yield (
+            f"Covariates were imputed for {percent(imputed / result.n)} of the patients. That "
+            "assumes that they are missing at random, given what was recorded."
+        )
+    if lost := sum(each.count for each in patients.exclusions if not each.ineligible):
+        yield f"Missing values excluded {counted(lost, 'row')}, which may differ from the rest."
+
+
+def interval_recipe(result: Result) -> Iterator[Block]:
+    """Enough to compute a gain's interval by hand, from the resamples' values."""
+    resampling = result.resampling
+    if not resampling.used:
+        return
+    yield Text("subheading", "How the intervals were computed")
+    if resampling.folds:
+        words = "With K folds, J scored folds in all, and s² the variance of the gain over them:"
+        lines = ["interval = mean ± t(K − 1, 0.975) √(2 s² (1 / J + 1 / (K − 1)))"]
+    elif not resampling.refitted:
+        words = "U is the gain in a resample of the patients, with their risks held fixed:"
+        lines = ["interval = the 2.5% point of U to its 97.5% point"]
+    else:
+        words = (
+            "A is the apparent gain. U is the gain of the models refitted to a resample, scored on "
+            "it, and V their gain scored on the original patients. Over the resamples, m is the "
+            "mean (for odds-IDI, winsorised) and Q a quantile:"
+        )
+        lines = [
+            "estimate = A − m(U − V)",
+            "a− = max(m(U) − Q(U, 0.025), 0);  a+ = max(Q(U, 0.975) − m(U), 0);  w = a− + a+",
+            "v−, v+ = the same two arms of V",
+            f"s± = min(max((a± − a∓) / w, 0), {SKEW_STRETCH});  for odds-IDI, {UNBOUNDED_STRETCH}",
+            f"e± = √(((1 + s±) a±)² + v±²) − a±;  c = min(1, {WIDEST - 1:.2f} w / (e− + e+))",
+            "interval = estimate − (a− + c e−) to estimate + (a+ + c e+)",
+        ]
+    yield Text("paragraph", words)
+    if resampling.stretch > 1 and not resampling.folds:
+        lines.append(f"each arm × {resampling.stretch:.3f}, for the few independent units")
+    yield Text("code", "\n".join(lines))
+    yield Text(
+        "paragraph",
+        "Unless a model has more parameters than half of the patients, the gain is then scored "
+        "twice more with the models as fitted. With g the log of the new over the old probability "
+        f"of an outcome, {CHANGED} patients are first switched to another outcome, chosen in "
+        "proportion to the squared change in g times the lesser of its two probabilities (the mean "
+        f"of four stratified choices); then the weight of {CHANGED} more patients is spread in "
+        "proportion to g². Each moves the gain by some d, and the arm a on that side becomes "
+        "√(a² + d²). These widenings are predimp's own, and were chosen by simulation.",
+    )
