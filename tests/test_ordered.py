@@ -318,19 +318,19 @@ def test_a_measurement_is_offered_two_ways_and_the_cut_one_says_what_it_loses():
 
 
 def test_the_check_of_proportional_odds_holds_its_level():
-    p, outcome = [], run(cohort()).outcome
+    p, groups, outcome = [], [[1], [2], [3, 4]], run(cohort()).outcome
     for seed in range(100):
         data = cohort(200, seed=seed)
         level, matrix = data.y.to_numpy(), np.column_stack([np.ones(200), data[MODELS["new"]]])
         model = METHODS["ml"].fit(Request(replace(outcome, observed=level), matrix, matrix[0] < 0))
-        p += [*parallel_slopes_p(model.basis, model.coefficients[0], level, Sampling())]
+        p += [*parallel_slopes_p(model.basis, model.coefficients[0], groups, level, Sampling())]
     assert np.mean(np.array(p) < 0.05) < 0.09
     assert np.mean(p) == pytest.approx(0.5, abs=0.06)
 
 
 def test_a_clear_failure_of_proportional_odds_offers_several_classes():
     data = cohort(600, (0.3, 0.3, 0.2, 0.2), spread=0.8)
-    result = run(data, cut=2)
+    result = run(data, cut=2, splines={"marker": 5})
     (caution,) = result.cautions
     assert 'not proportional for "marker":' in caution.text
     settings = result.settings.changed(**caution.remedies[0].changes)

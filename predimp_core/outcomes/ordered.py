@@ -132,14 +132,18 @@ class Ordered(Outcome):
         return np.column_stack([score, score**2])
 
     def fit_cautions(self, model: Model, design: Design) -> Iterator[Caution]:
-        p = parallel_slopes_p(model.basis, model.coefficients[0], self.observed, self.sampling)
-        terms = [design.terms[1 + at] for at in np.flatnonzero(p * len(p) < _CLEARLY)]
-        if not terms:
+        # One by one, a spline's terms are too alike to show what they show together.
+        groups: dict[tuple[str, ...], list[int]] = {}
+        for position, term in enumerate(design.terms[1:], 1):
+            groups.setdefault(term.columns, []).append(position)
+        fit = model.basis, model.coefficients[0]
+        p = parallel_slopes_p(*fit, list(groups.values()), self.observed, self.sampling)
+        failed = (names for names, each in zip(groups, p, strict=True) if each * len(p) < _CLEARLY)
+        if not (columns := list(dict.fromkeys(name for names in failed for name in names))):
             return
-        columns = list(dict.fromkeys(name for term in terms for name in term.columns))
         text = (
             f"The odds are clearly not proportional for {named(columns)}: the effect differs along "
-            f"the scale (Brant's test, p < {_CLEARLY} after allowing for the number of terms). "
+            f"the scale (Brant's test, p < {_CLEARLY} after allowing for the number of covariates). "
             "Odds ratios are averages over the cuts, so check the gain and calibration at each."
         )
         if self.grouped or len(self.labels) > MAX_CLASSES:
