@@ -36,3 +36,9 @@ def real(name: str, outcome: str, event: object, covariates: list[str]) -> pd.Da
     numbers = pd.get_dummies(data[covariates], drop_first=True, dtype=float)
     numbers.columns = [f"x{i + 1}" for i in range(numbers.shape[1])]
     return pd.concat([(data[outcome] == event).astype(int).rename("y"), numbers], axis=1)
+
+
+def with_gaps(frame: pd.DataFrame) -> pd.DataFrame:
+    """Three old covariates and a marker each lack a tenth of their values, at random."""
+    rng, names = np.random.default_rng(0), frame.columns[[1, 2, 3, -1]]
+    return frame.assign(**{x: frame[x].mask(rng.random(len(frame)) < 0.1) for x in names})

@@ -18,6 +18,7 @@ from predimp_core.text.phrases import counted, listed, named
 from predimp_core.text.rounding import percent
 
 _MOST_PATTERNS = 8
+_MOST_STATES = 12  # an outcome with more values is a measurement
 
 
 def missing_table(result: Result) -> TextTable:
@@ -45,8 +46,8 @@ def incomplete_table(result: Result) -> TextTable:
         rows.append(["Patients", *(f"{each.sum():,}" for each in groups)])
         for name, column in patients.columns.items():
             if column.kind != "date" and np.nanmin(column.values) < np.nanmax(column.values):
-                is_outcome = name == patients.outcome
-                rows += described(column.as_categories() if is_outcome else column, groups)
+                is_status = name == patients.outcome and column.distinct <= _MOST_STATES
+                rows += described(column.as_categories() if is_status else column, groups)
     caption = "Values are medians (quartiles) or counts (%) of those recorded."
     header = ["Characteristic", "Complete", "Incomplete"]
     return TextTable("Complete and incomplete patients", caption, header, rows)
@@ -58,7 +59,7 @@ def complete_rows_table(result: Result) -> TextTable:
         replace(
             x,
             label=f"{x.label} ({x.n:,})" if x.n else x.label,
-            cautions=(tuple(caution for caution in x.cautions if caution.withholds_verdict)),
+            cautions=tuple(caution for caution in x.cautions if caution.withholds_verdict),
         )
         for x in both
     ]
