@@ -143,7 +143,7 @@ class Ordered(Outcome):
             return
         text = (
             f"The odds are clearly not proportional for {named(columns)}: the effect differs along "
-            f"the scale (Brant's test, p < {_CLEARLY} after allowing for the number of covariates). "
+            f"the scale (Brant's test, p < {_CLEARLY} after allowing for all covariates). "
             "Odds ratios are averages over the cuts, so check the gain and calibration at each."
         )
         if self.grouped or len(self.labels) > MAX_CLASSES:
