@@ -95,8 +95,9 @@ def main(datasets: int) -> None:
         paired = found[..., 0] - found[:, [np.nanargmin(squared)], 0]
         noise = np.nanmax((100 * paired.std(axis=0) / np.sqrt(4 * datasets * squared))[1:])
         rate = scenario.draw(np.random.default_rng(0), 50_000)[1].mean()
+        share = np.nan_to_num(separated[0], nan=1)  # wide data always are
         notes.append(
-            f"{name}: {rate:.1%} events; separated {separated[0]:.0%}; differences from the best "
+            f"{name}: {rate:.1%} events; separated {share:.0%}; differences from the best "
             f"have standard errors up to {noise:.2f}"
         )
     print(f"| Method | {' | '.join(SCENARIOS)} |\n|---|{'---:|' * len(SCENARIOS)}")
