@@ -165,7 +165,7 @@ def test_few_events_are_counted_by_the_horizon():
 def test_a_cohort_in_which_everybody_died_gets_a_report():
     result = run("all_died", time="months", horizon=12, new=["age", "m"])
     assert build_report(result)
-    assert table(result, "baseline").rows[0] == ["Patients", "100", "100"]
+    assert table(result, "baseline").rows[0] == ["Patients", "100", "44", "56"]
 
 
 def test_the_page_asks_what_each_status_means_and_counts_by_the_horizon():

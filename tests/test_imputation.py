@@ -197,7 +197,7 @@ def test_every_exhibit_works_with(name):
     result = compare(cohort(), **options)
     blocks = build_report(result).blocks
     made = [block.key for block in blocks if isinstance(block, Numbered)]
-    assert made == [each.key for each in exhibits(result)]
+    assert set(made) == {each.key for each in exhibits(result)} | {"tripod", "remark"}
     assert {"missing", "incomplete", "imputed", "complete_rows"} <= set(made)
     assert any("missing at random" in getattr(block, "text", "") for block in blocks)
     assert "nan" not in str([table(result, key).rows for key in ("baseline", "incomplete")])

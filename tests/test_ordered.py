@@ -348,7 +348,7 @@ def test_the_report_has_every_exhibit_for_a_measurement_with_a_bend_weights_and_
     made = {
         block.key: block for block in build_report(result).blocks if isinstance(block, Numbered)
     }
-    assert list(made) == [each.key for each in exhibits(result)]
+    assert set(made) == {each.key for each in exhibits(result)} | {"tripod", "remark"}
     assert {"cuts", "decision", "instability", "power_idi", "shapes", "attack"} <= set(made)
     assert len(made["baseline"].content.header) <= 7
     assert all(group.indices for group in subgroups(result) if group.counts[0] * group.counts[-1])

@@ -69,9 +69,9 @@ def _excluded(dataset: Dataset) -> list[str]:
         return []
     lines = [f"Excluded: {sum(each.count for each in reasons):,}"]
     for each in reasons[:_MOST_REASONS]:
-        lines += _wrapped(f"{shortened(each.reason, 120)}: {each.count:,}")
+        lines += _wrapped(f"{shortened(each.reason, 120)} (n = {each.count:,})")
     others = sum(each.count for each in reasons[_MOST_REASONS:])
-    return [*lines, f"other reasons: {others:,}"] if others else lines
+    return [*lines, f"other reasons (n = {others:,})"] if others else lines
 
 
 def _analysed(step: str, dataset: Dataset) -> list[str]:
