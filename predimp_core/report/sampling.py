@@ -137,6 +137,7 @@ def score_table(result: Result) -> TextTable:
     ]
     caption = sentences(
         "The verdict compares the last two columns. The first is scored as it stands.",
+        "The others also have each centre's own baseline." if result.settings.centre else "",
         estimate_note(result),
         "Brackets hold 95% intervals." if result.resampling.used else "",
     )
