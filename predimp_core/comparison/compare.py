@@ -162,7 +162,8 @@ def _fitted(
         if max(design.slopes for design in study.designs) >= events:
             kind = CrossValidation
     parameters = max(each.parameters(outcome) for each in (old, new))
-    plan = plan_of(kind, outcome, settings, parameters if kind.refits else 1)
+    apart = len(outcome.reported(new.design.terms)) - new.parameters(outcome)
+    plan = plan_of(kind, outcome, settings, parameters if kind.refits else 1, apart)
     first, second = procedures
     # Resamples may bring in terms that the fit to all the data left out, but those gain nothing.
     alike = plan.planned > 0 and np.allclose(first.log_odds, second.log_odds, rtol=0, atol=1e-7)

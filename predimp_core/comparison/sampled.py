@@ -45,8 +45,11 @@ def sampling_of(table: Table, patients: Patients, outcome: Outcome, settings: Se
     return Sampling(weight, clusters, outcome.observed if settings.by_outcome else None)
 
 
-def plan_of(kind: type[Plan], outcome: Outcome, settings: Settings, parameters: int = 1) -> Plan:
-    stretch = _small_sample_stretch(outcome, parameters) if settings.robust else 1
+def plan_of(
+    kind: type[Plan], outcome: Outcome, settings: Settings, parameters: int = 1, apart: int = 0
+) -> Plan:
+    """`apart` counts the centres' baselines that are fitted beside the `parameters`."""
+    stretch = _small_sample_stretch(outcome, parameters + apart) if settings.robust or apart else 1
     return kind(outcome, settings.resamples, settings.seed, parameters, stretch=stretch)
 
 
