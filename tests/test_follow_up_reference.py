@@ -14,6 +14,7 @@ from references import FOLDER
 from predimp_core import compare
 from predimp_core.analysis.concordance import concordance
 from predimp_core.figures.follow_up import observed_risk
+from predimp_core.report import build_report
 
 ANSWERS = json.loads((FOLDER / "follow_up.json").read_text())
 DESIGNS = {
@@ -92,3 +93,4 @@ def test_where_follow_up_depends_on_the_marker_the_fit_is_crrs_with_censoring_gr
     result = compare(pd.DataFrame(expected["data"]), "status", 1, **models, **timed)
     found = [each.estimate for each in result.models["new"].coefficients]
     assert found == pytest.approx(expected["coef"], abs=1e-7)
+    assert "groups of similar hazard of censoring" in build_report(result).html()

@@ -73,6 +73,11 @@ class Result:
         return as_recorded(self.study.fitted)
 
     @property
+    def fitting_note(self) -> str:
+        """What the Methods must add about how the outcome entered the fits."""
+        return self.study.fitted.outcome.fitting_note
+
+    @property
     def scored(self) -> Dataset:
         return as_recorded(self.study.scored)
 

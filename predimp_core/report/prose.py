@@ -98,6 +98,7 @@ def _fitting(result: Result, cite: Citations) -> Iterator[str]:
         strength = f", with a penalty weight of {settings.tau:g}"
     cited = cite(*method.works, *([outcome.firth_work] if method.cites_outcome else []))
     yield f"The models were {outcome.regression}, fitted by {method.wording}{cited}{strength}."
+    yield result.fitting_note
     yield method.remark(result.models["new"].model)
     if "penalty" in method.options or settings.tau == "tuned":
         penalties = [
