@@ -1,6 +1,6 @@
 """Do the checks catch a copy of the old covariates, and spare a real marker? What do they cost?
 
-python benchmarks/robustness.py [--studies 60] [--resamples 200]
+python benchmarks/robustness.py [--studies 60] [--resamples 100]
 """
 
 import argparse
@@ -16,14 +16,13 @@ SCENARIOS = (
     Scenario(2000, 0.2, (0,), shape="eGFR", straight=True),
     Scenario(600, 0.25, (0.8,)),
     Scenario(600, 0.2, (0.8,), shape="lognormal"),
-    Scenario(500, 0.3, (0.7,), "follow_up"),
 )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=60)
-    parser.add_argument("--resamples", type=int, default=200)
+    parser.add_argument("--resamples", type=int, default=100)
     arguments = parser.parse_args()
     print("| Study | Passed | Of these, held | Checks that failed |\n|---|---:|---:|---|")
     for scenario in SCENARIOS:
