@@ -339,7 +339,3 @@ class FollowUp(EventOutcome):
             f"Events are those {self.horizon_text}; the other patients stand in for the "
             f"{counted(lost, 'patient')} censored before then."
         )
-
-    @property
-    def groups_note(self) -> str:
-        return "The outcome is that at the end of each patient's follow-up."

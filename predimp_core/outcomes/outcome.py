@@ -339,8 +339,3 @@ class Outcome(ABC):
     def indices_note(self) -> str:
         """What a table of the indices has to add."""
         return self.censoring_note
-
-    @property
-    def groups_note(self) -> str:
-        """What a table of patients by `groups` has to add."""
-        return ""
