@@ -46,7 +46,7 @@ def incomplete_table(result: Result) -> TextTable:
         rows.append(["Patients", *(f"{each.sum():,}" for each in groups)])
         for name, column in patients.columns.items():
             if column.kind != "date" and np.nanmin(column.values) < np.nanmax(column.values):
-                is_status = name == patients.outcome and column.distinct <= _MOST_STATES
+                is_status = name == patients.outcome and len(set(column.values)) <= _MOST_STATES
                 rows += described(column.as_categories() if is_status else column, groups)
     caption = "Values are medians (quartiles) or counts (%) of those recorded."
     header = ["Characteristic", "Complete", "Incomplete"]
