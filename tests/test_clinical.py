@@ -9,7 +9,7 @@ import pytest
 from references import BINARY, CASES, run_case
 from report_cases import PIMA, case, cohort, read
 
-from predimp_core import PredimpError, compare
+from predimp_core import PredimpError, compare, robustness
 from predimp_core.analysis.clinical import (
     classification,
     decision_curves,
@@ -113,7 +113,8 @@ def test_net_benefit_is_the_same_wherever_it_is_shown(name):
 
 def test_new_thresholds_and_betas_refit_nothing(monkeypatch):
     result = run_case("birthwt", method="ml", resamples=40, subgroup="race")
-    monkeypatch.setattr(Regression, "refit", lambda *_: pytest.fail("A model was refitted."))
+    robustness(result)  # its checks are other analyses, which new thresholds must not repeat
+    monkeypatch.setattr(Regression, "refit", lambda *_, **__: pytest.fail("A model was refitted."))
     changed = result.rescored(thresholds=[0.35], betas=[0.77])
     assert all(exhibit.build(changed) for exhibit in exhibits(changed))
     assert power_curve(changed)[0.77] == changed.indices["power_idi_0.77"]

@@ -84,9 +84,9 @@ def test_wide_data_give_both_models_the_wide_firth_with_ridge_and_the_methods_sa
     firth = run("wide", method="firth", old=[], new=old).models["new"].model
     assert in_terms(wide.models["old"].model) == pytest.approx(in_terms(firth))
     assert wide.resampling.kind == "cross_validation"
-    assert "As predimp defines" in methods_paragraphs(wide, Citations())[0]
+    assert "As predimp defines" in " ".join(methods_paragraphs(wide, Citations()))
     narrow = run("pima", method="firth_ridge")
-    assert "As predimp defines" not in methods_paragraphs(narrow, Citations())[0]
+    assert "As predimp defines" not in " ".join(methods_paragraphs(narrow, Citations()))
 
 
 def test_the_left_out_loss_of_a_table_is_exact_however_sparse():
@@ -167,7 +167,7 @@ def test_a_tuned_tau_keeps_firths_nested_test_even_with_imputation_and_gives_no_
     assert tuned.imputations
     assert tuned.nested_test == usual.nested_test
     assert tuned.models["new"].to_frame().lower.isna().all()
-    assert "tuned again in every refit" in methods_paragraphs(tuned, Citations())[0]
+    assert "tuned again in every refit" in " ".join(methods_paragraphs(tuned, Citations()))
 
 
 def test_the_command_takes_a_tuned_tau_and_one_strength_is_tuned_at_a_time(tmp_path, capsys):

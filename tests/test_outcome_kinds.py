@@ -141,12 +141,14 @@ def test_a_class_with_one_patient_is_named():
 
 
 def test_one_wild_value_cannot_turn_noise_into_a_verdict():
-    results = []
+    results, bounded = [], []
     for seed in range(12):
         data = cohort(seed, 200, 0)
         data.loc[0, "x"] = 45
-        results.append(follow_up(data, resamples=200))
-    assert {result.verdict for result in results} <= {"no_evidence", "informative"}
+        results.append(follow_up(data, resamples=200, shape="linear"))
+        bounded.append(follow_up(data, resamples=200))
+    assert not any(result.indices["log_loss"].unstable for result in bounded)
+    assert {result.verdict for result in results + bounded} <= {"no_evidence", "informative"}
     ruled = next(result for result in results if result.indices["log_loss"].unstable)
     assert "Brier score decides" in ruled.conclusion.explanation
     assert any("Log-loss gain" in c.text and '"x" (row 1;' in c.text for c in ruled.cautions)

@@ -14,7 +14,7 @@ BY_KEY = {sample.key: sample for sample in SAMPLES}
 VERDICTS = {
     "rotterdam": "improved",
     "trace": "improved",
-    "mgus": "improved",
+    "mgus": "informative",
     "pbc": "informative",
     "asah": "informative",
     "endometrial": "informative",

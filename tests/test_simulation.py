@@ -58,7 +58,8 @@ def test_each_data_set_scores_as_compare_scores_it(scenario, terms):
     for row in range(3):
         frame = pd.DataFrame(data.columns[row, 1:].T.astype(float), columns=list("abc"))
         frame["y"] = data.event[row]
-        result = compare(frame, "y", old=["a"], new=list("abc")[:terms], method="ml", resamples=0)
+        models = {"old": ["a"], "new": list("abc")[:terms], "method": "ml", "shape": "linear"}
+        result = compare(frame, "y", **models, resamples=0)
         for key, value in result.indices.items():
             assert values[key][row] == pytest.approx(value.apparent, abs=2e-5), key
 
