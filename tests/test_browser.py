@@ -37,13 +37,18 @@ def test_from_upload_to_the_numbers_of_r_the_attack_and_the_report(visitor):
     visitor.open()
     visitor.upload(FOLDER / case["data"])
     visitor.set_up(case)
+    for name in case["new"]:  # R's models are straight lines
+        forms = visitor.page.locator(f".st-key-form_{name}")
+        for label in ("Log", "Line"):  # one that is already pressed would pin nothing
+            forms.get_by_text(label, exact=True).click()
+            visitor.settle()
     visitor.click("Compare the models")
     assert "improves prediction" in visitor.page.locator(".headline").inner_text()
     from_r = case["methods"]["flic"]["indices"]
     assert_shows(cells(visitor, "indices", "Odds-IDI")[0], from_r["odds_idi"])
     assert_shows(cells(visitor, "indices", "ΔAUC")[0], from_r["auc"]["delta"])
     assert f"χ² = {case['methods']['firth']['nested_test']['chisq']:.2f}" in visitor.text()
-    expected = compare(FOLDER / case["data"], **{key: case[key] for key in BASE})
+    expected = compare(FOLDER / case["data"], **{key: case[key] for key in BASE}, shape="linear")
     assert expected.conclusion.explanation in visitor.text()
 
     visitor.click("Fake marker", "link")

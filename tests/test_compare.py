@@ -144,6 +144,9 @@ def test_a_real_marker_improves_prediction(name):
     assert result.indices["odds_idi"].lower > 0
 
 
+QUICK = {"betas": [], "didi_grid": [0.5], "resamples": 200}
+
+
 @pytest.mark.parametrize("markers", [1, 4])
 def test_noise_added_to_real_data_is_rarely_an_improvement(markers):
     data, old = pd.read_csv(FOLDER / "data/birthwt.csv"), CASES["birthwt"]["old"]
@@ -151,9 +154,7 @@ def test_noise_added_to_real_data_is_rarely_an_improvement(markers):
     verdicts = []
     for trial in range(100):
         data[names] = rng.normal(size=(len(data), markers))
-        verdicts.append(
-            compare(data, "low", 1, old, old + names, resamples=200, seed=trial).verdict
-        )
+        verdicts.append(compare(data, "low", 1, old, old + names, seed=trial, **QUICK).verdict)
     assert verdicts.count("improved") <= 5
 
 
@@ -163,7 +164,7 @@ def test_a_useful_normal_marker_is_usually_found_and_rarely_unstable():
         data = pd.DataFrame(rng.normal(size=(300, 3)), columns=["a", "b", "marker"])
         data["y"] = rng.random(300) < expit(-1 + data @ np.array([0.7, 0.5, 0.7]))
         results.append(
-            compare(data, "y", None, ["a", "b"], ["a", "b", "marker"], resamples=200, seed=trial)
+            compare(data, "y", None, ["a", "b"], ["a", "b", "marker"], seed=trial, **QUICK)
         )
     assert np.mean([result.verdict == "improved" for result in results]) >= 0.7
     assert np.mean([result.indices["odds_idi"].unstable for result in results]) <= 0.05
