@@ -1,9 +1,18 @@
-"""A dashboard on loopback and a real Chromium, for the browser tests."""
+"""A dashboard on loopback and a real Chromium, for the browser tests; and one reset for all."""
 
 import os
+import sys
 
 import pytest
 from browsing import Visitor, chromium_path, launch, running_server
+
+
+@pytest.fixture(autouse=True)
+def own_main_module():
+    """Streamlit's AppTest leaves the page as `__main__`, which a spawned process would then run."""
+    main = sys.modules["__main__"]
+    yield
+    sys.modules["__main__"] = main
 
 
 @pytest.fixture(scope="session")
