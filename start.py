@@ -33,7 +33,8 @@ def main(arguments: list[str]) -> int:
         sys.exit("predimp needs Python 3.11 or later.")
     if arguments[:1] == ["test"]:
         install(".[test]")
-        workers = ["-n", "3", "--dist", "loadfile"]  # the browser tests mostly wait
+        # The browser tests are long and often wait, so they start first, beside a spare worker.
+        workers = ["-n", "3", "--dist", "loadfile", "--no-loadscope-reorder"]
         return subprocess.call([PYTHON, "-m", "pytest", *workers, *arguments[1:]], cwd=ROOT)
     install(".")
     command = [str(PYTHON), "-m", "predimp_core", *arguments]
