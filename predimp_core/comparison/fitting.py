@@ -163,8 +163,7 @@ def describe_models(
 ) -> dict[str, FittedModel]:
     """Add each coefficient's interval and p-value."""
     outcome = study.fitted.outcome
-    step = max(8, _INFERRED_CELLS // len(outcome.observed))
-    step = max(1, min(step, 2**21 // max(model.coefficients.size for model in models) ** 2))
+    step = max(8, _INFERRED_CELLS // (len(outcome) * models[1].coefficients[0, ..., 0].size))
     wanted = [
         np.flatnonzero(
             np.resize([x.kind != "centre" for x in design.terms], model.coefficients.size)

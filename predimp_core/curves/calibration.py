@@ -69,7 +69,7 @@ def calibration_slope(forecast: RiskForecast) -> Array:
     """
     cohort = forecast.cohort
     log_odds, defined = _finite(forecast)
-    present = cohort.class_weight > 0
+    present = cohort.class_weight() > 0
     highest = np.where(present, log_odds[:, None], -np.inf).max(axis=-1)
     lowest = np.where(present, log_odds[:, None], np.inf).min(axis=-1)
     defined &= (highest > lowest[:, ::-1] + _CONSTANT).all(axis=-1)

@@ -28,7 +28,7 @@ def roc_curve(forecast: RiskForecast) -> RocCurve:
     forecast = scored_patients(forecast)
     ranking = Ranking(forecast.log_odds, forecast.resolution)
     starts = ranking.tie_start[:-1]
-    tied = np.add.reduceat(forecast.cohort.class_weight[:, ranking.order], starts, axis=1)
+    tied = np.add.reduceat(forecast.cohort.class_weight()[:, ranking.order], starts, axis=1)
     positive = np.pad(tied[:, ::-1].cumsum(axis=1), ((0, 0), (1, 0)))
     threshold = np.r_[np.nan, forecast.risk()[ranking.order[starts]][::-1]]
     return RocCurve(threshold, *positive / positive[:, -1:])

@@ -88,7 +88,7 @@ def risk_change_chart(
     axes = risk_axis(f"{before}: risk", top), risk_axis(f"{after}: risk", top)
     panels = []
     for side, title in SIDES.items():
-        rows = old.cohort.class_weight[..., side, :].ravel() > 0
+        rows = old.cohort.class_weight()[..., side, :].ravel() > 0
         points = cloud(old.risk().ravel()[rows], new.risk().ravel()[rows], top, colour)
         panels.append(Panel(*axes, [points], title, cutoffs, cutoffs, diagonal=True))
     return Chart("Old risk against new risk", "Each point is a patient.", panels)
@@ -122,7 +122,7 @@ def distribution_panel(
 ) -> Panel:
     top, lines = risk_ceiling(forecasts.values()), []
     for label, forecast, colour in _coloured(forecasts, colours):
-        weight = forecast.cohort.class_weight[..., side, :].ravel()
+        weight = forecast.cohort.class_weight()[..., side, :].ravel()
         patients = np.count_nonzero(weight)
         bins = 10 if patients < 300 else 20 if patients < 3000 else 40
         share, edges = np.histogram(forecast.risk().ravel(), bins, (0, top), weights=weight)

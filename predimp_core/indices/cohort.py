@@ -5,6 +5,7 @@ from copy import copy
 import numpy as np
 
 from predimp_core.arrays import Array, weighted_sum
+from predimp_core.memo import Memo, remembered
 
 NONEVENTS, EVENTS = 0, 1
 
@@ -21,10 +22,10 @@ class Cohort:
     """
 
     def __init__(self, member: Array, weight: Array) -> None:
-        self.member, self.weight = member, weight
+        self.member, self.weight, self.memo = member, weight, Memo()
         self.classes = member.shape[-2]
-        self.class_weight = weight[..., None, :] * member.astype(weight.dtype)
-        self.class_total = self.class_weight.sum(axis=-1).astype(float)
+        self._marks = member.astype(weight.dtype)
+        self.class_total = weighted_sum(weight[..., None, :], self._marks).astype(float)
         self.share = self.class_total / self.class_total.sum(axis=-1, keepdims=True)
 
     @classmethod
@@ -36,8 +37,9 @@ class Cohort:
     def part(self, run: slice, parts: int) -> "Cohort":
         """Some patients, standing in for all: a mean averaged over the `parts` is the whole's."""
         part = copy(self)
-        part.member, part.weight = self.member[..., run], self.weight[..., run]
-        part.class_weight, part.class_total = self.class_weight[..., run], self.class_total / parts
+        part.member, part._marks = self.member[..., run], self._marks[..., run]
+        part.weight, part.class_total = self.weight[..., run], self.class_total / parts
+        part.memo = Memo()
         return part
 
     @property
@@ -48,17 +50,30 @@ class Cohort:
     def event_rate(self) -> Array:
         return self.share[..., EVENTS]
 
+    @remembered
+    def class_weight(self) -> Array:
+        """The weights (..., M, n), with zero outside each class."""
+        return self.weight[..., None, :] * self._marks
+
+    @remembered
+    def share_of_class(self) -> Array:
+        """Each patient's weight (..., n) over that of their class."""
+        inverse = 1 / self.class_total.astype(self.weight.dtype)
+        return self.weight * (inverse[..., None, :] @ self._marks)[..., 0, :]
+
     def class_means(self, values: Array) -> Array:
         """The weighted mean of values (..., n) in each class: (..., M)."""
-        return self._class_sums(values) / self.class_total
+        values = values.astype(self.weight.dtype, copy=False)[..., None, :]
+        return _total(values, self.class_weight()) / self.class_total
 
     def mean(self, values: Array) -> Array:
-        return self._class_sums(values).sum(axis=-1) / self.class_total.sum(axis=-1)
+        values = values.astype(self.weight.dtype, copy=False)
+        return _total(values, self.weight) / self.class_total.sum(axis=-1)
 
-    def _class_sums(self, values: Array) -> Array:
-        values = values.astype(self.weight.dtype, copy=False)[..., None, :]
-        with np.errstate(invalid="ignore", over="ignore"):
-            sums = weighted_sum(values, self.class_weight)
-            if np.isnan(sums).any():  # an infinite loss counts only where its weight is not zero
-                sums = weighted_sum(np.where(self.class_weight > 0, values, 0), self.class_weight)
-        return sums.astype(float)
+
+def _total(values: Array, weight: Array) -> Array:
+    with np.errstate(invalid="ignore", over="ignore"):
+        sums = weighted_sum(values, weight)
+        if np.isnan(sums).any():  # an infinite loss counts only where its weight is not zero
+            sums = weighted_sum(np.where(weight > 0, values, 0), weight)
+    return sums.astype(float)

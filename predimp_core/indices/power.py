@@ -1,45 +1,65 @@
 """Power-IDI and its mean over beta, DIDI (Hayashi and Eguchi, 2019)."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy.special import logit
 
-from predimp_core.arrays import Array, weighted_sum
-from predimp_core.indices.forecast import RiskForecast, over_classes
+from predimp_core.arrays import Array, chunks, log_one_plus_exp, one_minus_exp, weighted_sum
+from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.index import Index
-from predimp_core.indices.margins import Margins
+from predimp_core.indices.interpolation import LOWEST, Interpolation, tabulate
 from predimp_core.memo import remembered
 
 BETAS = (0.2, 0.3, 0.4)
 DIDI_GRID = (0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99)
+_CELLS = 2**15
 
 
-@remembered
-def power_score(forecast: RiskForecast, beta: float) -> Array:
-    """(Mean of r^beta - 1 among events, plus the same among non-events) / beta.
+def mean_power_score(forecast: RiskForecast, grid: tuple[float, ...]) -> Array:
+    """(Mean of r^beta - 1 among events, plus the same among non-events) / beta, over the grid.
 
     r is q after the log-odds are turned into (log-odds - logit of the event rate) / (1 - beta).
     """
-    margins, share = _centred_margins(forecast)
-    return -weighted_sum(margins.one_minus_power(beta), share).astype(float) / beta
+    if (places := _places(forecast)) is not None:
+        return places.total(_table(grid)).astype(float)
+    margin, share = _centred_margins(forecast)
+    return weighted_sum(patient_power_score(margin, grid), share).astype(float)
+
+
+def patient_power_score(margin: Array, grid: tuple[float, ...]) -> Array:
+    """The mean over the grid of (r^beta - 1) / beta, for r = expit(margin / (1 - beta))."""
+    total = np.zeros_like(margin)
+    for some in chunks(len(grid), _CELLS // margin.size):
+        beta = np.array(grid[some], margin.dtype).reshape(-1, *[1] * margin.ndim)
+        scaled = margin / (1 - beta)
+        log_r = np.minimum(scaled, 0) - log_one_plus_exp(-np.abs(scaled))
+        total -= (one_minus_exp(beta * log_r) / beta).sum(axis=0)
+    return total / len(grid)
+
+
+@lru_cache(32)
+def _table(grid: tuple[float, ...]) -> Array:
+    return tabulate(partial(patient_power_score, grid=grid))
 
 
 @remembered
-def _centred_margins(forecast: RiskForecast) -> tuple[Margins, Array]:
+def _places(forecast: RiskForecast) -> Interpolation | None:
+    """For resamples, which are scored in single precision, unless a risk is far out."""
+    margin, share = _centred_margins(forecast)
+    quick = share.dtype == np.float32 and margin.min() >= LOWEST
+    return Interpolation(margin, share) if quick else None
+
+
+@remembered
+def _centred_margins(forecast: RiskForecast) -> tuple[Array, Array]:
     """The centred log-odds of the observed class, and each patient's share of their class."""
     cohort = forecast.cohort
     prior = logit(cohort.event_rate).astype(forecast.log_odds.dtype)
-    margin = (forecast.log_odds - prior[..., None]) * forecast.sign()
-    share = over_classes(
-        cohort.class_weight / cohort.class_total[..., None].astype(cohort.weight.dtype)
-    )
-    return Margins(margin), share
-
-
-def mean_power_score(forecast: RiskForecast, grid: Sequence[float]) -> Array:
-    return np.mean([power_score(forecast, beta) for beta in grid], axis=0)
+    margin = forecast.log_odds - prior[..., None]
+    margin *= forecast.sign()
+    return margin, cohort.share_of_class()
 
 
 def power_idi(beta: float) -> Index:

@@ -9,6 +9,7 @@ import numpy as np
 
 from predimp_core.arrays import Array, chunks, take_batch
 from predimp_core.memo import Memo, remembered
+from predimp_core.stopping import checkpoint
 
 _BLOCK_CELLS = 2**18  # a block of column products stays in the processor's cache
 _KEPT_CELLS = 2**24  # beyond this the products are rebuilt block by block instead of kept
@@ -108,8 +109,9 @@ class Basis:
         columns = self.cast(values.dtype)
         if columns.ndim > 2:
             return np.matvec(columns, values)
-        # Unlike `@`, `dot` lets other threads work however small its result.
-        return np.dot(values.reshape(-1, self.patients), columns.T).reshape(*values.shape[:-1], -1)
+        # Unlike `@`, `dot` lets other threads work however small its result; but it copies a slice.
+        product = np.dot if columns.flags.c_contiguous else np.matmul
+        return product(values.reshape(-1, self.patients), columns.T).reshape(*values.shape[:-1], -1)
 
     def gram(self, weight: Array) -> Array:
         """X'WX for each member: (batch, n) -> (batch, p, p)."""
@@ -146,6 +148,7 @@ class Basis:
 
     def _blocks(self, dtype: np.dtype, cells_per_patient: int) -> Iterator[tuple[slice, Array]]:
         for part in chunks(self.patients, max(256, _BLOCK_CELLS // cells_per_patient)):
+            checkpoint()
             yield part, self.cast(dtype)[..., part]
 
     def _products(self, dtype: np.dtype) -> Iterable[tuple[slice, Array]]:

@@ -10,6 +10,7 @@ import numpy as np
 from predimp_core.arrays import Array, take_batch
 from predimp_core.models.basis import PART_PATIENTS, Basis
 from predimp_core.models.solver import Point
+from predimp_core.stopping import checkpoint
 
 
 class Likelihood(NamedTuple):
@@ -55,6 +56,7 @@ class Family(ABC):
             yield self
             return
         for run, basis in self.basis.parts(self.weight.dtype):
+            checkpoint()
             outcomes = {name: getattr(self, name)[..., run] for name in self.outcomes}
             yield replace(self, basis=basis, weight=self.weight[:, run], **outcomes)
 
@@ -154,10 +156,10 @@ class Penalised:
 
 @dataclass(frozen=True)
 class Linearised:
-    """A resample's objective, with the curvature and the penalty's gradient of the full data.
+    """An objective with the curvature, and the penalty's gradient, of the full data's peak.
 
-    It needs no information matrix, and has nearly the same maximum where the data fix every
-    patient's log-odds closely.
+    It needs no information matrix. Where the data fix every patient's log-odds closely, a
+    resample has nearly the same maximum under it.
     """
 
     family: Family

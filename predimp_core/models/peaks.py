@@ -11,26 +11,31 @@ import numpy as np
 from predimp_core.arrays import Array
 from predimp_core.errors import PredimpError
 from predimp_core.models.family import Family, Penalised
+from predimp_core.models.large_profile import is_large
 from predimp_core.models.solver import Peak, maximise
 
 _TOLERANCE = 1e-17
 _CONVERGED = 1e-8
 _OUTLYING_TERMS = 3
 _MOST_RIVALS = 3
+_SEARCH_WORK = 2e9  # starts x patients x parameters², which only a very large model reaches
 
 
-def highest_peak(objective: Penalised, ml: Array) -> tuple[Peak, Array | None]:
+def highest_peak(objective: Penalised, ml: Peak) -> tuple[Peak, Array | None]:
     """The peak, and the next highest maxima (m, k); None if no patient is outlying enough for any.
 
-    `ml` (1, k) is where the search for the ML estimate ended.
+    `ml` is where the search for the ML estimate ended.
     """
-    starts = np.vstack([ml, 0 * ml]) if objective.tau else ml
-    peaks = _climb(objective, starts)
+    family = objective.family
+    large = is_large(family.basis.patients, family.size)
+    one_start = not objective.tau or (large and not _has_outlier(objective, ml))
+    peaks = _climb(objective, ml.theta if one_start else np.vstack([ml.theta, 0 * ml.theta]))
     best = peaks.take([0])
     if not (objective.tau and (len(peaks.theta) > 1 or _has_outlier(objective, best))):
         return best, None
     for _ in range(4):
-        peaks = _climb(objective, np.vstack([peaks.theta, _switched(objective, best.theta, ml)]))
+        starts = np.vstack([peaks.theta, _switched(objective, best.theta, ml.theta)])
+        peaks = _climb(objective, starts)
         best, earlier = peaks.take([0]), best
         if best.value[0] < earlier.value[0] + 1e-6:
             break
@@ -38,10 +43,11 @@ def highest_peak(objective: Penalised, ml: Array) -> tuple[Peak, Array | None]:
 
 
 def largest_variance(family: Family, peak: Peak) -> float:
-    """An upper bound on the variance of any patient's fitted log-odds."""
-    columns = family.basis.columns
-    farthest = np.einsum("jn,jn->n", columns, columns)
-    return float(farthest.max() * np.linalg.eigvalsh(peak.inverse[0]).max(initial=0))
+    """The largest variance of any patient's fitted log-odds, of any class or cut."""
+    basis = family.basis
+    coefficients = family.coefficients(0 * peak.theta).size
+    jacobian = family.jacobian(peak.theta, coefficients).reshape(-1, basis.size, family.size)
+    return float(basis.quadratic(jacobian @ peak.inverse[0] @ jacobian.mT).max())
 
 
 def _climb(objective: Penalised, starts: Array) -> Peak:
@@ -59,7 +65,7 @@ def _climb(objective: Penalised, starts: Array) -> Peak:
 
 def _has_outlier(objective: Penalised, peak: Peak) -> bool:
     """Whether one patient could hold a third of the information in some direction."""
-    return largest_variance(objective.family, peak) / 4 > 0.5
+    return not largest_variance(objective.family, peak) / 4 <= 0.5
 
 
 def _switched(objective: Penalised, theta: Array, ml: Array) -> Array:
@@ -74,4 +80,5 @@ def _switched(objective: Penalised, theta: Array, ml: Array) -> Array:
         for base, slope in product(bases, slopes):
             for value in {0, bases[1, slope], *base[slopes]} - {base[slope]}:
                 starts.append(np.where(np.arange(family.size) == slope, value, base))
-    return np.array(starts) @ np.linalg.inv(rotation).T
+    affordable = int(_SEARCH_WORK / (family.basis.patients * family.size**2))
+    return np.array(starts[: max(affordable, 4)]) @ np.linalg.inv(rotation).T

@@ -6,9 +6,11 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtrc
 
-from predimp_core.arrays import Array, precision
+from predimp_core.arrays import Array, chunks, precision
+from predimp_core.memo import Memo, remembered
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import Family, Linearised, Penalised, pin_unidentified
+from predimp_core.models.large_profile import is_large, large_inference
 from predimp_core.models.left_out import firth_left_out
 from predimp_core.models.logistic import Logistic
 from predimp_core.models.model import Inference, RatioTest, Refits
@@ -29,6 +31,7 @@ _QUICK_FIRTH = 1e-3
 _QUICK_ML = 1e-5  # tighter, so that a separated resample has time to show its growing variance
 _QUICK_LINEARISED = 1e-5  # its steps shrink less quickly
 _MANY_PATIENTS = 20_000
+_PROFILED_CELLS = 2**21
 
 
 class Regression:
@@ -47,12 +50,9 @@ class Regression:
         self.separation = self._find_separation() if runs_away(self.peak, family)[0] else []
         self.rivals: Array | None = None
         if tau or not self.separation:
-            self.peak, self.rivals = highest_peak(self.objective, self.peak.theta)
+            self.peak, self.rivals = highest_peak(self.objective, self.peak)
         self.coefficients = self._finish(family, self.peak.theta)
-        self._penalty_gradient: Array | None = None
-        if not self.separation and self._is_closely_fixed():
-            # At the peak, the penalty's gradient cancels the score.
-            self._penalty_gradient = -family.evaluate(self.peak.theta).score[0]
+        self.memo = Memo()
 
     @property
     def basis(self) -> Basis:
@@ -101,11 +101,20 @@ class Regression:
     def infer(self, positions: Array) -> Inference:
         """Profile likelihood limits and likelihood-ratio p-values, penalised if the fit is."""
         parameter = self.family.parameter_of_coefficient(self.coefficients.size)[positions]
-        known = parameter >= 0
-        found = np.full((4, len(positions)), np.nan)
-        if known.any():
-            directions = self.family.lift(self.basis.to_terms)[parameter[known]]
-            found[:, known] = profile_inference(self.objective, self.peak, directions, self.rivals)
+        directions = self.family.lift(self.basis.to_terms)[parameter]
+        found, wanted = np.full((4, len(positions)), np.nan), parameter >= 0
+        one_peak = self.rivals is None or not len(self.rivals)
+        if wanted.any() and one_peak and is_large(self.basis.patients, self.family.size):
+            found[:, wanted] = large_inference(
+                self._linearised(), self.peak.theta, directions[wanted]
+            )
+            wanted &= np.isnan(found).any(axis=0)
+        # Each member of an exact search holds several matrices.
+        for part in chunks(wanted.sum(), _PROFILED_CELLS // max(self.family.size, 1) ** 2):
+            rows = np.flatnonzero(wanted)[part]
+            found[:, rows] = profile_inference(
+                self.objective, self.peak, directions[rows], self.rivals
+            )
         return Inference(*found)
 
     def test_against(self, old: Self) -> RatioTest | None:
@@ -128,6 +137,13 @@ class Regression:
         inflation = np.tensordot(peak.inverse, np.linalg.inv(self.peak.inverse[0]))
         return np.abs(inflation) < 50 + 10 * self.family.size
 
+    @remembered
+    def _linearised(self) -> Linearised:
+        # At the peak, the penalty's gradient cancels the score.
+        score = self.family.evaluate(self.peak.theta).score[0]
+        return Linearised(self.family, self.peak.inverse[0], -score)
+
+    @remembered
     def _is_closely_fixed(self) -> bool:
         """Whether `Linearised` errs by only a few thousandths of a standard error.
 
@@ -135,12 +151,12 @@ class Regression:
         """
         if self.basis.patients < _MANY_PATIENTS or self.basis.size == 1 or self.tau > FIRTH:
             return False
-        return largest_variance(self.family, self.peak) < 0.05
+        return not self.separation and largest_variance(self.family, self.peak) < 0.05
 
     def _quick_objective(self, family: Family) -> tuple[Penalised | Linearised, float]:
-        if self._penalty_gradient is None:
+        if not self._is_closely_fixed():
             return Penalised(family, self.tau), _QUICK_FIRTH if self.tau else _QUICK_ML
-        return Linearised(family, self.peak.inverse[0], self._penalty_gradient), _QUICK_LINEARISED
+        return replace(self._linearised(), family=family), _QUICK_LINEARISED
 
     def _finish(self, family: Family, theta: Array) -> Array:
         """From the maximum to the coefficients that predict. Variants of Firth adjust them here."""

@@ -14,6 +14,7 @@ from predimp_core.arrays import Array
 from predimp_core.models.timeline import Timeline, ratio
 
 _RUN = 16
+_WITHIN_RUN = np.tri(_RUN, dtype=np.float32).T
 
 
 class RiskSets:
@@ -173,7 +174,6 @@ def _running_sums(values: Array) -> Array:
     batch, length = values.shape
     padded = np.zeros((batch, _padded(length)), values.dtype)
     padded[:, 1 : length + 1] = values
-    within = np.tri(_RUN, dtype=values.dtype).T
-    runs = (padded.reshape(-1, _RUN) @ within).reshape(batch, -1, _RUN)
+    runs = (padded.reshape(-1, _RUN) @ _WITHIN_RUN).reshape(batch, -1, _RUN)
     runs[:, 1:] += np.cumsum(runs[:, :-1, -1], axis=1, dtype=float).astype(runs.dtype)[..., None]
     return runs

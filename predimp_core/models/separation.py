@@ -3,6 +3,7 @@
 import numpy as np
 
 from predimp_core.arrays import Array
+from predimp_core.stopping import checkpoint
 
 _SLACK = 1e-7
 _ROWS_PER_ROUND = 500
@@ -46,6 +47,7 @@ def _direction(contrasts: Array, costly: Array) -> Array | None:
     # Few rows ever bind, so they are brought in as they are found violated.
     rows = np.arange(0, len(contrasts), 1 + len(contrasts) // _ROWS_PER_ROUND)
     while True:
+        checkpoint()
         solution = linprog(
             np.tile(costly, 2).astype(float),
             A_ub=-np.vstack([both_signs[rows], both_signs.sum(axis=0) / np.sqrt(len(contrasts))]),

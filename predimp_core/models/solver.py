@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 
 from predimp_core.arrays import Array
+from predimp_core.stopping import checkpoint
 
 _LONGEST_STEP = 5.0  # root mean square change in the log-odds, on an orthonormal basis
 
@@ -76,6 +77,7 @@ def maximise(
         reach: Array = np.ones(batch)
         limit = np.broadcast_to(tolerance, batch)
         for iteration in range(iterations + 1):
+            checkpoint()
             step, remaining = _newton_step(guide, gradient, None if held is None else held[active])
             decrement = np.abs(np.vecdot(step, gradient - remaining))
             converged = decrement < limit[active]

@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from predimp_core.stopping import obey
+
 Progress = Callable[[float], None]
 """Is told the share of the work that is done. It may raise `Cancelled` to stop the work."""
 
@@ -44,9 +46,11 @@ def run_tasks(
         stack.enter_context(single_threaded_blas())
         if executor is None:
             wanted = max(2, _CELLS_AT_ONCE // cells) if cells >= _WORTH_SHARING else 1
-            executor = ThreadPoolExecutor(min(_cores(), _MOST_THREADS, wanted))
+            threads, stop = min(_cores(), _MOST_THREADS, wanted), threading.Event()
+            executor = ThreadPoolExecutor(threads, initializer=obey, initargs=(stop,))
             # A stop waits for batches, so that their memory is free; a lone task may be a long fit.
             stack.callback(executor.shutdown, wait=len(items) > 1)
+            stack.callback(stop.set)
         # A cluster can send what the tasks share to each worker once.
         handle = executor.share(shared) if hasattr(executor, "share") else shared
         futures = [executor.submit(_run, task, handle, item) for item in items]

@@ -1,0 +1,73 @@
+"""Profile limits for a large model, at the cost of a few predictions for each.
+
+An exact profile needs an information matrix at every step of every limit, which grows as the cube
+of the terms. Here the likelihood is exact, Firth's penalty follows its tangent at the peak, and
+every step borrows the peak's curvature. The limits of maximum likelihood stay exact.
+"""
+
+import numpy as np
+from scipy.special import chdtrc
+
+from predimp_core.arrays import Array
+from predimp_core.models.family import Linearised
+from predimp_core.models.model import Inference
+from predimp_core.models.profile import Z_95
+from predimp_core.stopping import checkpoint
+
+_EXACT_WORK = 3e8
+_STEPS = 40
+_TOLERANCE = 1e-5  # a squared step in standard errors; the step that meets it is still taken
+
+
+def is_large(patients: int, parameters: int) -> bool:
+    return patients * parameters**3 > _EXACT_WORK or patients * parameters > _EXACT_WORK / 300
+
+
+def large_inference(objective: Linearised, peak: Array, directions: Array) -> Inference:
+    """As `profile_inference` for the parameters `peak` (1, k), with NaN where a search failed."""
+    standard_error = np.sqrt(np.vecdot(directions @ objective.inverse, directions))
+    unit = directions / standard_error[:, None]
+    estimate, top = unit @ peak[0], objective.evaluate(peak).value
+    wald = np.full(len(unit), Z_95)
+    starts = np.concatenate([wald, wald, -estimate])
+    floor = np.repeat([top - Z_95**2 / 2, top - Z_95**2 / 2, [np.nan]], len(unit))
+    reach, value = _search(objective, peak, np.vstack([unit, -unit, unit]), starts, floor)
+    above, below, _ = reach.reshape(3, -1)
+    lower, upper = standard_error * [estimate - below, estimate + above]
+    chisq = 2 * (top - value[-len(unit) :])
+    return Inference(standard_error, lower, upper, chdtrc(1, chisq.clip(0)))
+
+
+def _search(
+    objective: Linearised, peak: Array, unit: Array, reach: Array, floor: Array
+) -> tuple[Array, Array]:
+    """Maximise across each direction, and move along it until the value is at its `floor`.
+
+    Where that is NaN, it stays at its first `reach`. Returns each final reach and value.
+    """
+    path = unit @ objective.inverse
+    theta = peak + reach[:, None] * path
+    found, active = np.full((2, len(unit)), np.nan), np.arange(len(unit))
+    damping, before = np.ones(len(unit)), np.full(len(unit), np.inf)
+    for _ in range(_STEPS):
+        checkpoint()
+        with np.errstate(all="ignore"):
+            value, gradient, *_ = objective.evaluate(theta)
+            slope = np.vecdot(gradient, path)
+            across = gradient @ objective.inverse - slope[:, None] * path
+            decrement = np.vecdot(across, gradient)
+            value = value + decrement / 2
+            along = np.where(np.isnan(floor), 0, np.clip((floor - value) / slope, -1, 3))
+        # Far from the peak the curvature can be much greater, and whole steps would then swing.
+        damping[(decrement > before / 2) & (np.abs(along) < 0.1)] *= 0.7
+        theta = theta + damping[:, None] * across + along[:, None] * path
+        reach = reach + along
+        done = decrement + along**2 < _TOLERANCE * np.maximum(1, reach**2 / 4)
+        found[:, active[done]] = reach[done], value[done]
+        going = ~done & np.isfinite(decrement + along)
+        if not going.any():
+            break
+        active, theta, path, reach, floor, damping, before = (
+            each[going] for each in (active, theta, path, reach, floor, damping, decrement)
+        )
+    return found[0], found[1]
