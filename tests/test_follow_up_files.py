@@ -140,9 +140,12 @@ def test_dates_whose_day_and_month_could_be_either_are_asked_about():
     assert values(run(typed, **next(iter(remedies.values())))) == expected
 
 
-def test_an_entry_may_be_a_date():
+@pytest.mark.parametrize("as_numbers", [False, True])
+def test_an_entry_may_be_a_date(as_numbers):
     data, entry = read("dates"), read("late_entry").entry_day
     data["seen"] = pd.to_datetime(data.enrolled) + pd.to_timedelta(entry, "D")
+    for name in ("enrolled", "last_seen", "seen") if as_numbers else ():
+        data[name] = pd.to_datetime(data[name]).dt.strftime("%Y%m%d").astype(int)
     assert values(run(data, dates=("enrolled", "last_seen"), entry="seen"))[1] == 0.429321
 
 

@@ -207,6 +207,16 @@ def test_screening_uses_the_same_patients_and_survives_a_bad_candidate():
     json.dumps(found.to_dict(), allow_nan=False)
 
 
+def test_screening_imputes_for_every_candidate_or_for_none():
+    data = pd.read_csv(DATA / "pima.csv")
+    # So many levels leave too few recorded ages to impute from.
+    data = data.assign(age=data.age.where(data.index < 120), ward=data.index % 45)
+    options = {"categorical": {"ward": None}, "resamples": 0}
+    found = screen(data, "type", "Yes", ["age"], ["glu", "ward"], **options)
+    assert [each.n for each in found.candidates] == [120, 120]
+    assert (found.n, found.n_without_candidates) == (120, 120)
+
+
 def test_screening_stops_for_a_shared_fault_and_can_be_cancelled():
     def cancel(share):
         if share > 0.3:

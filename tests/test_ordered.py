@@ -7,19 +7,18 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from ordered_cases import PLAIN, cohort, run
 from references import FOLDER
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from benchmarks.ordered import MODELS, RANKIN, Scenario, study
-from predimp_core import PredimpError, compare, equation, fitted_shape, predict_patient
+from benchmarks.ordered import MODELS, study
+from predimp_core import PredimpError, compare, equation, fitted_shape, how_much, predict_patient
 from predimp_core.analysis.calibration import calibration
 from predimp_core.analysis.clinical import classification, decision_curves
 from predimp_core.analysis.gain_by_cut import gain_by_cut
 from predimp_core.analysis.patient_risks import patient_risks
-from predimp_core.analysis.settings_file import load_settings, save_settings
 from predimp_core.analysis.subgroups import subgroups
-from predimp_core.comparison.settings import with_remedy
 from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.index import evaluate
 from predimp_core.indices.losses import BRIER, LOG_LOSS, ODDS_IDI
@@ -31,15 +30,6 @@ from predimp_core.report import build_report, exhibits, figure
 from predimp_core.report.blocks import Numbered
 
 STORED = json.loads((FOLDER / "ordered.json").read_text())
-PLAIN = {"resamples": 0, "shape": "linear", "incomplete": "exclude"}
-
-
-def cohort(patients=200, shares=RANKIN, slope=0.8, seed=0, spread=0.0):
-    return Scenario(patients, shares, slope, spread).draw(np.random.default_rng(seed), patients)
-
-
-def run(data, **options):
-    return compare(data, "y", **MODELS | PLAIN | {"ordinal": True} | options)
 
 
 def stored(name, **options):
@@ -214,79 +204,6 @@ def test_the_equation_the_calculator_and_the_shape_agree():
     assert curve.risk == pytest.approx(chances[2:].sum())
 
 
-def test_words_need_their_order_and_the_remedy_gives_the_numbers_result():
-    data = cohort(shares=(0.3, 0.3, 0.2, 0.2))
-    words = data.assign(y=np.array(["Absent", "Mild", "Moderate", "Severe"])[data.y])
-    with pytest.raises(PredimpError, match='Give their "order"') as raised:
-        run(words)
-    result = run(words, cut="moderate", **raised.value.remedies[0].changes)
-    assert result.nested_test == pytest.approx(run(data).nested_test)
-    assert list(result.outcome.cuts.values())[1] == "y = Moderate or Severe"
-    assert load_settings(save_settings(result).encode()) == result.settings
-    forward, backward = (
-        run(data, order=order).models["new"].coefficients[-1]
-        for order in ([0, 1, 2, 3], [3, 2, 1, 0])
-    )
-    assert [backward.estimate, backward.lower] == pytest.approx([-forward.estimate, -forward.upper])
-
-
-@pytest.mark.parametrize(
-    ("change", "options", "words"),
-    [
-        (lambda y: y, {"order": [0, 1, 2]}, '"3", "4", "5" and "6", which the order'),
-        (lambda y: y, {"cut": 0}, 'no cut at "0"'),
-        (lambda y: y, {"event": 1}, '"event" does not apply to an ordered outcome'),
-        (lambda y: y, {"method": "flic"}, '"flic" for an ordered outcome'),
-        (lambda y: y, {"tau": "tuned"}, "needs a yes/no outcome"),
-        (lambda y: y, {"multicategory": True}, '"ordinal" does not apply'),
-        (lambda y: 0 * y, {}, "needs at least two levels"),
-        (lambda y: (y.index < 2) * 1, {}, "2 patients at its highest level"),
-        (lambda y: y, {"ordinal": False, "event": "> 6"}, "no patient has over 6"),
-    ],
-)
-def test_faults_get_a_clear_message(change, options, words):
-    data = cohort()
-    with pytest.raises(PredimpError, match=words):
-        run(data.assign(y=change(data.y)), **options)
-
-
-def test_a_rare_level_joins_its_smaller_neighbour_in_both_data_sets():
-    data = cohort(100).assign(y=np.repeat(list("abcde"), [40, 2, 20, 37, 1]))
-    fresh = cohort(60, seed=1).assign(y=np.repeat(list("abde"), [20, 1, 20, 19]))
-    result = run(data, order=list("abcde"), validation=fresh, resamples=50)
-    assert result.development.outcome.tally()["classes"] == {"a": 40, "b or c": 22, "d or e": 38}
-    assert result.outcome.counts.tolist() == [20, 1, 39]
-    assert result.resampling.skipped == 0
-    assert any('giving "b or c" and "d or e"' in note for note in result.notes)
-
-
-@pytest.mark.parametrize(
-    ("measure", "levels"),
-    [
-        (lambda y: y, 20),
-        (lambda y: np.ceil(8 * y), None),
-        (lambda y: np.maximum(y - 1.2, 0) * 1e-7, None),
-        (lambda y: -np.minimum(y, 1.5), None),
-    ],
-)
-def test_a_measurement_is_grouped_into_levels_that_their_labels_describe(measure, levels):
-    data = cohort(400, ()).assign(y=lambda d: measure(d.y + d.a.abs() / 1000))
-    result = run(data, validation=data.assign(a=data.a + 1))
-    outcome, values = result.outcome, result.scored.patients.columns["y"].values
-    assert 5 < len(outcome.labels) == (levels or len(outcome.labels)) <= 20
-    assert outcome.counts.tolist() == result.development.outcome.counts.tolist()
-    assert outcome.observed.tolist() == np.digitize(values, [*map(float, outcome.cuts)]).tolist()
-    tied = np.unique(values, return_counts=True)[1].max()
-    assert levels is None or outcome.counts.tolist() == [20] * 20
-    assert tied < 100 or tied in outcome.counts
-    assert any("grouped by their quantiles" in note for note in result.notes)
-
-
-def test_a_cut_between_a_measurements_bounds_goes_to_the_nearest_and_is_named():
-    data = cohort(100, ()).assign(y=np.arange(100))
-    assert figure(run(data, cut=27.5), "roc").title == "ROC curves, for y = 30 or more"
-
-
 def test_scoring_in_parts_and_a_cut_at_a_time_changes_no_index(monkeypatch):
     result = run(cohort(), thresholds=[0.4])
     monkeypatch.setattr("predimp_core.indices.index._CACHED_PATIENTS", 64)
@@ -294,27 +211,6 @@ def test_scoring_in_parts_and_a_cut_at_a_time_changes_no_index(monkeypatch):
     found = evaluate(result.settings.indices, *result.forecasts())
     for key, value in result.indices.items():
         assert found[key].item() == pytest.approx(value.apparent, abs=1e-12)
-
-
-def test_imputation_does_not_move_the_quantiles():
-    data = cohort(400, ())
-    gappy = data.assign(b=data.b.mask((data.y > data.y.median()) & (data.index % 5 == 0)))
-    result = run(gappy, incomplete="impute")
-    assert result.imputations
-    assert result.experiment.outcome.labels == result.outcome.labels == run(data).outcome.labels
-
-
-def test_a_measurement_is_offered_two_ways_and_the_cut_one_says_what_it_loses():
-    data = cohort(200, ())
-    with pytest.raises(PredimpError, match="loses power") as raised:
-        run(data, ordinal=False)
-    assert run(data, **with_remedy({}, raised.value.remedies[0].changes)).outcome.kind == "ordered"
-    median = data.y.quantile(0.5, "higher")
-    for event, had in ((f"≥ {median}", data.y >= median), ("<0.5", data.y < 0.5)):
-        cut, plain = run(data, ordinal=False, event=event), run(data.assign(y=had), ordinal=False)
-        assert cut.nested_test == pytest.approx(plain.nested_test)
-        times = 1 / (3 * had.mean() * (1 - had.mean()))
-        assert any(f"about {times:.1f} times the patients" in note for note in cut.notes)
 
 
 def test_the_check_of_proportional_odds_holds_its_level():
@@ -363,3 +259,10 @@ def test_noise_is_not_taken_for_a_gain():
 def test_the_whole_scale_finds_a_marker_more_often_than_its_halves():
     found = study("7 levels, n 120, slope 0.8", 10, 100)
     assert found["improved"] > found["improved, cut in two"]
+
+
+def test_the_patients_to_test_are_those_for_the_event_at_the_cut():
+    result = run(cohort(400), cut=5, thresholds=[0.2], resamples=50)
+    (needed,), (at_cut,) = how_much(result).tests_needed, classification(result)
+    assert needed.patients == pytest.approx(1 / at_cut.measures["net_benefit"].estimate)
+    assert "20% that y = 5 or more," in needed.sentence

@@ -9,6 +9,7 @@ import pytest
 from reading_cases import FRAME
 
 from predimp_core import PredimpError, Settings, compare, report, screen
+from predimp_core.analysis.influence import without_patients
 from predimp_core.analysis.settings_file import load_settings, save_settings
 from predimp_core.analysis.subgroups import subgroups
 from predimp_core.cli import main
@@ -299,3 +300,9 @@ def test_a_filter_applies_to_the_joined_patients():
     rows = pd.DataFrame({"id": [7, 8, 7, 8], "age": [70, 50, None, None], "x": ["NA", 999, 1, 2]})
     table, options = prepared(rows, join_rows="id", where="age > 60", missing={"x": ["999"]})
     assert values(table.column("x", options)) == [1]
+
+
+def test_a_joined_patient_is_left_out_by_their_identifier_as_written():
+    table = read_table(pd.DataFrame({"id": ["007", "7", "007", "7", "8"], "x": range(5)}))
+    joined = prepare_table(table, ColumnOptions(join_rows="id"))
+    assert without_patients(joined, [1]).row_numbers.tolist() == [2, 4, 5]

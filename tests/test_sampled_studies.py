@@ -1,23 +1,41 @@
-"""Repeated patients, centres, weights, counts, matched sets and a published score."""
+"""Every way of sampling against R; repeated patients, weights, counts and matched sets."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from references import FOLDER
-from scipy.special import expit
+from sampled_cases import (
+    CASES,
+    DEATH,
+    EYES,
+    LUNG,
+    PLAIN,
+    RELAPSE,
+    SAMPLE,
+    SCORE,
+    SETS,
+    STUDIES,
+    TO_RELAPSE,
+    WILMS,
+    R,
+    answered,
+    in_centres,
+    models,
+    questions,
+    run,
+)
 
-from predimp_core import PredimpError, Settings, compare, equation, predict_patient
+from predimp_core import PredimpError, Settings, compare, equation, predict_patient, screen
 from predimp_core.analysis.calibration import calibration
-from predimp_core.analysis.centres import leave_centres_out, pool
 from predimp_core.analysis.clinical import classification, decision_curves, reclassification
+from predimp_core.analysis.instability import prediction_instability
 from predimp_core.analysis.patient_risks import patient_risks
-from predimp_core.analysis.published_score import as_supplied
+from predimp_core.analysis.screening import column_cautions
 from predimp_core.analysis.settings_file import load_settings, save_settings
 from predimp_core.cli import main
-from predimp_core.comparison.settings import with_remedy
+from predimp_core.files.reading import Upload
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import Penalised
 from predimp_core.models.groups import Groups
@@ -26,74 +44,6 @@ from predimp_core.report import exhibits, table
 from predimp_core.report.findings import results_paragraphs
 from predimp_core.report.prose import methods_paragraphs
 from predimp_core.report.references import Citations
-
-CASES = Path(__file__).parent / "cases"
-R = json.loads((FOLDER / "sampled.json").read_text())
-EYES, SETS, WILMS, LUNG = (
-    pd.read_csv(FOLDER / "data" / f"{name}.csv")
-    for name in ("diabetic", "infert", "nwtco", "lung_centres")
-)
-EYES = EYES.assign(group=EYES.id % 5)
-WILMS = WILMS.assign(risk=expit(-3 + 0.4 * WILMS.stage + 0.005 * WILMS.age))
-SAMPLE = WILMS.query("rel == 1 or subcohort == 1").assign(w=lambda d: 6 - 5 * d.rel)
-LUNG = LUNG.assign(group=LUNG.inst % 4, entry=LUNG.time // 4 * (1 - LUNG.index % 2))
-PLAIN = {"method": "ml", "shape": "linear", "resamples": 0}
-
-
-def models(outcome, old, marker, **more):
-    return {"outcome": outcome, "old": old, "new": [*old, marker]} | more
-
-
-BY_EYE = models("status", ["age", "risk"], "trt", patient="id")
-RELAPSE = models("rel", ["age", "stage"], "histol")
-DEATH = models("died", ["age", "sex"], "ph.ecog")
-SCORE = {"outcome": "rel", "old_risk": "risk", "new": ["histol"]}
-TIMED, TO_RELAPSE = {"time": "time", "horizon": 40}, {"time": "edrel", "horizon": 1000}
-STUDIES = {
-    "patient": (EYES, BY_EYE),
-    "patient_cox": (EYES, BY_EYE | TIMED),
-    "weights": (SAMPLE, RELAPSE | {"weights": "w"}),
-    "weights_cox": (SAMPLE, RELAPSE | TO_RELAPSE | {"weights": "w"}),
-    "prevalence": (SAMPLE, RELAPSE | {"prevalence": 0.14}),
-    "centre": (LUNG, DEATH | {"centre": "group"}),
-    "centre_cox": (LUNG, DEATH | {"centre": "inst", "time": "time", "horizon": 365}),
-    "centre_entry": (
-        LUNG,
-        DEATH | {"centre": "inst", "time": "time", "horizon": 365, "entry": "entry"},
-    ),
-    "centre_patient_cox": (EYES, BY_EYE | TIMED | {"centre": "group"}),
-    "matched": (SETS, models("case", ["induced"], "spontaneous", matched="stratum")),
-    "score": (WILMS, SCORE),
-    "score_cox": (WILMS, SCORE | TO_RELAPSE),
-}
-
-
-def run(name, **more):
-    data, settings = STUDIES[name]
-    return compare(data, **settings | more)
-
-
-def in_centres(count, size, effect=0.0, seed=0):
-    rng = np.random.default_rng(seed)
-    site, (x, m) = np.arange(count * size) % count, rng.normal(size=(2, count * size))
-    level = np.linspace(-1, 1, count)[site]
-    y = rng.random(len(x)) < expit(-0.5 + level + x + effect * m)
-    return pd.DataFrame({"hospital": site, "x": x, "m": m + level, "y": 1 * y})
-
-
-def questions(result):
-    return [each for each in result.cautions if each.withholds_verdict]
-
-
-def answered(data, settings, label):
-    """The result after choosing this answer to the one question that is asked."""
-    first = compare(data, **settings)
-    (question,) = questions(first)
-    assert first.verdict is None
-    (remedy,) = (each for each in question.remedies if label in each.label)
-    result = compare(data, **with_remedy(settings, remedy.changes))
-    assert questions(result) == []
-    return result
 
 
 @pytest.mark.parametrize("name", STUDIES)
@@ -280,96 +230,6 @@ def test_matched_chances_add_up_and_broken_sets_are_counted():
     ).sum().tolist() == pytest.approx([1] * 82)
 
 
-def test_a_laboratory_offset_is_asked_about_and_then_is_no_marker():
-    data, settings = in_centres(8, 100), models("y", ["x"], "m", resamples=100)
-    assert answered(data, settings, "not centres").nested_test.p < 0.001
-    assert answered(data, settings, "own baseline").verdict == "no_evidence"
-
-
-def test_many_centres_get_their_own_baselines_and_an_unbiased_slope():
-    data = in_centres(400, 10, effect=1.0)
-    result = compare(
-        data, **models("y", ["x"], "m"), centre="hospital", shape="linear", resamples=20
-    )
-    assert result.models["new"].coefficients[-1].estimate == pytest.approx(1, abs=0.1)
-    risks, patient = patient_risks(result).new_risk, data.iloc[7].to_dict() | {"hospital": "7"}
-    assert predict_patient(result, patient).new["1"] == pytest.approx(risks[7])
-    assert risks.mean() == pytest.approx(data.y.mean(), abs=1e-6)
-    assert "[hospital = 399]" in equation(result).text
-
-
-def test_a_centre_is_scored_by_fits_that_never_saw_it():
-    data, settings = (
-        in_centres(4, 80, effect=1.0),
-        models("y", ["x"], "m", centre="hospital", **PLAIN),
-    )
-    first = leave_centres_out(compare(data, **settings)).centres[0]
-    own, losses = data[data.hospital == 0], []
-    for fitted in compare(data[data.hospital > 0], **settings).models.values():
-        linear = sum(c.estimate * own[c.term.name] for c in fitted.coefficients[1:]).to_numpy()
-        shifted = (1 - 2 * own.y.to_numpy()) * (linear + np.linspace(-4, 4, 8001)[:, None])
-        losses.append(np.logaddexp(0, shifted).mean(axis=1).min())
-    assert first.gain.estimate == pytest.approx(losses[0] - losses[1], abs=1e-6)
-
-
-def test_pooling_by_hand():
-    # Q = 8 on 2 df, so the variance between centres is (8 - 2) / 2 = 3 and each weighs 1 / 4.
-    pooled, prediction, spread = pool(np.array([0.0, 2, 4]), np.ones(3))
-    assert (pooled.estimate, spread**2) == pytest.approx((2, 3))
-    assert pooled.upper == pytest.approx(2 + 4.302653 * np.sqrt(4 / 3))
-    assert prediction[1] == pytest.approx(2 + 12.706205 * np.sqrt(3 + 4 / 3))
-
-
-def test_the_score_as_supplied_and_in_its_own_units():
-    result = compare(
-        WILMS.assign(risk=100 * (1 - WILMS.risk)),
-        **SCORE,
-        **PLAIN,
-        risk_scale={"risk": "survival_percent"},
-    )
-    by_hand = -np.log(np.where(WILMS.rel, WILMS.risk, 1 - WILMS.risk)).mean()
-    assert as_supplied(result).indices["log_loss"].old.apparent == pytest.approx(by_hand)
-    expected = expit(np.dot(R["score"]["coef"], [1, np.log(0.2 / 0.8), 2]))
-    assert predict_patient(result, {"risk": 80, "histol": 2}).new["1"] == pytest.approx(expected)
-    assert "log((1 - risk / 100) / (risk / 100))" in equation(result).text
-
-
-SUPPLIED = {
-    "outcome": "died",
-    "time": "days",
-    "horizon": 730,
-    "censoring": "independent",
-    "resamples": 0,
-}
-
-
-def test_chances_of_survival_are_asked_about():
-    settings = SUPPLIED | {"old_risk": "surv_old", "new_risk": "surv_new"}
-    area = answered(CASES / "survprob.csv", settings, "survival").indices["delta_auc"]
-    assert (area.old.apparent, area.new.apparent) == pytest.approx((0.72691, 0.86438), abs=1e-5)
-
-
-def test_points_and_hazard_ratios_are_asked_about():
-    settings = SUPPLIED | {"old_risk": "score_old", "new_risk": "score_new"}
-    assert answered(CASES / "points.csv", settings, "recalibrate").settings.new == ("score_new",)
-    added = SUPPLIED | {"old_risk": "score_old", "new": ["marker"]}
-    assert answered(CASES / "points.csv", added, "points").nested_test.df >= 1
-    ratios = WILMS.assign(risk=WILMS.risk / WILMS.risk.quantile(0.3))
-    assert answered(ratios, SCORE | {"resamples": 0}, "ratios").settings.risk_scale == {
-        "risk": "points"
-    }
-
-
-@pytest.mark.parametrize("more", [{"method": "ml"}, {"method": "ml"} | TO_RELAPSE, {}])
-def test_risks_fitted_to_these_patients_are_asked_about(more):
-    risks = patient_risks(compare(WILMS, **RELAPSE, resamples=0, **more))
-    saved = WILMS.assign(PRE_1=risks.old_risk.round(5), PRE_2=risks.new_risk.round(5))
-    settings = {"outcome": "rel", "old_risk": "PRE_1", "new_risk": "PRE_2", "resamples": 0}
-    settings |= TO_RELAPSE if "time" in more else {}
-    answered(saved, settings, "other patients")
-    assert questions(compare(saved[::2], **settings)) == []
-
-
 def test_a_covariate_known_later_withholds_the_verdict():
     settings = RELAPSE | {"known_later": ["histol"], "resamples": 0}
     assert "landmark" in compare(WILMS, **settings).cautions[0].text
@@ -420,3 +280,46 @@ def test_the_score_and_the_centre_leave_the_models_with_their_settings():
         "outcome": "rel",
         "new": ["histol"],
     }
+
+
+@pytest.mark.parametrize(("name", "column"), [("patient", "id"), ("matched", "stratum")])
+def test_an_identifier_written_as_na_is_missing(name, column):
+    data, settings = STUDIES[name]
+    lacking = data[column].isin(data[column].unique()[:5])
+    text = data.assign(**{column: data[column].mask(lacking)}).to_csv(index=False, na_rep="NA")
+    found = compare(Upload("r.csv", text.encode()), **settings, **PLAIN)
+    expected = compare(data[~lacking], **settings, **PLAIN)
+    assert found.size == expected.size
+    assert found.nested_test == pytest.approx(expected.nested_test)
+
+
+def test_a_counted_row_is_named_once():
+    rows = pd.DataFrame({"y": [0, 1] * 3, "m": [0, 0, 1, 1, 999, 999], "n": [40, 9, 30, 25, 6, 5]})
+    (question,) = questions(compare(rows, "y", new=["m"], count="n", resamples=0))
+    assert "999 (rows 5 and 6)" in question.text
+
+
+@pytest.mark.parametrize("design", [{"centre": "subcohort"}, {"old_risk": "risk"}])
+def test_the_centre_and_the_score_are_not_screened_as_candidates(design):
+    found = screen(WILMS[:600], "rel", candidates=["histol"], resamples=0, **design)
+    assert [each.name for each in found.candidates] == ["histol"]
+
+
+def test_a_subgroups_column_is_queried_for_its_own_faults_alone():
+    data, settings = STUDIES["patient"]
+    data = data.assign(sound=data.id % 2, coded=np.where(data.index < 6, 999, data.id % 3))
+    result = compare(data, **settings, resamples=0)
+    assert column_cautions(result, "sound") == []
+    (caution,) = column_cautions(result, "coded")
+    assert "a code for missing" in caution.text
+
+
+def test_instability_and_the_mean_score_count_an_imputed_patient_once():
+    data = LUNG.dropna(subset=DEATH["new"])
+    data = data.assign(age=data.age.mask((data["ph.ecog"] > 1) & (data.index % 2 == 0)))
+    result = compare(data, **DEATH, time="time", horizon=365, **PLAIN | {"resamples": 20})
+    risks = patient_risks(result).new_risk
+    assert result.imputations
+    assert prediction_instability(result)["new"].risk.mean() == pytest.approx(risks.mean(), 0.01)
+    mean_hazard = np.exp(np.log(-np.log1p(-risks)).mean())
+    assert equation(result).baseline_survival == pytest.approx(np.exp(-mean_hazard), 0.001)

@@ -103,7 +103,8 @@ def leave_centres_out(result: Result) -> CentreCheck:
     sizes, events = np.bincount(recorded), np.bincount(recorded, result.outcome.classes)
     centres, variances = [], []
     with single_threaded_blas():
-        old, new = (_held_out(fitted, code, usable) for fitted in result.models.values())
+        totals = np.bincount(code, outcome.row_weights)
+        old, new = (_held_out(fitted, code, usable, totals) for fitted in result.models.values())
         for at in usable:
             rows = np.flatnonzero((code == at) & (weight > 0))
             patients = _Patients(
@@ -139,14 +140,17 @@ def pool(estimates: Array, variances: Array) -> tuple[Value, tuple[float, float]
     return pooled, (mean - reach, mean + reach), float(np.sqrt(between))
 
 
-def _held_out(fitted: FittedModel, code: Array, centres: Array) -> Array:
-    """Each patient's score from the fit without their centre, at the others' mean baseline."""
+def _held_out(fitted: FittedModel, code: Array, centres: Array, totals: Array) -> Array:
+    """Each patient's score from the fit without their centre, at the others' mean baseline.
+
+    In that mean, a centre weighs its one of the `totals`.
+    """
     design, linear = fitted.design, np.zeros(len(code))
     baselines = slice(1, len(design.terms) - design.slopes)
     for part in chunks(len(centres), max(1, _CELLS // len(code))):
         fits = fitted.model.refit((code != centres[part, None]).astype(float))
         for at, coefficients in zip(centres[part], fits.coefficients, strict=True):
-            own, others = code == at, np.bincount(code)
+            own, others = code == at, totals.copy()
             others[at] = 0
             matrix = design.matrix[own]
             matrix[:, baselines] = others[1:] / others.sum()

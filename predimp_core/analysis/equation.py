@@ -45,7 +45,8 @@ def equation(result: Result, model: str = "new") -> Equation:
     fitted, outcome = fitted_model(result, model, "An equation"), result.development.outcome
     design = fitted.design
     rows = fitted.model.basis.in_terms(fitted.model.coefficients).reshape(-1, len(design.terms))
-    scores, lines, meaning, baseline = outcome.risk_formula(rows, design.matrix.mean(axis=0))
+    mean_terms = np.average(design.matrix, axis=0, weights=result.study.fitted.outcome.row_weights)
+    scores, lines, meaning, baseline = outcome.risk_formula(rows, mean_terms)
     lines = [*(_sum(name, design, row) for name, row in scores.items()), *lines]
     knots = {name: coding.knots for name, coding in design.codings.items() if coding.knots}
     if result.settings.case_control and not result.has_risks:
@@ -73,7 +74,7 @@ def _notation(design: Design, rows: Array) -> list[str]:
     codings, notes = design.codings.values(), []
     if any(coding.levels for coding in codings):
         notes.append("A condition in square brackets is 1 if it holds and 0 if not.")
-    if any(coding.shift is not None for coding in codings):
+    if any(coding.shift is not None or coding.form.supplied for coding in codings):
         notes.append("log is the natural logarithm.")
     notes += [
         f"The spline of {coding.terms[0].formula} has knots at "

@@ -26,9 +26,8 @@ def most_influential(result: Result, favouring_new: bool) -> tuple[int, ...]:
 
     There are none where a row is not one independent patient.
     """
-    sampling, rows = result.outcome.sampling, result.scored.patients.row_numbers
-    plain = sampling.case_weight is None and sampling.clusters is None
-    if result.alike or not plain or len(np.unique(rows)) < len(rows):
+    rows = result.scored.patients.row_numbers
+    if result.alike or not result.outcome.sampling.is_plain or len(np.unique(rows)) < len(rows):
         return ()
     pull = np.multiply(*patient_gains(result))
     count = min(max(result.outcome.limiting_count // _EVENTS_FOR_EACH, 1), _MOST)
@@ -41,7 +40,7 @@ def without_patients(table: Table, row_numbers: Sequence[int]) -> Table:
     read = table.as_read
     dropped = np.isin(read.row_numbers, row_numbers)
     if table.joined_by is not None:
-        identifier = read.column(table.joined_by).values
+        identifier = read.cells[read.position(table.joined_by)].identities()[0]
         dropped = np.isin(identifier, identifier[dropped])
     kept = np.flatnonzero(~dropped)
     cells = [each.take(kept) for each in read.cells]

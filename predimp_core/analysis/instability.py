@@ -58,8 +58,15 @@ def prediction_instability(result: Result) -> dict[str, Instability]:
         result.models.items(), forecasts, result.experiment.resampled_coefficients(), strict=True
     ):
         risk = forecast.risk()[0]
-        ranks = np.linspace(0, len(risk) - 1, min(len(risk), _PATIENTS)).round().astype(int)
-        rows = np.argsort(risk)[ranks]
+        rows = _evenly_spaced(risk, result.experiment.outcome.row_weights, result.n)
         linear = model.linear_predictor(model.design.matrix[rows], coefficients[:_RESAMPLES])
         found[role] = Instability(risk[rows], expit(result.outcome.log_odds(linear)))
     return found
+
+
+def _evenly_spaced(risk: Array, weight: Array, patients: int) -> Array:
+    """Rows at even ranks among the patients that they stand for."""
+    order = np.argsort(risk)
+    reached = weight[order].cumsum() * (patients / weight.sum())
+    ranks = np.linspace(0, patients - 1, min(patients, _PATIENTS)).round()
+    return order[np.searchsorted(reached, ranks + 0.5)]

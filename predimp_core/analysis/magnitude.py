@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from predimp_core.analysis.adequacy import new_information
+from predimp_core.analysis.clinical import classification
+from predimp_core.comparison.cuts import at_cut
 from predimp_core.comparison.estimates import IndexValue
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.verdict import deciding_index
@@ -27,21 +29,24 @@ class TestsNeeded:
     """Patients to test for one more event found at no more false alarms: 1 / net benefit gained.
 
     `fewest` and `most` are the 95% limits. NaN marks a value at which nothing is gained.
+    `event` names the cut of an ordered scale, and is otherwise empty.
     """
 
     threshold: float
     patients: float
     fewest: float
     most: float
+    event: str = ""
 
     @classmethod
-    def of(cls, threshold: float, gain: IndexValue) -> "TestsNeeded":
+    def of(cls, threshold: float, gain: IndexValue, event: str = "") -> "TestsNeeded":
         gains = gain.estimate, gain.upper, gain.lower
-        return cls(threshold, *(1 / each if each > 1e-9 else nan for each in gains))
+        return cls(threshold, *(1 / each if each > 1e-9 else nan for each in gains), event)
 
     @property
     def sentence(self) -> str:
-        opening = f"Acting from a risk of {100 * self.threshold:g}%,"
+        event = f" that {self.event}" if self.event else ""
+        opening = f"Acting from a risk of {100 * self.threshold:g}%{event},"
         if not isfinite(self.patients):
             return f"{opening} the new model is not expected to lead to better decisions."
         limits = ""
@@ -89,8 +94,7 @@ def how_much(result: Result) -> Magnitude:
     gain, auc = deciding_index(result.indices), result.indices["delta_auc"].upper
     assert gain.old is not None
     largest = gain.upper / gain.old.apparent if gain.old.apparent else nan
-    benefits = [value for key, value in result.indices.items() if key.startswith("net_benefit")]
-    needed = tuple(map(TestsNeeded.of, result.settings.thresholds, benefits))
+    needed = _tests_needed(result)
     sentence = ""
     if result.verdict in ("improved", "informative"):
         moves = (
@@ -107,11 +111,23 @@ def how_much(result: Result) -> Magnitude:
     return Magnitude(typical, large, share, largest, auc, needed, sentence)
 
 
+def _tests_needed(result: Result) -> tuple[TestsNeeded, ...]:
+    """An ordered scale's own net benefit is a mean over its cuts, and counts no one event."""
+    if result.outcome.cuts and result.settings.thresholds:
+        event = at_cut(result).outcome.subject
+        return tuple(
+            TestsNeeded.of(each.threshold, each.measures["net_benefit"], event)
+            for each in classification(result)
+        )
+    benefits = [value for key, value in result.indices.items() if key.startswith("net_benefit")]
+    return tuple(map(TestsNeeded.of, result.settings.thresholds, benefits))
+
+
 @remembered
 def _from_the_fits(result: Result) -> tuple[float, float, float]:
     old, new = (each.probabilities()[0] for each in result.patient_forecasts())
     moves = np.abs(new - old).sum(axis=0) / 2
-    weight = result.outcome.sampling.weigh(result.outcome.all_patients)[0]
+    weight = result.outcome.row_weights
     typical, large = np.quantile(moves, [0.5, 0.9], weights=weight, method="inverted_cdf").tolist()
     if not result.has_risks:
         typical = large = nan

@@ -41,8 +41,11 @@ def marker_effects(result: Result) -> tuple[MarkerEffect, ...]:
         centre = [] if result.settings.centre is None else [result.settings.centre]
         designs = _only(new.design, centre), _only(new.design, [*centre, name])
         with single_threaded_blas():
+            # The designs tell the fit of the centres, which it treats as the adjusted one does.
             empty, alone = (
-                fit_design(study.fitted, x.matrix, np.arange(len(x.terms)) > 0, result.settings)
+                fit_design(
+                    study.fitted, x.matrix, np.arange(len(x.terms)) > 0, result.settings, designs
+                )
                 for x in designs
             )
             study = replace(study, designs=designs)

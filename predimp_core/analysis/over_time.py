@@ -36,7 +36,8 @@ def gain_over_time(result: Result) -> tuple[GainAtHorizon, ...]:
     """At the chosen horizon, and at round ones that have enough events and enough follow-up.
 
     Each is what `compare` gives at that horizon with the same terms, short of a close call's
-    further resamples. Only the baseline hazard and the weights change.
+    further resamples. Only the baseline hazard and the weights change. A centre's multiple of
+    that hazard stays the one at the chosen horizon, where `compare` would estimate it afresh.
     """
     outcome = follow_up_of(result.experiment.outcome, _TOOL)
     fits = [fitted_model(result, role, _TOOL) for role in ROLES]

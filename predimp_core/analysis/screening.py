@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from math import inf, isfinite
@@ -15,7 +16,7 @@ from predimp_core.arrays import Array
 from predimp_core.comparison.compare import compare
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
-from predimp_core.comparison.study import Study, prepare_study
+from predimp_core.comparison.study import prepare_study
 from predimp_core.data.options import ColumnOptions, ValidationOptions
 from predimp_core.errors import Caution, PredimpError
 from predimp_core.files.reading import Source, read_table
@@ -101,26 +102,33 @@ def screen(
 ) -> Screening:
     """Add each candidate in turn to the old model. Other arguments are those of `compare`.
 
-    Patients must have a value of every usable candidate. The new model of `settings` is ignored.
+    All are judged on the same patients, who must have every candidate that is not imputed. The
+    new model of `settings` is ignored.
     """
     if "new" in options:
         raise PredimpError('Screening takes "candidates" in place of "new".')
     given = {"outcome": outcome, "event": event, "old": old, "new": candidates} | options
     shared = Settings.of(given, settings)
-    if not shared.new:
+    # The settings put the centre and a published score at the head of both models.
+    names = [name for name in shared.new if name not in (shared.centre, shared.score)]
+    if not names:
         raise PredimpError("Choose at least one candidate marker.")
     table = read_table(data, shared)
     second = None if validation is None else read_table(validation, shared.validation_reading)
 
+    def size(added: tuple[str, ...], settings: Settings) -> tuple[int, int]:
+        study = prepare_study(table, _adding(added, settings), second)
+        return len(study.fitted.patients), len(study.scored.patients)
+
     # A fault in the outcome or the old model is everybody's, and stops the screening.
-    without = _sizes(prepare_study(table, _adding((), shared), second))
+    without = size((), shared)
     usable, incomplete, refused = [], [], []
-    for done, name in enumerate(shared.new):
-        stage(progress, 0, _CHECKING)(done / len(shared.new))
+    for done, name in enumerate(names):
+        stage(progress, 0, _CHECKING)(done / len(names))
         try:
             if name in shared.old:
                 raise PredimpError(f"{quoted(name)} is in the old model already.")
-            if _sizes(prepare_study(table, _adding((name,), shared), second)) != without:
+            if size((name,), shared) != without:
                 incomplete.append(name)
             usable.append(name)
         except PredimpError as error:
@@ -128,7 +136,16 @@ def screen(
     if not usable:
         raise refused[0][1]
 
-    shared = shared.changed(also_complete=[*shared.also_complete, *incomplete])
+    stated, shared = shared, shared.changed(also_complete=[*shared.also_complete, *incomplete])
+    if incomplete and shared.incomplete == "impute":
+        found = set()
+        for name in usable:
+            with suppress(PredimpError):
+                found.add(size((name,), shared))
+        if len(found) > 1:  # some candidates allow imputation and others do not
+            without = size((), stated.changed(incomplete="exclude"))
+            complete = [*stated.also_complete, *usable]
+            shared = stated.changed(incomplete="exclude", also_complete=complete)
     variants, edges = [], np.linspace(_CHECKING, 1, len(usable) + 1).tolist()
     for done, name in enumerate(usable):
         report = stage(progress, edges[done], edges[done + 1])
@@ -167,7 +184,14 @@ def column_cautions(result: Result, name: str) -> list[Caution]:
         cautions = prepare_study(result.scored.table, alone.without_references(), None).cautions
     except PredimpError:
         return []  # a column can make groups though no model could hold it
-    return [each for each in cautions if each.withholds_verdict and each.text not in known]
+    # The rest concern how patients were sampled, which `alone` leaves unsaid.
+    own = {name, *result.scored.table.sources(name)}
+    return [
+        each
+        for each in cautions
+        if each.withholds_verdict and each.text not in known
+        if any(own & {*remedy.changes.get("confirmed_values", ())} for remedy in each.remedies)
+    ]
 
 
 def holm(p: Array) -> Array:
@@ -186,10 +210,6 @@ def _adding(added: tuple[str, ...], shared: Settings) -> Settings:
         for setting in ("interactions", "new_interactions")
     }
     return shared.changed(new=[*shared.old, *added], **pairs)
-
-
-def _sizes(study: Study) -> tuple[int, int]:
-    return len(study.fitted.patients), len(study.scored.patients)
 
 
 def _gain(variant: Variant) -> float:

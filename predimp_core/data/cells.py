@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from predimp_core.data.labels import MISSING, label_key
 from predimp_core.text.phrases import number_text
 
 
@@ -70,6 +71,16 @@ class Cells:
             stored = ~np.isnan(self.numbers)
             codes[stored] = np.unique(self.numbers[stored], return_inverse=True)[1] + len(self) + 1
         return codes
+
+    def identities(self) -> tuple[np.ndarray, np.ndarray]:
+        """Codes from 0 that owe nothing to the rows' order, and the rows that identify nobody.
+
+        Identifiers are compared as written: 007 is not 7.
+        """
+        _, first, codes = np.unique(self.codes(), return_index=True, return_inverse=True)
+        written = [text.strip() for text in self.gather(first).shown()]
+        nobody = np.array([label_key(text) in MISSING for text in written], bool)
+        return np.unique(written, return_inverse=True)[1][codes], nobody[codes]
 
 
 class LazyCells(Sequence[Cells]):

@@ -9,7 +9,6 @@ import pandas as pd
 from predimp_core.data.cells import Cells, LazyCells
 from predimp_core.data.column import Column
 from predimp_core.data.dates import day_numbers
-from predimp_core.data.labels import MISSING, label_key
 from predimp_core.data.options import ColumnOptions
 from predimp_core.data.table import NO_CHOICES, Table
 from predimp_core.data.views import View
@@ -97,16 +96,15 @@ def join_rows(table: Table, options: ColumnOptions) -> Table:
 
 
 def _patients(table: Table, identifier: str) -> np.ndarray:
-    """Identifiers are compared as written: 007 is not 7."""
-    written = pd.Series(table.cells[table.position(identifier)].shown()).str.strip()
-    patient, distinct = pd.factorize(written)
-    if nobody := [at for at, text in enumerate(distinct) if label_key(text) in MISSING]:
-        rows = table.row_numbers[np.isin(patient, nobody)]
+    """Numbered in the order of the file."""
+    patient, nobody = table.cells[table.position(identifier)].identities()
+    if nobody.any():
+        rows = table.row_numbers[nobody]
         raise PredimpError(
             f"The rows cannot be joined by {quoted(identifier)}, which is missing in "
             f"{in_rows(rows)}. Give every row its patient's identifier."
         )
-    return patient
+    return pd.factorize(patient)[0]
 
 
 def _moments(column: Column) -> np.ndarray:

@@ -156,7 +156,7 @@ def _check_covariate(column: Column, patients: Patients) -> None:
     low, high = column.values.min(), column.values.max()
     if high - low <= _ROUNDING * abs(high):
         value = column.levels[0] if column.levels else number_text(low)
-        after = " left after excluding incomplete rows" if patients.exclusions else ""
+        after = " who are not left out" if any(each.count for each in patients.exclusions) else ""
         raise PredimpError(
             f"Column {name} has the same value, {quoted(value)}, for all "
             f"{counted(size, 'patient')}{after}, so it cannot predict anything. Remove it."

@@ -14,7 +14,7 @@ from predimp_core.models.groups import Groups
 from predimp_core.models.logistic import Logistic
 from predimp_core.models.methods import METHODS, Method
 from predimp_core.outcomes.event import EventOutcome, read_events
-from predimp_core.outcomes.measured import cut_in_two, event_rule
+from predimp_core.outcomes.measured import cut_in_two, event_rule, require_one_reading
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.outcomes.outcome import RiskFormula
 from predimp_core.patients.selection import Patients
@@ -42,6 +42,7 @@ class Binary(EventOutcome):
     ) -> tuple[Self, Patients]:
         read = patients
         if (rule := event_rule(options.event)) and patients.recorded_outcome.kind == "number":
+            require_one_reading(str(options.event))
             read, event = cut_in_two(patients, *rule)
             options = options.model_copy(update={"event": event})
         outcome = cls(*read_events(read, options, fitted_labels), name=options.outcome)

@@ -9,7 +9,7 @@ import numpy as np
 from predimp_core.arrays import Array
 from predimp_core.data.column import Column
 from predimp_core.data.numerals import parse_numeral
-from predimp_core.errors import PredimpError
+from predimp_core.errors import PredimpError, Remedy
 from predimp_core.patients.selection import Patients
 from predimp_core.text.phrases import number_text, quoted
 
@@ -22,6 +22,7 @@ SIDES = {
 """Each comparison, with the words for the events and for the others."""
 
 _RULE = re.compile(r"\s*([<>]=?)(.+)")
+_COMMA_EITHER_WAY = re.compile(r"(?<![\d.,])[1-9]\d{0,2},\d{3}\s*$")
 
 
 def event_rule(event: str | None) -> tuple[str, float] | None:
@@ -29,6 +30,16 @@ def event_rule(event: str | None) -> tuple[str, float] | None:
     found = _RULE.fullmatch((event or "").replace("≥", ">=").replace("≤", "<="))
     numeral = found and parse_numeral(found[2].strip())
     return (found[1], numeral.value) if found and numeral else None
+
+
+def require_one_reading(event: str) -> None:
+    if _COMMA_EITHER_WAY.search(event):
+        readings = (event.replace(",", mark) for mark in ("", "."))
+        raise PredimpError(
+            f"In the event {quoted(event)}, the comma could be a decimal mark or could separate "
+            "thousands. Write the number without it.",
+            [Remedy(f"The event is {each}", {"event": each}) for each in readings],
+        )
 
 
 def cut_in_two(patients: Patients, side: str, value: float) -> tuple[Patients, str]:

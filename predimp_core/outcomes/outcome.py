@@ -221,6 +221,11 @@ class Outcome(ABC):
         """The copies of the full data, as a batch of one."""
         return np.ones((1, len(self)))
 
+    @property
+    def row_weights(self) -> Array:
+        """What each row weighs (n,) in a mean over patients: an imputation is part of one."""
+        return self.sampling.weigh(self.all_patients)[0]
+
     def given_terms(self, matrices: Sequence[Array], options: OutcomeOptions) -> Self:
         """The outcome whose scoring weights may depend on the columns of these matrices (n, p)."""
         return self

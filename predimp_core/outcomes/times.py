@@ -55,7 +55,10 @@ def read_times(
     if options.entry is None:
         return _without_rounding_errors(time, horizon), None
     column = columns[options.entry]
-    dated = options.dates and column.kind != "number"
+    # Beside dates that are stored as numbers, such as 20240131, no count of days is so large.
+    dated = options.dates and (
+        column.kind != "number" or (start.kind == "number" and column.values.min() > time.max())
+    )
     entry = days_between(start, column) if dated else _numbers(column, "The time of entry")
     time, entry = _without_rounding_errors(np.stack([time, entry]), horizon)
     if (unseen := (entry >= time) & (entry > 0)).any():

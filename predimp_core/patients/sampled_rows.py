@@ -54,7 +54,7 @@ def as_sampled(table: Table, design: SamplingOptions, options: ColumnOptions) ->
             raise PredimpError(f"No row has a usable value of {quoted(name)}. Choose another.")
 
     for name in filter(None, [design.patient, design.matched]):
-        leave_out(name, table.cells[table.position(name)].blank())
+        leave_out(name, table.cells[table.position(name)].identities()[1])
     for name in filter(None, [design.weights, design.count]):
         values = _amounts(table.column(name, options), whole=name == design.count)
         leave_out(name, np.isnan(values))
@@ -77,10 +77,7 @@ def as_sampled(table: Table, design: SamplingOptions, options: ColumnOptions) ->
 
 def identities(table: Table, name: str, positions: Array) -> Array:
     """Codes from 0 for an identifier's values at these positions, whatever the file's order."""
-    cells = table.cells[table.position(name)].gather(positions)
-    _, first, codes = np.unique(cells.codes(), return_index=True, return_inverse=True)
-    labels = [text.strip() for text in cells.gather(first).shown()]
-    return np.unique(labels, return_inverse=True)[1][codes]
+    return table.cells[table.position(name)].gather(positions).identities()[0]
 
 
 def _amounts(column: Column, whole: bool) -> Array:

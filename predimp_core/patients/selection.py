@@ -179,12 +179,13 @@ def _require_every_outcome(
     classes = outcome.as_categories()
     for level, label in enumerate(classes.levels[:_MOST_OUTCOME_VALUES]):
         rows = classes.values == level
-        # A lone third value is a stray, which the check of the outcome names.
-        if not complete[rows].any() and (len(classes.levels) == 2 or rows.sum() > 1):
+        # One or two of a third value are strays, or a level that a scale would merge anyway.
+        if not complete[rows].any() and (len(classes.levels) == 2 or rows.sum() > 2):
+            needed = "with and without the event" if len(classes.levels) == 2 else "of each outcome"
             raise PredimpError(
                 f"Every patient whose {quoted(outcome.name)} is {quoted(label)} is left out: "
-                f"{_most_missing(columns, rows)}. Patients with and without the event are both "
-                "needed. Leave that column out, or fill in its values."
+                f"{_most_missing(columns, rows)}. Patients {needed} are needed. "
+                "Leave that column out, or fill in its values."
             )
 
 

@@ -26,9 +26,10 @@ def named(names: Sequence[str], most: int = 6, last: str = "and") -> str:
 
 
 def in_rows(row_numbers: Sequence[int] | np.ndarray) -> str:
-    """'row 7', or 'rows 7, 9 and 12'."""
-    parts = [str(row) for row in np.sort(row_numbers)[:5]]
-    return f"{'row' if len(row_numbers) == 1 else 'rows'} {listed(parts, total=len(row_numbers))}"
+    """'row 7', or 'rows 7, 9 and 12'. A row that stands for several patients is named once."""
+    rows = np.unique(row_numbers)
+    parts = [str(row) for row in rows[:5]]
+    return f"{'row' if len(rows) == 1 else 'rows'} {listed(parts, total=len(rows))}"
 
 
 def number_text(value: float) -> str:
