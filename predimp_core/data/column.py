@@ -77,6 +77,15 @@ class Column:
         levels = tuple(number_text(value) for value in distinct.tolist())
         return replace(self, kind="category", values=values, levels=levels)
 
+    def as_numbers(self) -> np.ndarray | None:
+        """Its values, if they are numbers, though it may have been marked as categories."""
+        if not self.levels:
+            return self.values
+        numerals = [each for each in map(parse_numeral, self.levels) if each]
+        if self.kind == "date" or len(numerals) < len(self.levels):
+            return None
+        return self.by_level([each.value for each in numerals])
+
     def find_level(self, text: object) -> int | None:
         """The index of the level that this text or value means."""
         levels = self.as_categories().levels

@@ -187,11 +187,8 @@ class Computation:
 
 
 def _numbers(column: Column) -> np.ndarray:
-    if not column.levels:
-        return column.values
-    numerals = [parse_numeral(level) for level in column.levels]
-    if all(numerals):
-        return column.by_level([each.value for each in numerals if each])
+    if (values := column.as_numbers()) is not None:
+        return values
     advice = (
         "Take the time between two dates with days(start, end)."
         if column.kind == "date"

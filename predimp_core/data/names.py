@@ -31,9 +31,13 @@ _NOT_FOLLOW_UP = re.compile(
 )
 
 
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
+
+
 @lru_cache(maxsize=1024)
 def _words(name: str) -> str:
-    return " ".join(_WORD.findall(name)).lower()
+    return " ".join(words_of(name))
 
 
 def names_a_patient(name: str) -> bool:
@@ -41,7 +45,7 @@ def names_a_patient(name: str) -> bool:
 
 
 def names_an_identifier(name: str) -> bool:
-    return names_a_patient(name) or "id" in _words(name).split()
+    return names_a_patient(name) or "id" in words_of(name)
 
 
 def names_a_centre(name: str) -> bool:
@@ -66,7 +70,7 @@ def names_survival(name: str) -> bool:
 
 
 def names_a_date(name: str) -> bool:
-    return bool({"date", "datum", "dob", "fecha"} & set(_words(name).split()))
+    return bool({"date", "datum", "dob", "fecha"} & set(words_of(name)))
 
 
 def names_follow_up(name: str) -> bool:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from predimp_core.data.formulas import parse, walk
 from predimp_core.data.labels import tidy
+from predimp_core.data.numerals import Mark
 from predimp_core.errors import PredimpError
 from predimp_core.limits import MAX_DERIVED_COLUMNS, MAX_EXPRESSION_STEPS, MAX_ROWS, check_limit
 from predimp_core.text.phrases import quoted
@@ -71,7 +72,6 @@ def _texts(value: Any) -> Iterator[str]:
         yield from (text for item in value or () for text in _texts(item))
 
 
-Decimal = Literal[".", ","]
 HiddenRows = Literal["include", "exclude"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 RowNumber = Annotated[int, Field(ge=1, le=MAX_ROWS)]
@@ -81,7 +81,7 @@ class ReadOptions(Options):
     sheet: str | None = Field(default=None, description="the workbook's sheet that holds the data")
     encoding: str | None = Field(default=None, description="the text encoding, such as cp1251")
     separator: str | None = Field(default=None, description="the character between cells")
-    decimal: Decimal | None = Field(default=None, description="the decimal mark")
+    decimal: Mark | None = Field(default=None, description="the decimal mark")
     header_row: RowNumber | None = Field(
         default=None, description="the row that holds the column names"
     )
@@ -105,7 +105,7 @@ class ValidationOptions(Options):
     validation_separator: Annotated[str | None, Needs.FITTING] = Field(
         default=None, description="the character between their cells"
     )
-    validation_decimal: Annotated[Decimal | None, Needs.FITTING] = Field(
+    validation_decimal: Annotated[Mark | None, Needs.FITTING] = Field(
         default=None, description="their decimal mark"
     )
     validation_header_row: Annotated[RowNumber | None, Needs.FITTING] = Field(

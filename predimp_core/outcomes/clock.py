@@ -6,16 +6,13 @@ from math import floor, isclose, log10
 from typing import Self
 
 from predimp_core.data.dates import DAYS_IN
+from predimp_core.data.names import words_of
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.text.phrases import named, quoted
 
 UNITS = {"hours": 1 / 24, **DAYS_IN}
 _SHORT_FORMS = {"day": "days", "yrs": "years", "mos": "months", "wks": "weeks", "hrs": "hours"}
-
-
-def words_of(name: str) -> list[str]:
-    return [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def unit_in_name(name: str) -> str | None:

@@ -51,24 +51,29 @@ def binary_outcome(
         raise PredimpError(
             f"Outcome {quoted(outcome)} has the values {named(recorded.levels)}{problem}. "
             "Choose which of the two is the event.",
-            [Remedy(f"The event is {label}", {"event": label}) for label in recorded.levels],
+            event_remedies(recorded.levels),
         )
     event_label, other_label = recorded.levels[level], recorded.levels[1 - level]
     column = patients.columns[outcome].as_categories()
     is_event = np.array([label == event_label for label in column.levels], bool)
     had_event = is_event[column.values.astype(np.intp)]
-    events = int(had_event.sum())
-    for count, noun, label in (
-        (events, "event", event_label),
-        (len(had_event) - events, "non-event", other_label),
-    )[: 1 if follow_up else 2]:
-        if count < MIN_EVENTS:
-            raise PredimpError(
-                f"Outcome {quoted(outcome)} has {counted(count, noun)} ({quoted(label)}) among "
-                f"{counted(len(had_event), 'patient')}. Models cannot be compared with fewer "
-                f"than {MIN_EVENTS}, and a reliable answer needs dozens."
-            )
+    require_enough(outcome, had_event, "event", event_label)
+    if not follow_up:
+        require_enough(outcome, ~had_event, "non-event", other_label)
     return had_event, event_label, other_label
+
+
+def require_enough(outcome: str, had: np.ndarray, noun: str, label: str) -> None:
+    if (count := int(had.sum())) < MIN_EVENTS:
+        raise PredimpError(
+            f"Outcome {quoted(outcome)} has {counted(count, noun)} ({quoted(label)}) among "
+            f"{counted(len(had), 'patient')}. Models cannot be compared with fewer than "
+            f"{MIN_EVENTS}, and a reliable answer needs dozens."
+        )
+
+
+def event_remedies(levels: Sequence[str]) -> list[Remedy]:
+    return [Remedy(f"The event is {level}", {"event": level}) for level in levels]
 
 
 def class_outcome(patients: Patients, outcome: str) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -54,10 +54,14 @@ class EventOutcome(Outcome, ABC):
             f"We measured the gain by log loss, the Brier score, odds-IDI{cite('odds_idi')}, "
             f"Power-IDI{cite('power_idi')} and the area under the ROC curve (AUC)."
         )
-        yield (
-            f"The IDI and NRI are also given{cite('idi')}, although a marker with no information "
-            f"can raise them{cite('gaming')}."
-        )
+        yield about_idi_and_nri(cite)
+
+
+def about_idi_and_nri(cite: Cite) -> str:
+    return (
+        f"The IDI and NRI are also given{cite('idi')}, although a marker with no information can "
+        f"raise them{cite('gaming')}."
+    )
 
 
 def read_events(

@@ -9,11 +9,11 @@ import numpy as np
 from predimp_core.arrays import Array
 from predimp_core.data.column import Column
 from predimp_core.data.formulas import call
-from predimp_core.data.names import names_a_duration, names_an_identifier
+from predimp_core.data.names import names_a_duration, names_an_identifier, words_of
 from predimp_core.data.options import ColumnOptions
 from predimp_core.data.table import Table
 from predimp_core.errors import Caution, PredimpError, Remedy
-from predimp_core.outcomes.clock import unit_in_name, words_of
+from predimp_core.outcomes.clock import unit_in_name
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.text.phrases import counted, named, quoted
 

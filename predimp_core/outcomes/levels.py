@@ -10,7 +10,6 @@ import numpy as np
 from predimp_core.arrays import Array
 from predimp_core.data.column import Column
 from predimp_core.data.labels import natural_order
-from predimp_core.data.numerals import parse_numeral
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.outcomes.column import MIN_EVENTS
 from predimp_core.patients.selection import Patients
@@ -55,18 +54,8 @@ def read_levels(
     return Levels(labels, observed, cuts, tuple(_notes(name, labels, texts, level, fitted_labels)))
 
 
-def as_numbers(column: Column) -> Array | None:
-    """Its values, if they are numbers, though it may have been marked as categories."""
-    if not column.levels:
-        return column.values
-    numerals = [each for each in map(parse_numeral, column.levels) if each]
-    if column.kind == "date" or len(numerals) < len(column.levels):
-        return None
-    return column.by_level([each.value for each in numerals])
-
-
 def _numbers(column: Column) -> Array:
-    if (values := as_numbers(column)) is not None:
+    if (values := column.as_numbers()) is not None:
         return values
     opening = f"Outcome {quoted(column.name)} has the values {named(column.levels, MAX_LEVELS)}."
     if len(column.levels) > MAX_LEVELS:

@@ -9,7 +9,8 @@ import numpy as np
 from predimp_core.arrays import Array
 from predimp_core.data.column import Column
 from predimp_core.data.numerals import parse_numeral
-from predimp_core.errors import PredimpError, Remedy
+from predimp_core.errors import PredimpError
+from predimp_core.outcomes.column import event_remedies
 from predimp_core.patients.selection import Patients
 from predimp_core.text.phrases import number_text, quoted
 
@@ -34,11 +35,11 @@ def event_rule(event: str | None) -> tuple[str, float] | None:
 
 def require_one_reading(event: str) -> None:
     if _COMMA_EITHER_WAY.search(event):
-        readings = (event.replace(",", mark) for mark in ("", "."))
+        readings = [event.replace(",", mark) for mark in ("", ".")]
         raise PredimpError(
             f"In the event {quoted(event)}, the comma could be a decimal mark or could separate "
             "thousands. Write the number without it.",
-            [Remedy(f"The event is {each}", {"event": each}) for each in readings],
+            event_remedies(readings),
         )
 
 

@@ -52,25 +52,13 @@ class ObservationModel:
 
     Who leaves can change over time, as when dropout gives way to the study's end. Where the
     hazards are clearly not proportional, each period gets coefficients of its own.
-
-    Parameters
-    ----------
-    time, entry, leaves
-        Those of the Cox model. `order` must put the patients as its risk sets need them.
+    `whole` is the model of all the time as one period.
     """
 
-    def __init__(
-        self,
-        columns: Array,
-        sampling: Sampling,
-        order: Array,
-        time: Array,
-        entry: Array | None,
-        leaves: Array,
-        until: Array,
-    ) -> None:
+    def __init__(self, whole: "Period", until: Array) -> None:
+        order = whole.order
         self._order, self._back, self._until = order, np.argsort(order), until[order]
-        self.periods = [Period.of(columns, sampling, order, time, entry, leaves)]
+        self.periods = [whole]
         while len(self.periods) < MOST_PERIODS:
             clearest = min(self.periods, key=lambda period: period.change_p)
             if clearest.change_p >= CLEAR_CHANGE:
@@ -84,7 +72,8 @@ class ObservationModel:
     ) -> Self:
         """In the patients' own order an event precedes a censoring at the same time."""
         order, just_before = np.arange(len(lost)), np.nextafter(until, -np.inf)
-        return cls(columns, sampling, order, timeline.time, timeline.entry, lost, just_before)
+        whole = Period.of(columns, sampling, order, timeline.time, timeline.entry, lost)
+        return cls(whole, just_before)
 
     @classmethod
     def of_entry(
@@ -93,7 +82,8 @@ class ObservationModel:
         """Seen backwards from the horizon, to enter is to leave."""
         assert timeline.entry is not None
         order = np.argsort(timeline.entry, kind="stable")
-        return cls(columns, sampling, order, -timeline.entry, -timeline.time, late, -until)
+        whole = Period.of(columns, sampling, order, -timeline.entry, -timeline.time, late)
+        return cls(whole, -until)
 
     def cumulative_hazard(self, copies: Array) -> Array:
         """Refitted to each row of copies (batch, n), in the periods found in the full data."""
@@ -104,10 +94,13 @@ class ObservationModel:
 
 
 class Period:
-    """A Cox model of the departures in one stretch of time, which are its family's events."""
+    """A Cox model of the departures in one stretch of time, which are its family's events.
 
-    def __init__(self, family: Cox, share: Array) -> None:
-        self.family, self._share, self._fits = family, share, Memo()
+    `order` puts the patients as its risk sets need them.
+    """
+
+    def __init__(self, family: Cox, order: Array, share: Array) -> None:
+        self.family, self.order, self._share, self._fits = family, order, share, Memo()
         for self._least_ridge in _LEAST_RIDGES:
             objective = Penalised(family, ridge=self._ridge(family))
             self._peak = maximise(objective, np.zeros((1, family.size)), _PRECISE)
@@ -132,7 +125,7 @@ class Period:
         basis = Basis.of_columns(np.vstack([ones, columns[:, order]]))
         timeline = Timeline(time[order], None if entry is None else entry[order])
         family = Cox(basis, ones, timeline, leaves[order], np.inf, ones, case_weight=case_weight)
-        return cls(family.resampled(ones), share)
+        return cls(family.resampled(ones), order, share)
 
     @property
     def score(self) -> Array:
@@ -148,7 +141,7 @@ class Period:
     def halves(self) -> list["Period"]:
         later = self.family.timeline.time >= self.change_time
         families = (replace(self.family, event=self.family.event & x) for x in (later, ~later))
-        return [Period(family, self._share) for family in families]
+        return [Period(family, self.order, self._share) for family in families]
 
     def cumulative_hazard(self, copies: Array, key: bytes, until: Array) -> Array:
         """The fits are kept under `key`, since every further measure asks for them again."""

@@ -23,6 +23,7 @@ from predimp_core.models.model import Model
 from predimp_core.models.parallel_slopes import parallel_slopes_p
 from predimp_core.models.proportional_odds import ProportionalOdds
 from predimp_core.outcomes.column import MAX_CLASSES
+from predimp_core.outcomes.event import about_idi_and_nri
 from predimp_core.outcomes.levels import MAX_LEVELS, read_levels
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.outcomes.outcome import Cite, Outcome, Reported, RiskFormula
@@ -225,10 +226,7 @@ class Ordered(Outcome):
             f"{cite('odds_idi')}, Power-IDI{cite('power_idi')} and the area under the ROC curve "
             "(AUC). This extension of odds-IDI to ordered outcomes is predimp's own."
         )
-        yield (
-            f"The IDI and NRI are also given{cite('idi')}, although a marker with no information "
-            f"can raise them{cite('gaming')}."
-        )
+        yield about_idi_and_nri(cite)
 
     def risk_formula(self, coefficients: Array, mean_terms: Array) -> RiskFormula:
         falls = coefficients[0, 0] - coefficients[:, 0]

@@ -10,7 +10,14 @@ from predimp_core.arrays import Array
 from predimp_core.data.codes import missing_codes
 from predimp_core.data.column import Column
 from predimp_core.errors import PredimpError, Remedy
-from predimp_core.outcomes.column import MAX_CLASSES, MIN_EVENTS, plain_event, spelling_remedy
+from predimp_core.outcomes.column import (
+    MAX_CLASSES,
+    MIN_EVENTS,
+    event_remedies,
+    plain_event,
+    require_enough,
+    spelling_remedy,
+)
 from predimp_core.outcomes.event import read_events
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.patients.selection import Patients
@@ -55,12 +62,7 @@ def read_status(
     column = patients.columns[options.outcome].as_categories()
     codes = column.values.astype(np.intp)
     had_event, competing = (np.isin(column.levels, each)[codes] for each in ([event], rivals))
-    if had_event.sum() < MIN_EVENTS:
-        raise PredimpError(
-            f"Outcome {quoted(column.name)} has {counted(int(had_event.sum()), 'event')} "
-            f"({quoted(event)}) among {counted(len(codes), 'patient')}. Models cannot be compared "
-            f"with fewer than {MIN_EVENTS}, and a reliable answer needs dozens."
-        )
+    require_enough(column.name, had_event, "event", event)
     others = listed([x for x in recorded.levels if x not in (event, *rivals)], last="or")
     return Status((others or "censored", event), had_event, competing, tuple(rivals))
 
@@ -71,7 +73,7 @@ def _require_evident_event(status: Column) -> None:
             f"The name {quoted(status.name)} suggests that "
             f"{quoted(str(plain_event(status.levels)))} may mark the patients without the event. "
             f"Its values are {_tally(status, status.levels)}. Choose which is the event.",
-            _event_remedies(status.levels),
+            event_remedies(status.levels),
         )
 
 
@@ -108,7 +110,7 @@ def _meanings(
         raise PredimpError(
             f"Outcome {quoted(status.name)} has the values {_tally(status, status.levels)}. Choose "
             "which is the event.",
-            [*_stray_remedies(status, left), *_event_remedies(left)],
+            [*_stray_remedies(status, left), *event_remedies(left)],
         )
     if len(left) > 1 or (left and options.censored):
         raise _unexplained(status, event, left, first_question=not (rivals or censored))
@@ -131,10 +133,6 @@ def _unexplained(status: Column, event: str, left: list[str], first_question: bo
         "after which they could not.",
         [*_stray_remedies(status, left), *map(meaning, choices)],
     )
-
-
-def _event_remedies(levels: Sequence[str]) -> list[Remedy]:
-    return [Remedy(f"The event is {level}", {"event": level}) for level in levels]
 
 
 def _stray_remedies(status: Column, levels: Sequence[str]) -> list[Remedy]:
