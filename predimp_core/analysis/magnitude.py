@@ -41,7 +41,8 @@ class TestsNeeded:
     @classmethod
     def of(cls, threshold: float, gain: IndexValue, event: str = "") -> "TestsNeeded":
         gains = gain.estimate, gain.upper, gain.lower
-        return cls(threshold, *(1 / each if each > 1e-9 else nan for each in gains), event)
+        patients, fewest, most = (1 / each if each > 1e-9 else nan for each in gains)
+        return cls(threshold, patients, fewest, most, event)
 
     @property
     def sentence(self) -> str:
