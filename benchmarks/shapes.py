@@ -18,7 +18,7 @@ import pandas as pd
 
 from predimp_core import compare
 
-COPIES = 3
+COPIES = 20
 QUICK = {"betas": [], "didi_grid": [0.5], "resamples": 300}
 PUBLIC = {
     ("survival", "gbsg"): ("status == 1", "age size nodes pgr er", "hormon meno"),

@@ -114,7 +114,7 @@ MANY = 2 * PART_PATIENTS + 100
 
 def large_cohort(kind):
     """With a category so rare that its log-odds are only just closely fixed."""
-    rng, rare = np.random.default_rng(8), {"binary": 110, "multicategory": 260, "follow_up": 60}
+    rng, rare = np.random.default_rng(8), {"binary": 95, "multicategory": 175, "follow_up": 53}
     x = np.column_stack([rng.normal(size=(MANY, 2)), np.arange(MANY) < rare[kind]])
     y = np.digitize(x @ [0.4, 0.2, 0.3] + rng.logistic(size=MANY), [0.5, 1.5])
     return rng, request_for(kind, x, y, rng.integers(1, 9, MANY) * 1.0)

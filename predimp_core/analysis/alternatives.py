@@ -282,8 +282,7 @@ def _methods(result: Result) -> Iterator[Alternative]:
     own = result.settings.fitting_method
     for method in result.outcome.methods():
         if method is not own and (method.wide if own.wide else method.routine):
-            unused = [name for name in own.options if name not in method.options]
-            changes = {"method": method.key} | dict.fromkeys([*unused, "penalty"])
+            changes = own.changes_for(method) | {"penalty": None}
             yield Alternative(
                 f"method_{method.key}", f"Fitted by {method.name}", f"under {method.name}", changes
             )
@@ -292,7 +291,8 @@ def _methods(result: Result) -> Iterator[Alternative]:
 def _patients(result: Result) -> Iterator[Alternative]:
     if result.imputations:
         changes = {"incomplete": "exclude", "auxiliary": None} | _same_forms(result)
-        yield Alternative("complete_rows", "Complete rows only", "in the complete rows", changes)
+        label = "Complete rows, with the same forms"
+        yield Alternative("complete_rows", label, "in the complete rows", changes)
     if can_leave_centres_out(result) and not result.indices["log_loss"].unstable:
         yield Alternative(CENTRES, "Each centre left out", "when each centre is left out")
     if rows := most_influential(result, favouring_new=has_gain(result)):

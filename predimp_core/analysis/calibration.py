@@ -129,5 +129,5 @@ def _estimate(plan: Plan, smoother: Smoother, apparent: Array, bins: list[Array]
             return estimate
         # A model is calibrated on its own resample by construction, so the spread of those values
         # says nothing. That of the optimism does.
-        limits = percentile(apparent, apparent - (values[0] - values[1]))
+        limits = percentile(apparent, apparent - (values[0] - values[1]), plan.normal)
     return estimate._replace(lower=limits.lower, upper=limits.upper)

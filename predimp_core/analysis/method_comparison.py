@@ -86,10 +86,9 @@ def _under(method: Method, result: Result, progress: Progress, executor: Executo
     settings, study = result.settings, result.study
     if method is settings.fitting_method:
         return result
-    unused = [name for name in settings.fitting_method.options if name not in method.options]
     return compare(
         study.fitted.table,
-        settings=settings.changed(method=method.key, **dict.fromkeys(unused)),
+        settings=settings.changed(**settings.fitting_method.changes_for(method)),
         validation=study.second_file,
         progress=progress,
         executor=executor,

@@ -13,6 +13,7 @@ from scipy.special import chdtri
 
 from predimp_core.arrays import Array
 from predimp_core.comparison.fitting import fit_models
+from predimp_core.comparison.imputing import as_recorded
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study
 from predimp_core.design.matrix import Design
@@ -76,7 +77,7 @@ class _Choosing(Refitted):
     line: Line
 
     def repeat(self, copies: Array, *, quick: bool) -> Refits:
-        fits, test = self.model.refit(copies, quick=quick), self.line.test
+        fits, test = super().repeat(copies, quick=quick), self.line.test
         # Wald's statistic stands in for the likelihood ratio, on the scale that the full data give.
         ratio = test.chisq * self._wald(fits.coefficients) / self._wald(self.model.coefficients)
         if (rows := ratio < chdtri(test.df, CLEARLY_BENT)).any():
@@ -116,8 +117,9 @@ def _straightened(study: Study, markers: list[list[str]], settings: Settings) ->
         if names:
             kept, codings = _kept(design, names), dict(design.codings)
             terms = [term for term, keep in zip(design.terms, kept, strict=True) if keep]
+            recorded = as_recorded(study.fitted).patients.filled().columns
             for name in names:
-                bent, column = codings[name], study.fitted.patients.columns[name]
+                bent, column = codings[name], recorded[name]
                 codings[name] = code_covariate(column, settings, replace(bent.form, knots=None))
                 at = next(at for at, term in enumerate(terms) if term.columns == (name,))
                 terms[at] = replace(codings[name].terms[0], name=terms[at].name)

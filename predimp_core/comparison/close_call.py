@@ -12,12 +12,12 @@ from predimp_core.comparison.estimates import IndexValue, index_measure, index_v
 from predimp_core.comparison.imputing import Stacked
 from predimp_core.indices.index import evaluate
 from predimp_core.resampling.experiment import Experiment
+from predimp_core.resampling.plenty import USUAL_RESAMPLES
 from predimp_core.resampling.tasks import Progress, stage
 
 ERRORS = 3.0
 """A limit is safely on one side of zero at this many of its Monte Carlo standard errors."""
 
-_FEWEST = 1000  # fewer were asked for as a quick look
 _TOTALS = (3000, 10_000)
 _MOST_CELLS = 10**8  # patients times resamples, beyond the first further round
 _REDRAWS = 60
@@ -48,7 +48,8 @@ def settle(
     close = _is_close(experiment, gain, values[key])
     for stream, total in enumerate(_TOTALS, 1):
         affordable = stream == 1 or total * len(plan.outcome) <= _MOST_CELLS
-        if close and _FEWEST <= drawn < total and affordable:
+        # Fewer than usual were asked for as a quick look.
+        if close and USUAL_RESAMPLES <= drawn < total and affordable:
             report = stage(progress, drawn / _TOTALS[-1], total / _TOTALS[-1])
             more = experiment.continued(total - drawn, stream)
             found = more.run(index_measure(indices), executor, report)[1]

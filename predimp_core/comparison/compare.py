@@ -25,7 +25,8 @@ from predimp_core.errors import Caution
 from predimp_core.files.reading import Source
 from predimp_core.resampling.experiment import Experiment
 from predimp_core.resampling.plans import Bootstrap, CrossValidation, FixedRisks, Plan
-from predimp_core.resampling.procedures import Fixed, Procedure
+from predimp_core.resampling.plenty import economised
+from predimp_core.resampling.procedures import Fixed, Procedure, precise_if_coarse
 from predimp_core.resampling.summary import ResamplingSummary
 from predimp_core.resampling.tasks import Progress, run_tasks, single_threaded_blas, stage
 
@@ -101,7 +102,9 @@ def _analyse(
     )
 
     measure = index_measure(settings.indices)
-    experiment, resampled = experiment.run(measure, executor, stage(progress, 0.15, 0.9))
+    experiment, resampled = economised(experiment).run(
+        measure, executor, stage(progress, 0.15, 0.9)
+    )
     indices = index_values(experiment, settings.indices, resampled)
     call = settle(experiment, deciding_index(indices), resampled, executor, stage(progress, 0.9, 1))
     indices[call.gain.index.key] = call.gain
@@ -154,9 +157,9 @@ def _fitted(
         linear = map(FittedModel.linear_predictor, (old, new), study.scored_matrices)
         procedures = [Fixed(outcome.log_odds(each)) for each in linear]
     else:
-        procedures = [
-            refitted(x.model, outcome, line) for x, line in zip((old, new), lines, strict=True)
-        ]
+        procedures = precise_if_coarse(
+            [refitted(x.model, outcome, line) for x, line in zip((old, new), lines, strict=True)]
+        )
         events = as_recorded(study.fitted).outcome.fitted_count
         # A model that can fit its data almost perfectly defeats the bootstrap's correction.
         if max(design.slopes for design in study.designs) >= events:

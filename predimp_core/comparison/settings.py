@@ -24,6 +24,7 @@ from predimp_core.outcomes.matched import Matched
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.outcomes.outcome import OUTCOME_NEEDS, Outcome
 from predimp_core.patients.options import ImputationOptions, SamplingOptions
+from predimp_core.resampling.plenty import USUAL_RESAMPLES
 from predimp_core.text.phrases import listed, named, quoted
 
 MIN_RESAMPLES = 20
@@ -64,7 +65,9 @@ class Settings(
     penalise_old: Annotated[bool, Needs.FITTING, Needs.METHOD_OPTION] = Field(
         False, description="let ridge and lasso shrink the old terms too"
     )
-    resamples: int = Field(1000, ge=0, le=MAX_RESAMPLES, description="the number of resamples")
+    resamples: int = Field(
+        USUAL_RESAMPLES, ge=0, le=MAX_RESAMPLES, description="the number of resamples"
+    )
     seed: int = Field(0, ge=0, description="the seed that the resamples are drawn from")
     betas: Annotated[tuple[Share, ...], Needs.RISK] = Field(
         BETAS, max_length=100, description="Power-IDI's betas"

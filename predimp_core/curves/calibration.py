@@ -4,7 +4,7 @@ Weights are the cohort's, so with censoring these are inverse-probability-weight
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from scipy.special import expit, logit
@@ -99,15 +99,14 @@ class Smoother:
     @classmethod
     def of(cls, forecast: RiskForecast) -> Self:
         forecast = scored_patients(forecast)
-        log_odds, rarer = forecast.log_odds, forecast.cohort.member.sum(axis=-1).min()
+        log_odds, rarer = forecast.log_odds, _rarer_count(forecast)
         rounded = np.round(log_odds / _CONSTANT) * _CONSTANT
         if not np.isfinite(log_odds).all() or len(np.unique(rounded)) < FEWEST_RISKS:
             return cls(np.empty(0))
         count = 3 if rarer < 100 else 4 if rarer < 500 else 5
         outer = 0.1 if count == 3 else 0.05
-        knots = np.unique(
-            np.quantile(rounded, np.linspace(outer, 1 - outer, count), method="nearest")
-        )
+        levels, weight = np.linspace(outer, 1 - outer, count), forecast.cohort.weight
+        knots = np.unique(_quantiles(rounded, levels, weight, "nearest"))
         kept = tuple(knots.tolist()) if len(knots) >= 3 else ()
         low, high = np.quantile(log_odds, [0.005, 0.995])
         if high - low < _CONSTANT:
@@ -141,10 +140,10 @@ def calibration_curve(forecast: RiskForecast) -> tuple[Array, Array]:
     return smoother.predicted, smoother.observed(batch)[0]
 
 
-def risk_groups(risk: Array, count: int) -> Array:
+def risk_groups(risk: Array, count: int, weight: Array | None = None) -> Array:
     """Each patient's group, of about equal sizes from the lowest risk up. Ties stay together."""
     risk = risk.round(12)
-    edges = np.quantile(risk, np.arange(1, count) / count, method="lower")
+    edges = _quantiles(risk, np.arange(1, count) / count, weight, "lower")
     distinct = np.unique(risk)
     edges = distinct if len(distinct) <= count else edges
     return np.unique(np.searchsorted(edges, risk), return_inverse=True)[1]
@@ -154,10 +153,24 @@ def calibration_groups(forecast: RiskForecast) -> tuple[Array, Array]:
     """Mean predicted and observed risk in tenths of the patients, or fifths with few events."""
     forecast = scored_patients(forecast)
     cohort = forecast.cohort
-    group = risk_groups(forecast.risk(), 10 if cohort.member.sum(axis=-1).min() >= 50 else 5)
+    group = risk_groups(forecast.risk(), 10 if _rarer_count(forecast) >= 50 else 5, cohort.weight)
     weights = cohort.weight, cohort.weight * forecast.risk()
     weight, expected = tally(cohort.event, group, group.max() + 1, *weights)
     return expected.sum(axis=0) / weight.sum(axis=0), weight[EVENTS] / weight.sum(axis=0)
+
+
+def _rarer_count(forecast: RiskForecast) -> float:
+    """Patients of the rarer class. One may be several light rows, or a heavy one."""
+    cohort = forecast.cohort
+    return np.minimum(cohort.member.sum(axis=-1), cohort.class_total).min()
+
+
+def _quantiles(
+    values: Array, levels: Array, weight: Array | None, method: Literal["nearest", "lower"]
+) -> Array:
+    if weight is None or not np.ptp(weight):
+        return np.quantile(values, levels, method=method)
+    return np.quantile(values, levels, method="inverted_cdf", weights=weight)
 
 
 def _finite(forecast: RiskForecast) -> tuple[Array, Array]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
+from functools import cache
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -49,8 +50,9 @@ class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     @classmethod
-    def marked(cls, mark: Needs | Names) -> list[str]:
-        return [name for name, field in cls.model_fields.items() if mark in field.metadata]
+    @cache
+    def marked(cls, mark: Needs | Names) -> tuple[str, ...]:
+        return tuple(name for name, field in cls.model_fields.items() if mark in field.metadata)
 
     @classmethod
     def columns_in(cls, values: Mapping[str, Any], *parts: Names) -> list[str]:

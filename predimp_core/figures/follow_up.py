@@ -29,7 +29,7 @@ def follow_up_groups(result: Result) -> tuple[FollowUp, dict[str, dict[str, Arra
     outcome, groups = follow_up_of(result.outcome, "A Kaplan-Meier curve"), {}
     for model, forecast in zip(MODEL_LABELS.values(), result.patient_forecasts(), strict=True):
         assert isinstance(forecast, RiskForecast)
-        group = risk_groups(forecast.risk()[0], 3)
+        group = risk_groups(forecast.risk()[0], 3, outcome.sampling.case_weight)
         groups[model] = {
             label: group == at for at, label in enumerate(_RISK_GROUPS[group.max() + 1])
         }

@@ -22,7 +22,7 @@ def auc(forecast: Forecast) -> Array:
         ranking = Ranking(score, forecast.resolution)
         chosen = np.broadcast_to(cohort.member[..., own, :], score.shape)
         for other in set(range(cohort.classes)) - {own}:
-            wins = ranking.wins(chosen, cohort.weight, cohort.class_weight()[..., other, :])
+            wins = ranking.wins(chosen, cohort.weight, cohort.weight_in(other))
             areas.append(wins / (cohort.class_total[..., own] * cohort.class_total[..., other]))
     return np.mean(areas, axis=0)
 

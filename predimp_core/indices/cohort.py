@@ -51,8 +51,12 @@ class Cohort:
         return self.share[..., EVENTS]
 
     @remembered
+    def weight_in(self, own: int) -> Array:
+        """The weights (..., n), with zero outside this class."""
+        return self.weight * self._marks[..., own, :]
+
     def class_weight(self) -> Array:
-        """The weights (..., M, n), with zero outside each class."""
+        """Those of every class: (..., M, n)."""
         return self.weight[..., None, :] * self._marks
 
     @remembered
@@ -63,8 +67,9 @@ class Cohort:
 
     def class_means(self, values: Array) -> Array:
         """The weighted mean of values (..., n) in each class: (..., M)."""
-        values = values.astype(self.weight.dtype, copy=False)[..., None, :]
-        return _total(values, self.class_weight()) / self.class_total
+        values = values.astype(self.weight.dtype, copy=False)
+        totals = [_total(values, self.weight_in(own)) for own in range(self.classes)]
+        return np.stack(totals, axis=-1) / self.class_total
 
     def mean(self, values: Array) -> Array:
         values = values.astype(self.weight.dtype, copy=False)

@@ -17,6 +17,7 @@ from predimp_core.indices.index import Index
 from predimp_core.memo import remembered
 
 Moves = Callable[[RiskForecast, RiskForecast], Array]
+_ROUNDING = 1e-6
 
 
 def risk_category(forecast: RiskForecast, cutoffs: Iterable[float | Array]) -> Array:
@@ -37,7 +38,8 @@ def _category_moves(
 
 
 def _event_rate_moves(old: RiskForecast, new: RiskForecast) -> Array:
-    return _category_moves(old, new, [new.cohort.event_rate])
+    # An intercept alone predicts the event rate itself, which a resample's weights round.
+    return _category_moves(old, new, [new.cohort.event_rate * (1 - _ROUNDING)])
 
 
 @remembered

@@ -18,16 +18,13 @@ class Ranking:
         rows = score.reshape(-1, self.patients)
         self.row_start = np.arange(0, rows.size, self.patients)
         ranked, order = _sorted(rows)
-        order += self.row_start[:, None]
         # Ties spread from neighbour to neighbour, so many close scores need a finer resolution.
-        distinct = np.count_nonzero(ranked[:, 1:] > ranked[:, :-1], axis=1, keepdims=True)
+        with np.errstate(invalid="ignore", over="ignore"):
+            gap = np.diff(ranked)
+        distinct = np.array([[np.count_nonzero(row)] for row in gap > 0])
         tolerance = (resolution / np.maximum(distinct / _FEW_SCORES, 1)).astype(ranked.dtype)
         opens_tie = np.ones(rows.size + 1, bool)
-        np.greater(
-            ranked[:, 1:],
-            ranked[:, :-1] + tolerance,
-            out=opens_tie[:-1].reshape(rows.shape)[:, 1:],
-        )
+        np.greater(gap, tolerance, out=opens_tie[:-1].reshape(rows.shape)[:, 1:])
         self.order, self.tie_start = order.ravel(), np.flatnonzero(opens_tie)
         self.tie_number = np.cumsum(opens_tie[:-1], dtype=np.int32)
 
@@ -39,7 +36,7 @@ class Ranking:
         shape = np.broadcast_shapes(chosen.shape, weight.shape)
         patients, below = self.weight_below(chosen.ravel(), np.broadcast_to(rivals, shape))
         below *= np.broadcast_to(weight, shape).reshape(-1, chosen.size).take(patients, axis=1)
-        first_of_row = np.searchsorted(patients // self.patients, np.arange(len(self.row_start)))
+        first_of_row = np.searchsorted(patients, self.row_start)
         return np.add.reduceat(below, first_of_row, axis=1).reshape(shape[:-1])
 
     def weight_below(self, chosen: Array, weight: Array) -> tuple[Array, Array]:
@@ -51,29 +48,32 @@ class Ranking:
         flat = weight.reshape(-1, self.order.size)
         # A cumulative sum is ten times as fast in whole numbers, here of 2^-60 of the total.
         scale = 2.0 ** (60 - np.frexp(float(flat.max()) * self.order.size)[1].item())
-        running = np.zeros((len(flat), self.order.size + 1), np.int64)
-        np.multiply(flat.take(self.order, axis=1), scale, out=running[:, 1:], casting="unsafe")
-        np.cumsum(running, axis=1, out=running)
         ranks = np.flatnonzero(chosen.take(self.order))
-        tie = self.tie_number.take(ranks)
+        tie = self.tie_number.take(ranks).astype(np.intp)
         lower, upper = self.tie_start.take(tie - 1), self.tie_start.take(tie)
-        twice = running.take(lower, axis=1) + running.take(upper, axis=1)
         per_row = np.diff(np.searchsorted(ranks, self.row_start), append=len(ranks))
-        twice -= (2 * running[:, self.row_start]).repeat(per_row, axis=1)
-        return self.order.take(ranks), twice * (0.5 / scale)
+        running, below = np.zeros(self.order.size + 1, np.int64), np.empty((len(flat), len(ranks)))
+        for weights, found in zip(flat, below, strict=True):
+            np.multiply(weights.take(self.order), scale, out=running[1:], casting="unsafe")
+            np.cumsum(running, out=running)
+            twice = running.take(lower) + running.take(upper)
+            twice -= (2 * running[self.row_start]).repeat(per_row)
+            np.multiply(twice, 0.5 / scale, out=found)
+        return self.order.take(ranks), below
 
 
 def _sorted(rows: Array) -> tuple[Array, Array]:
-    """Each row's values in order, and their positions."""
+    """Each row's values in order, and their positions in all rows laid end to end."""
     if rows.dtype != np.float32:
         order = np.argsort(rows)
-        return np.take_along_axis(rows, order, axis=-1), order
+        order += np.arange(0, rows.size, rows.shape[-1])[:, None]
+        return rows.take(order), order
     # Sorting values is four times as fast as argsort, and a single-precision number leaves 29 bits
     # of a double free to carry its position.
     packed = rows.clip(-1e38, 1e38).astype(float, order="C")
     bits = packed.view(np.int64)
-    bits |= np.arange(rows.shape[-1])
+    bits |= np.arange(rows.size).reshape(rows.shape)
     packed.sort()
-    order = bits & (2**29 - 1)
-    bits ^= order
-    return packed.astype(np.float32), order
+    ranked = packed.astype(np.float32)  # which rounds a position below 2^28 away
+    bits &= 2**29 - 1
+    return ranked, bits

@@ -127,6 +127,11 @@ class Method:
         """One strength is tuned at a time."""
         return "tau" in self.options and "penalty" not in self.options
 
+    def changes_for(self, other: "Method") -> dict[str, str | None]:
+        """The changes of settings that switch to another method."""
+        unused = [name for name in self.options if name not in other.options]
+        return {"method": other.key, **dict.fromkeys(unused)}
+
 
 _OUR_DEFINITION = (
     "As predimp defines this combination, Firth's penalty was that of the terms that were not "

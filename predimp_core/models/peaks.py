@@ -46,7 +46,8 @@ def largest_variance(family: Family, peak: Peak) -> float:
     """The largest variance of any patient's fitted log-odds, of any class or cut."""
     basis = family.basis
     coefficients = family.coefficients(0 * peak.theta).size
-    jacobian = family.jacobian(peak.theta, coefficients).reshape(-1, basis.size, family.size)
+    jacobian = family.jacobian(peak.theta, coefficients)
+    jacobian = jacobian.reshape(coefficients // basis.size, basis.size, family.size)
     return float(basis.quadratic(jacobian @ peak.inverse[0] @ jacobian.mT).max())
 
 

@@ -14,6 +14,7 @@ from predimp_core.models.large_profile import is_large, large_inference
 from predimp_core.models.left_out import firth_left_out
 from predimp_core.models.logistic import Logistic
 from predimp_core.models.model import Inference, RatioTest, Refits
+from predimp_core.models.patterns import Patterns
 from predimp_core.models.peaks import highest_peak, largest_variance
 from predimp_core.models.profile import profile_inference, restricted_ratio
 from predimp_core.models.separation import separating_terms
@@ -30,6 +31,7 @@ from predimp_core.models.two_speeds import (
 _QUICK_FIRTH = 1e-3
 _QUICK_ML = 1e-5  # tighter, so that a separated resample has time to show its growing variance
 _QUICK_LINEARISED = 1e-5  # its steps shrink less quickly
+_ENOUGH_PATIENTS = 500
 _MANY_PATIENTS = 20_000
 _PROFILED_CELLS = 2**21
 
@@ -70,6 +72,8 @@ class Regression:
 
     def refit(self, copies: Array, *, quick: bool = False) -> Refits:
         family = self.family.resampled(copies.astype(precision(quick), copy=False))
+        if not quick and (patterns := self._patterns()):
+            family = patterns.merged(family)
         fits = self._maxima(family, quick)
         return replace(fits, coefficients=self._finish(family, fits.coefficients))
 
@@ -90,6 +94,8 @@ class Regression:
             tolerance,
             self._is_plausible,
             lambda rows: self.fit_carefully(family.take(rows).precise()),
+            # With fewer patients, the NRI would notice even so small an error.
+            foreseen=self.tau > 0 and self.basis.patients >= _ENOUGH_PATIENTS,
         )
 
     def fit_carefully(self, family: Family) -> Refits:
@@ -101,19 +107,19 @@ class Regression:
     def infer(self, positions: Array) -> Inference:
         """Profile likelihood limits and likelihood-ratio p-values, penalised if the fit is."""
         parameter = self.family.parameter_of_coefficient(self.coefficients.size)[positions]
-        directions = self.family.lift(self.basis.to_terms)[parameter]
+        directions = self.family.lift(self.basis.to_terms)
         found, wanted = np.full((4, len(positions)), np.nan), parameter >= 0
         one_peak = self.rivals is None or not len(self.rivals)
         if wanted.any() and one_peak and is_large(self.basis.patients, self.family.size):
             found[:, wanted] = large_inference(
-                self._linearised(), self.peak.theta, directions[wanted]
+                self._linearised(), self.peak.theta, directions[parameter[wanted]]
             )
             wanted &= np.isnan(found).any(axis=0)
         # Each member of an exact search holds several matrices.
         for part in chunks(wanted.sum(), _PROFILED_CELLS // max(self.family.size, 1) ** 2):
             rows = np.flatnonzero(wanted)[part]
             found[:, rows] = profile_inference(
-                self.objective, self.peak, directions[rows], self.rivals
+                self.objective, self.peak, directions[parameter[rows]], self.rivals
             )
         return Inference(*found)
 
@@ -136,6 +142,10 @@ class Regression:
         """Variances far above the full data's betray separation or a term that does not vary."""
         inflation = np.tensordot(peak.inverse, np.linalg.inv(self.peak.inverse[0]))
         return np.abs(inflation) < 50 + 10 * self.family.size
+
+    @remembered
+    def _patterns(self) -> Patterns | None:
+        return Patterns.of(self.family)
 
     @remembered
     def _linearised(self) -> Linearised:

@@ -12,7 +12,7 @@ from predimp_core.models.model import Inference, RatioTest, Refits
 from predimp_core.models.pooled import Pooled, to_terms
 from predimp_core.models.regression import Regression
 from predimp_core.models.scores import row_scores
-from predimp_core.patients.sampling import design_effect
+from predimp_core.patients.sampling import centred_classes, design_effect, variance_ratio
 
 _BEYOND_THE_LIKELIHOOD = 1.5
 
@@ -79,15 +79,16 @@ class Robust:
 
     def _design_effect(self, added: Array) -> float:
         """Moulton's factor, from how alike a patient's rows are in outcome and in added terms."""
+        clusters = self.fit.family.clusters
 
         def excess(values: Array) -> float:
-            return float((self._by_patient(values) ** 2).sum() / (values**2).sum() - 1)
+            return variance_ratio(values, clusters) - 1
 
         if not (others := excess(np.ones((1, added.shape[1])))):
             return 1
-        correlation = excess((self._observed - self._observed.mean())[None]) / others
+        correlation = excess(centred_classes(self._observed)) / others
         # The weights have been divided by the outcome's own design effect already.
-        allowed = design_effect(self._observed, self.fit.family.clusters)
+        allowed = design_effect(self._observed, clusters)
         return max(1 + correlation * excess(added), 0.1) / allowed
 
 

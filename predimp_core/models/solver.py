@@ -10,6 +10,8 @@ from predimp_core.arrays import Array
 from predimp_core.stopping import checkpoint
 
 _LONGEST_STEP = 5.0  # root mean square change in the log-odds, on an orthonormal basis
+_NEAR = 0.1
+_MARGIN = 4
 
 
 class Point(NamedTuple):
@@ -55,6 +57,7 @@ def maximise(
     tolerance: float | Array,
     iterations: int = 200,
     held: Array | None = None,
+    foreseen: bool = False,
 ) -> Peak:
     """Newton's method with step shortening, and BFGS updates where the curvature is inexact.
 
@@ -65,6 +68,9 @@ def maximise(
         A member stops once its decrement is below this. The caller checks which ones did.
     held : ndarray, shape (batch, m, k)
         Linear combinations of the parameters that stay at their starting values.
+    foreseen
+        Also stop where the steps shrink so fast that the next would be far inside the tolerance.
+        That saves the evaluation which would only confirm it.
     """
     # A trial step may overflow; its value is then not an improvement, and the step is shortened.
     with np.errstate(all="ignore"):
@@ -75,19 +81,22 @@ def maximise(
         peak = Peak(*(np.empty(array.shape) for array in shapes))
         active: Array = np.arange(batch)
         reach: Array = np.ones(batch)
-        limit = np.broadcast_to(tolerance, batch)
+        limit, before = np.broadcast_to(tolerance, batch), np.zeros(batch)
         for iteration in range(iterations + 1):
             checkpoint()
             step, remaining = _newton_step(guide, gradient, None if held is None else held[active])
             decrement = np.abs(np.vecdot(step, gradient - remaining))
-            converged = decrement < limit[active]
+            shrinking = np.fmin(1, _MARGIN * decrement / before[active]) if foreseen else 1
+            left = np.where(decrement < _NEAR, decrement * shrinking, decrement)
+            before[active] = decrement
+            converged = left < limit[active]
             done = converged | ~np.isfinite(decrement) | (reach < 1e-10) | (iteration == iterations)
             if done.any():
                 rows = active[done]
                 peak.theta[rows] = np.where(converged[:, None], theta + step, theta)[done]
                 peak.value[rows] = np.where(converged, value + decrement / 2, value)[done]
                 peak.gradient[rows], peak.inverse[rows] = remaining[done], inverse[done]
-                peak.decrement[rows] = np.fmin(decrement[done], np.inf)
+                peak.decrement[rows] = np.fmin(left[done], np.inf)
                 if done.all():
                     break
                 keep = np.flatnonzero(~done)
@@ -105,7 +114,7 @@ def maximise(
             trial_guide = trial.inverse
             if not objective.exact_curvature:
                 # Near the peak the curvature hardly changes, so what earlier steps taught is kept.
-                near = (decrement < 0.1)[:, None, None]
+                near = (decrement < _NEAR)[:, None, None]
                 trial_guide = _bfgs(
                     np.where(near, guide, trial.inverse), step, gradient - trial.gradient, near
                 )

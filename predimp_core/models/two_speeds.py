@@ -20,12 +20,13 @@ def quick_then_careful(
     tolerance: float,
     plausible: Callable[[Peak], Array],
     careful: Callable[[Array], Refits],
+    foreseen: bool = False,
 ) -> Refits:
     """A few steps on `quick`, which is in single precision.
 
     `careful` gets the positions of the members that did not converge or are not `plausible`.
     """
-    peak = maximise(quick, start, tolerance, iterations=15)
+    peak = maximise(quick, start, tolerance, iterations=15, foreseen=foreseen)
     fits = Refits(peak.theta, *np.zeros((3, len(peak.theta)), bool))
     if len(awkward := np.flatnonzero(~((peak.decrement < tolerance) & plausible(peak)))):
         for name, values in vars(careful(awkward)).items():

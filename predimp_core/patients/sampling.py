@@ -6,10 +6,14 @@ need only their product, but tied events and leaving one patient out need them a
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from scipy.special import pdtr
 
 from predimp_core.arrays import Array, chunks
+
+_MANY = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +49,12 @@ class Sampling:
 
     def draw(self, rng: np.random.Generator, resamples: int, patients: int) -> Array:
         """Bootstrap copies (resamples, n), in single precision."""
-        if self.clusters is None and self.strata is None:
-            return _multinomial(rng, resamples, patients)
+        if self.strata is None:
+            units = self.units(patients)
+            copies = (_poisson if units >= _MANY else _multinomial)(rng, resamples, units)
+            return copies if self.clusters is None else copies.take(self.clusters, axis=1)
         unit, first_row = self._units(patients)
-        stratum = np.zeros(len(first_row), int) if self.strata is None else self.strata[first_row]
+        stratum = self.strata[first_row]
         copies = np.empty((resamples, len(first_row)), np.float32)
         for units in np.split(np.argsort(stratum), np.cumsum(np.bincount(stratum))[:-1]):
             copies[:, units] = _multinomial(rng, resamples, len(units))
@@ -77,12 +83,22 @@ def cluster_totals(values: Array, clusters: Array | None) -> Array:
 
 
 def design_effect(observed: Array, clusters: Array | None) -> float:
-    """How many rows tell as much of the mean outcome as one independent row would; at least 1."""
+    """How many rows tell as much of the classes' shares as an independent one; at least 1."""
+    return max(variance_ratio(centred_classes(observed), clusters), 1)
+
+
+def centred_classes(observed: Array) -> Array:
+    """Whether each row is in each class, less the class's share: (M, n)."""
+    member = observed == np.unique(observed)[:, None]
+    return member - member.mean(axis=1, keepdims=True)
+
+
+def variance_ratio(values: Array, clusters: Array | None) -> float:
+    """The sum of squares of the clusters' totals, over that of the values (..., n) themselves."""
     if clusters is None:
         return 1
-    centred = observed - observed.mean()
-    totals = np.bincount(clusters, centred)
-    return max(float(totals @ totals / (centred @ centred)), 1)
+    totals = np.array([np.bincount(clusters, row) for row in values])
+    return float((totals**2).sum() / (values**2).sum())
 
 
 def _multinomial(rng: np.random.Generator, resamples: int, units: int) -> Array:
@@ -93,3 +109,18 @@ def _multinomial(rng: np.random.Generator, resamples: int, units: int) -> Array:
         drawn += np.arange(0, part.size, units)[:, None]
         part.ravel()[:] = np.bincount(drawn.ravel(), minlength=part.size)
     return copies
+
+
+def _poisson(rng: np.random.Generator, resamples: int, units: int) -> Array:
+    """Among very many, each unit's copies are as good as independent, and far quicker to draw."""
+    copies = np.empty((resamples, units), np.float32)
+    for row in copies:
+        uniform = rng.bit_generator.random_raw(-(-units // 4)).view(np.uint16)[:units]
+        _poisson_quantiles().take(uniform, out=row, mode="wrap")
+    return copies
+
+
+@cache
+def _poisson_quantiles() -> Array:
+    levels = (np.arange(2**16) + 0.5) / 2**16
+    return np.searchsorted(pdtr(np.arange(12), 1), levels).astype(np.float32)

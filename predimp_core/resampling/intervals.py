@@ -6,12 +6,13 @@ Values have the resamples on their first axis; any further axes, such as a curve
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from predimp_core.arrays import Array
 
 WINSORISED_SHARE = 0.05
 _TAILS = (0.025, 0.975)
+_NOT_NORMAL = 9.2  # the 1% point
 SKEW_STRETCH = 0.15
 UNBOUNDED_STRETCH = 0.2
 WIDEST = 1.29  # times the width of the percentile interval
@@ -38,7 +39,9 @@ class Estimate(NamedTuple):
         return self._replace(lower=lower, upper=upper)
 
 
-def optimism_corrected(apparent: Array, own: Array, original: Array, unbounded: bool) -> Estimate:
+def optimism_corrected(
+    apparent: Array, own: Array, original: Array, unbounded: bool, normal: bool = False
+) -> Estimate:
     """Estimate the value in new patients from refitted resamples.
 
     `own` scores each resample's models on that resample, `original` on the original patients.
@@ -48,11 +51,11 @@ def optimism_corrected(apparent: Array, own: Array, original: Array, unbounded: 
     are added in quadrature. The stretches were chosen by simulation.
     """
     estimate = apparent - _mean(own - original, unbounded)
-    arms = _arms(own, unbounded)
+    arms = _arms(own, unbounded, normal)
     width = arms.sum(axis=0)
     skew = np.fmax((arms - arms[::-1]) / width, 0)
     stretch = UNBOUNDED_STRETCH if unbounded else np.minimum(skew, SKEW_STRETCH)
-    widened = np.hypot((1 + stretch) * arms, _arms(original, unbounded))
+    widened = np.hypot((1 + stretch) * arms, _arms(original, unbounded, normal))
     extra = np.nan_to_num(widened - arms, posinf=1e300)
     arms += extra * np.fmin(1, (WIDEST - 1) * width / extra.sum(axis=0))
     return Estimate(apparent, estimate, estimate - arms[0], estimate + arms[1])
@@ -60,7 +63,7 @@ def optimism_corrected(apparent: Array, own: Array, original: Array, unbounded: 
 
 def allowing_for(found: Estimate, move: Array) -> Estimate:
     """Add a move that the resamples could not show to the arm on its side, in quadrature."""
-    move = np.nan_to_num(move, nan=0, posinf=0, neginf=0)
+    move = np.where(np.isfinite(move), move, 0)
     lower = found.estimate - np.hypot(found.estimate - found.lower, move)
     upper = found.estimate + np.hypot(found.upper - found.estimate, move)
     return found._replace(
@@ -78,9 +81,9 @@ def ruled_by_a_few(own: Array, original: Array) -> bool:
     return bool(width > 0 and not abs(optimism.mean() - np.median(optimism)) <= 0.4 * width)
 
 
-def percentile(apparent: Array, values: Array) -> Estimate:
+def percentile(apparent: Array, values: Array, normal: bool = False) -> Estimate:
     """For risks that were not fitted to the scored patients, and so carry no optimism."""
-    return Estimate(apparent, apparent, *_quantiles(values, _TAILS))
+    return Estimate(apparent, apparent, *_tails(values, normal))
 
 
 def cross_validated(apparent: Array, values: Array, folds: int) -> Estimate:
@@ -98,10 +101,25 @@ def cross_validated(apparent: Array, values: Array, folds: int) -> Estimate:
     return Estimate(apparent, *(np.ma.filled(value, np.nan) for value in found))
 
 
-def _arms(values: Array, unbounded: bool) -> Array:
+def _arms(values: Array, unbounded: bool, normal: bool) -> Array:
     """How far the 2.5% point lies below the mean, and the 97.5% point above it."""
-    lower, upper = _quantiles(values, _TAILS) - _mean(values, unbounded)
+    lower, upper = _tails(values, normal) - _mean(values, unbounded)
     return np.maximum([-lower, upper], 0)
+
+
+def _tails(values: Array, normal: bool) -> Array:
+    """The 2.5% and 97.5% points.
+
+    Of values that are expected to be `normal`, and pass Jarque and Bera's test of it, they come
+    from the standard deviation. That is as precise as percentiles of three times as many.
+    """
+    points = _quantiles(values, _TAILS)
+    if not normal:
+        return points
+    mean, spread = values.mean(axis=0), values.std(axis=0, ddof=1)
+    skewness, kurtosis = (np.mean(((values - mean) / spread) ** k, axis=0) for k in (3, 4))
+    passes = len(values) * (skewness**2 / 6 + (kurtosis - 3) ** 2 / 24) < _NOT_NORMAL
+    return np.where(passes, mean + np.multiply.outer(ndtri(_TAILS), spread), points)
 
 
 def _quantiles(values: Array, levels: tuple[float, ...]) -> Array:

@@ -29,7 +29,7 @@ class Plan(ABC):
     """`parameters` is the larger model's count of them, which bounds a batch's size.
 
     Plans that differ only in `stream` draw independent resamples. A bootstrap's intervals are
-    widened by the factor `stretch`.
+    widened by the factor `stretch`. `normal` says that its values are expected to be normal.
     """
 
     kind: ClassVar[str]
@@ -41,6 +41,7 @@ class Plan(ABC):
     parameters: int = 1
     stream: int = 0
     stretch: float = 1.0
+    normal: bool = False
 
     @property
     def planned(self) -> int:
@@ -51,7 +52,8 @@ class Plan(ABC):
         """Small enough for the cache; large enough that threads seldom wait for the interpreter."""
         patients = len(self.outcome.observed)
         wanted = max(_BATCH_CELLS // patients, 16, self.parameters * 2)
-        return max(1, min(500, wanted, _MOST_CELLS // patients, 2**22 // self.parameters**2))
+        room = _MOST_CELLS // (patients * (len(self.outcome.labels) - 1))
+        return max(1, min(500, wanted, room, 2**22 // self.parameters**2))
 
     @property
     def batches(self) -> int:
@@ -103,7 +105,8 @@ class Bootstrap(Plan):
         return weights
 
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
-        return optimism_corrected(apparent, values[0], values[1], unbounded).widened(self.stretch)
+        found = optimism_corrected(apparent, values[0], values[1], unbounded, self.normal)
+        return found.widened(self.stretch)
 
     def is_ruled_by_a_few(self, values: Array) -> bool:
         with np.errstate(invalid="ignore", over="ignore"):
@@ -120,7 +123,7 @@ class FixedRisks(Plan):
         return self.outcome.weights(copies)[None]
 
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
-        return percentile(apparent, values[0]).widened(self.stretch)
+        return percentile(apparent, values[0], self.normal).widened(self.stretch)
 
 
 class CrossValidation(Plan):

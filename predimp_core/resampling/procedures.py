@@ -2,13 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, precision
 from predimp_core.models.model import Model, Refits
 from predimp_core.outcomes.outcome import Outcome
+
+_SHARING = 20
 
 
 @dataclass(frozen=True)
@@ -38,19 +40,31 @@ class Fixed(Procedure):
 
 @dataclass(frozen=True)
 class Refitted(Procedure):
-    """A regression on a design that every resample shares."""
+    """A regression on a design that every resample shares. A `precise` one takes no shortcut."""
 
     model: Model
     outcome: Outcome
+    precise: bool = field(default=False, kw_only=True)
 
     @classmethod
     def of(cls, model: Model, outcome: Outcome) -> "Refitted":
         return cls(outcome.scored_log_odds(model.basis.predict(model.coefficients)), model, outcome)
 
     def repeat(self, copies: Array, *, quick: bool) -> Refits:
-        return self.model.refit(copies, quick=quick)
+        return self.model.refit(copies, quick=quick and not self.precise)
 
     def predict(self, fits: Refits, parts: Sequence[slice]) -> Iterator[Array]:
         # One product reads a large design once for the whole batch.
-        linear = self.model.basis.predict(fits.coefficients.astype(np.float32))
+        linear = self.model.basis.predict(fits.coefficients.astype(precision(not self.precise)))
         return (self.outcome.scored_log_odds(linear[part]) for part in parts)
+
+
+def precise_if_coarse(both: Sequence[Refitted]) -> list[Procedure]:
+    """Where many patients share each risk, a rounding error could move them all up or down."""
+
+    def is_coarse(each: Refitted) -> bool:
+        risks = np.unique(each.log_odds.reshape(-1, len(each.outcome))[0].round(9))
+        return each.model.covariance is not None and len(risks) * _SHARING <= len(each.outcome)
+
+    precise = all(map(is_coarse, both))
+    return [replace(each, precise=precise) for each in both]

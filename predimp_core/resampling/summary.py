@@ -19,7 +19,8 @@ _WORTH_A_CAUTION = 0.05
 class ResamplingSummary:
     """`kind` is "bootstrap", "cross_validation" or "fixed_risks". The rest count resamples.
 
-    `further` ones were scored on the deciding index alone, because the call was close.
+    `further` ones were scored on the deciding index alone, because the call was close. `normal`
+    says that fewer were drawn than usual, and that limits came from their standard deviation.
     """
 
     kind: str
@@ -31,6 +32,7 @@ class ResamplingSummary:
     folds: int | None
     further: int
     stretch: float = 1.0
+    normal: bool = False
 
     @classmethod
     def of(cls, experiment: Experiment, used: int, further: int) -> Self:
@@ -49,6 +51,7 @@ class ResamplingSummary:
             folds=folds,
             further=further,
             stretch=plan.stretch,
+            normal=plan.normal,
         )
 
     @property
@@ -64,6 +67,10 @@ class ResamplingSummary:
         unit = "folds" if self.folds else "resamples"
         return sentences(
             self._recipe(),
+            "With so many events the resampled values are nearly normal, so their percentiles were "
+            "taken from their standard deviation, unless a test of normality failed."
+            if self.normal
+            else "",
             "For the limited number of independent patients, they were widened by a further "
             f"{self.stretch - 1:.0%}."
             if self.stretch > 1.005 and not self.folds

@@ -9,6 +9,7 @@ from predimp_core.analysis.planning.power import NormalSignal, Signal, normal_sc
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.verdict import deciding_index
 from predimp_core.errors import PredimpError
+from predimp_core.models.profile import Z_95
 
 _POSSIBLE_EFFECTS = 101
 _NOTHING_TO_PLAN = (
@@ -46,7 +47,7 @@ def pilot_of(result: Result) -> Pilot:
     test = result.nested_test if result.resampling.kind == "bootstrap" else None
     if test is None:
         gain = deciding_index(result.indices)
-        z = 3.92 * gain.estimate / (gain.upper - gain.lower) if gain.estimate > 0 else 0.0
+        z = 2 * Z_95 * gain.estimate / (gain.upper - gain.lower) if gain.estimate > 0 else 0.0
         chisq, df = z**2, 1
     else:
         # Only the test knows of imputation, and of a rare marker whose downside went unseen.

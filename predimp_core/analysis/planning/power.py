@@ -14,9 +14,9 @@ import numpy as np
 from scipy.special import chdtri, chndtr, ndtr, ndtri
 
 from predimp_core.arrays import Array
+from predimp_core.models.profile import Z_95
 from predimp_core.resampling.intervals import allowing_for, optimism_corrected
 
-_Z = 1.959964
 _DRAWS = 2000
 _SMALL_STUDY = (0.8, 0.24)  # the factor is 1 + strength x (the first + the second x terms)
 
@@ -56,7 +56,7 @@ class NormalSignal:
     strength: Array
 
     def power(self, patients: Array) -> Array:
-        return ndtr(np.multiply.outer(np.sqrt(patients), self.strength) - _Z).mean(axis=-1)
+        return ndtr(np.multiply.outer(np.sqrt(patients), self.strength) - Z_95).mean(axis=-1)
 
 
 def normal_scores(count: int) -> Array:
