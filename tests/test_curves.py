@@ -18,6 +18,7 @@ from predimp_core.curves.calibration import (
     calibration_intercept,
     calibration_slope,
     of_bins,
+    risk_groups,
 )
 from predimp_core.curves.decision import decision_curve, treat_all
 from predimp_core.curves.roc import roc_curve
@@ -169,3 +170,11 @@ def test_thinning_is_invisible():
     x, y = np.r_[data["rough"], 0.99], np.r_[data["truth"], 0.01]
     kept, counts = cloud_points(x, y, 1)
     assert len(kept) < 10_000 and counts.sum() == len(x) and len(x) - 1 in kept
+
+
+def test_calibration_groups_share_out_weight_and_not_rows():
+    """An imputed patient is many light rows, which must not fill a group as many patients would."""
+    risk = np.concatenate([np.linspace(0.05, 0.5, 100), np.linspace(0.55, 0.95, 100).repeat(20)])
+    weight = np.concatenate([np.ones(100), np.full(2000, 1 / 20)])
+    group = risk_groups(risk, 5, weight)
+    assert np.bincount(group, weight) == pytest.approx([40] * 5, abs=1.01)

@@ -90,7 +90,7 @@ def test_a_separated_resample_is_fitted_by_firth_and_counted():
     assert odds_ratios == pytest.approx([8.5 * 5.5 / (2.5 * 0.5), 8 * 5 / 2], rel=1e-3)
 
 
-@pytest.mark.parametrize("name", ["asah", "endometrial", "birthwt", "sex2"])
+@pytest.mark.parametrize("name", ["asah", "endometrial", "birthwt", "sex2", "pima"])
 def test_stopping_early_in_single_precision_errs_far_less_than_monte_carlo(name):
     result = run_case(name, resamples=250)
     quick, plan = result.experiment, result.experiment.plan

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,12 @@ from predimp_core.comparison.bends import Line, fit_testing_bends, refitted
 from predimp_core.comparison.close_call import hangs_on_imputations, settle
 from predimp_core.comparison.designs import possible_codes
 from predimp_core.comparison.estimates import index_measure, index_values
-from predimp_core.comparison.fitting import FittedModel, describe_models, model_cautions
+from predimp_core.comparison.fitting import (
+    FittedModel,
+    describe_models,
+    inference_notes,
+    model_cautions,
+)
 from predimp_core.comparison.gaps import gap_cautions
 from predimp_core.comparison.imputing import as_recorded, imputed
 from predimp_core.comparison.odds_stability import instability
@@ -93,6 +99,8 @@ def _analyse(
         report = stage(progress, 0.03, 0.05)
         ((study, fits, lines),) = run_tasks(fit_testing_bends, study, [settings], progress=report)
         models = describe_models(study, fits, executor, stage(progress, 0.05, 0.15))
+        notes = study.notes + inference_notes(study, models["new"], settings)
+        study = replace(study, notes=notes)
         if len(study.designs[1].terms) > len(study.designs[0].terms):
             nested_test = fits[1].test_against(fits[0])
         experiment = _fitted(study, settings, models, lines)

@@ -9,7 +9,6 @@ from predimp_core.curves.forecasts import tally
 from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.net_benefit import benefit_of_treating
-from predimp_core.indices.nri import risk_category
 
 _POINTS = 50
 
@@ -30,10 +29,25 @@ def default_thresholds(forecasts: Iterable[RiskForecast]) -> Array:
 def decision_curve(forecast: RiskForecast, thresholds: Array) -> Array:
     """The net benefit (..., thresholds) at increasing thresholds."""
     cohort = forecast.cohort
-    reached = risk_category(forecast, thresholds)
+    reached = _reached(forecast, thresholds)
     (between,) = tally(cohort.event, reached, len(thresholds) + 1, cohort.weight)
     treated = between[..., :0:-1].cumsum(axis=-1)[..., ::-1].mT
     return benefit_of_treating(treated / cohort.class_total.sum(-1)[..., None, None], thresholds)
+
+
+def _reached(forecast: RiskForecast, thresholds: Array) -> Array:
+    """How many of the thresholds each risk reaches, at a cost that their number leaves alone.
+
+    A grid of cells, each too narrow for two thresholds, says which one is left to compare with.
+    """
+    edges, log_odds = forecast.edge(thresholds), forecast.log_odds
+    width = np.diff(edges).min(initial=1) / 2
+    cells = int((edges[-1] - edges[0]) / width) + 2
+    # Half a cell of slack allows for rounding.
+    passed = np.searchsorted(edges, edges[0] + width * (np.arange(cells) - 0.5))
+    cell = ((log_odds - edges[0]) / width).clip(0, cells - 1).astype(np.intp)
+    passed = np.minimum(passed, len(edges) - 1)
+    return passed.take(cell) + (log_odds >= edges[passed].take(cell))
 
 
 def treat_all(cohort: Cohort, thresholds: Array) -> Array:

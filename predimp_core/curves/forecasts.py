@@ -32,12 +32,19 @@ def scored_patients(forecast: RiskForecast) -> RiskForecast:
 
 
 def tally(event: Array, category: Array, size: int, *weights: Array) -> list[Array]:
-    """Each weight (..., n) summed by class and by category (..., n): (..., 2, size)."""
-    shape = np.broadcast_shapes(category.shape, *(weight.shape for weight in weights))
+    """Each weight (..., n) summed by class and by category (..., n): (..., 2, size).
+
+    The weights may have further leading axes.
+    """
+    shape = np.broadcast_shapes(category.shape, event.shape)
     cells = 2 * size * int(np.prod(shape[:-1]))
-    first = np.arange(0, cells, 2 * size).reshape(*shape[:-1], 1)
-    cell = (category + size * event.astype(np.intp) + first).ravel()
-    return [
-        np.bincount(cell, np.broadcast_to(weight, shape).ravel(), cells).reshape(*shape[:-1], 2, -1)
-        for weight in weights
-    ]
+    cell = category + np.arange(0, cells, 2 * size).reshape(*shape[:-1], 1)
+    cell += size * event
+
+    def summed(weight: Array) -> Array:
+        whole = np.broadcast_shapes(shape, weight.shape)
+        rows = np.broadcast_to(weight, whole).reshape(-1, cell.size)
+        totals = np.array([np.bincount(cell.ravel(), row, cells) for row in rows])
+        return totals.reshape(*whole[:-1], 2, size)
+
+    return [summed(weight) for weight in weights]

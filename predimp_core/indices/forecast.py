@@ -91,8 +91,11 @@ class RiskForecast(Forecast):
 
     def at_least(self, risk: float | Array) -> Array:
         """Whether each patient's risk reaches a threshold: one, or one for each leading index."""
-        threshold = np.asarray(logit(risk) - self.resolution, self.log_odds.dtype)
-        return self.log_odds >= threshold[..., None]
+        return self.log_odds >= self.edge(risk)[..., None]
+
+    def edge(self, risk: float | Array) -> Array:
+        """The least log-odds that count as reaching this risk."""
+        return np.asarray(logit(risk) - self.resolution, self.log_odds.dtype)
 
     def probabilities(self) -> Array:
         return np.stack([expit(-self.log_odds), self.risk()], axis=-2)

@@ -11,6 +11,7 @@ from predimp_core.arrays import Array, take_batch
 from predimp_core.models.family import Family, Likelihood
 from predimp_core.models.risk_sets import RiskSets
 from predimp_core.models.timeline import Timeline
+from predimp_core.stopping import checkpoint
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Cox(Family):
             pulled = inverse @ means()
             cross = np.zeros_like(hazard)
             for j, column in enumerate(basis.cast(hazard.dtype)[1:]):
+                checkpoint()
                 cross += column * sets.spread(step * pulled[:, j])
             per_set = 2 * (means() * pulled).sum(axis=1) - share * sets.sum(hazard * length)
             per_patient = expected * length - 2 * hazard * cross
@@ -143,6 +145,7 @@ class Cox(Family):
         """The mean of each column in each risk set: (batch, k, sets)."""
         means = np.empty((len(share), self.basis.size - 1, share.shape[1]), share.dtype)
         for j, column in enumerate(self.basis.cast(share.dtype)[1:]):
+            checkpoint()
             means[:, j] = share * sets.sum(hazard * column)
         return means
 

@@ -60,6 +60,12 @@ class Family(ABC):
             outcomes = {name: getattr(self, name)[..., run] for name in self.outcomes}
             yield replace(self, basis=basis, weight=self.weight[:, run], **outcomes)
 
+    @property
+    def cells(self) -> int:
+        """About how many values one member holds in each of its largest arrays."""
+        part = self.basis.patients if not self.outcomes else min(self.basis.patients, PART_PATIENTS)
+        return part * max(1, self.size // self.basis.size)
+
     def lift(self, matrix: Array) -> Array:
         """Turn a linear map between bases into the same map between this family's parameters."""
         return matrix

@@ -8,13 +8,14 @@ every step borrows the peak's curvature. The limits of maximum likelihood stay e
 import numpy as np
 from scipy.special import chdtrc
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, chunks
 from predimp_core.models.family import Linearised
 from predimp_core.models.model import Inference
 from predimp_core.models.profile import Z_95
 from predimp_core.stopping import checkpoint
 
 _EXACT_WORK = 3e8
+_CELLS = 2**20
 _STEPS = 40
 _TOLERANCE = 1e-5  # a squared step in standard errors; the step that meets it is still taken
 
@@ -31,16 +32,20 @@ def large_inference(objective: Linearised, peak: Array, directions: Array) -> In
     wald = np.full(len(unit), Z_95)
     starts = np.concatenate([wald, wald, -estimate])
     floor = np.repeat([top - Z_95**2 / 2, top - Z_95**2 / 2, [np.nan]], len(unit))
-    reach, value = _search(objective, peak, np.vstack([unit, -unit, unit]), starts, floor)
+    outward, at_once = np.vstack([unit, -unit, unit]), _CELLS // objective.family.cells
+    reach, value = np.hstack(
+        [
+            _search(objective, peak, outward[some], starts[some], floor[some])
+            for some in chunks(len(outward), at_once)
+        ]
+    )
     above, below, _ = reach.reshape(3, -1)
     lower, upper = standard_error * [estimate - below, estimate + above]
     chisq = 2 * (top - value[-len(unit) :])
     return Inference(standard_error, lower, upper, chdtrc(1, chisq.clip(0)))
 
 
-def _search(
-    objective: Linearised, peak: Array, unit: Array, reach: Array, floor: Array
-) -> tuple[Array, Array]:
+def _search(objective: Linearised, peak: Array, unit: Array, reach: Array, floor: Array) -> Array:
     """Maximise across each direction, and move along it until the value is at its `floor`.
 
     Where that is NaN, it stays at its first `reach`. Returns each final reach and value.
@@ -62,7 +67,8 @@ def _search(
         damping[(decrement > before / 2) & (np.abs(along) < 0.1)] *= 0.7
         theta = theta + damping[:, None] * across + along[:, None] * path
         reach = reach + along
-        done = decrement + along**2 < _TOLERANCE * np.maximum(1, reach**2 / 4)
+        # The smaller a p-value, the less its last digits matter.
+        done = decrement + along**2 < _TOLERANCE * np.maximum(1, np.abs(reach) / Z_95) ** 4
         found[:, active[done]] = reach[done], value[done]
         going = ~done & np.isfinite(decrement + along)
         if not going.any():
@@ -70,4 +76,4 @@ def _search(
         active, theta, path, reach, floor, damping, before = (
             each[going] for each in (active, theta, path, reach, floor, damping, decrement)
         )
-    return found[0], found[1]
+    return found

@@ -13,6 +13,7 @@ from predimp_core.models.logistic import Logistic
 from predimp_core.models.ridge import diagonal
 from predimp_core.models.solver import Point, maximise
 from predimp_core.models.tuning import null_information
+from predimp_core.stopping import checkpoint
 
 FEW_TERMS = 24  # up to here, all members work on all the terms of one shared design
 
@@ -127,6 +128,7 @@ def _quadratic_lasso(information: Array, score: Array, theta: Array, threshold: 
     sign, arrived = np.sign(theta), np.ones(len(theta), bool)
     identity = np.eye(theta.shape[1])
     for iteration in range(20 + 5 * theta.shape[1]):
+        checkpoint()
         free = threshold == 0
         entering = arrived[:, None] & ~free & (sign == 0) & (np.abs(score) > threshold * (1 + 1e-9))
         going = ~arrived | entering.any(axis=1) | (iteration == 0)

@@ -11,6 +11,7 @@ from predimp_core.models.family import Penalised
 from predimp_core.models.logistic import Logistic
 from predimp_core.models.solver import maximise
 from predimp_core.models.tuning import null_information
+from predimp_core.stopping import checkpoint
 
 _STEPS = 15
 _WEAKEST = 0.01  # a normal prior with a standard deviation of 10 on each standardised slope
@@ -67,6 +68,7 @@ class RowSpace:
         columns = np.empty((batch, self.kept + patients, patients))
         columns[:, : self.kept] = family.basis.columns[~exchanged]
         for member in range(batch):
+            checkpoint()
             standardised = self._standardised(member)
             kernel = standardised.T @ standardised
             kernel[np.diag_indices(patients)] += 1e-13 * (kernel.trace() + 1)

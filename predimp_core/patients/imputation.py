@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from predimp_core.arrays import Array
+from predimp_core.stopping import checkpoint
 
 CYCLES = 5
 DONORS = 5
@@ -78,6 +79,7 @@ def draw_donors(equations: Equations, seed: Sequence[int]) -> Array:
     current = equations.completed(donors, everybody)
     for _ in range(CYCLES if len(donors) > 1 else 1):
         for variable, own in zip(equations.incomplete, donors, strict=True):
+            checkpoint()
             own[variable.missing] = _match(current, variable, rng)
             current.terms[:, variable.terms] = equations.terms[:, variable.terms][own]
     return donors

@@ -19,6 +19,7 @@ from predimp_core.resampling.plans import Plan
 from predimp_core.resampling.procedures import Procedure
 from predimp_core.resampling.tasks import Progress, run_tasks
 from predimp_core.resampling.what_if import changed_cohorts, probing_cohorts
+from predimp_core.stopping import checkpoint
 
 Measure = Callable[[Any, Any], Mapping[str, Array]]
 """Takes the old and the new forecast. Each array that it returns leads with the axes that lead
@@ -153,6 +154,7 @@ def _run_batch(
     predictions = (each.predict(fits, parts) for each, fits in zip(procedures, refits, strict=True))
     scored = []
     for part, old, new in zip(parts, *predictions, strict=True):
+        checkpoint()
         weight = plan.scorings(copies[part])
         both = plan.outcome.forecasts(weight, old, old if experiment.alike else new)
         scored.append(measure(*both))

@@ -13,6 +13,7 @@ from predimp_core.arrays import Array
 WINSORISED_SHARE = 0.05
 _TAILS = (0.025, 0.975)
 _NOT_NORMAL = 9.2  # the 1% point
+_CLEAR = 10
 SKEW_STRETCH = 0.15
 UNBOUNDED_STRETCH = 0.2
 WIDEST = 1.29  # times the width of the percentile interval
@@ -51,7 +52,7 @@ def optimism_corrected(
     are added in quadrature. The stretches were chosen by simulation.
     """
     estimate = apparent - _mean(own - original, unbounded)
-    arms = _arms(own, unbounded, normal)
+    arms = _arms(own, unbounded, normal, squared=True)
     width = arms.sum(axis=0)
     skew = np.fmax((arms - arms[::-1]) / width, 0)
     stretch = UNBOUNDED_STRETCH if unbounded else np.minimum(skew, SKEW_STRETCH)
@@ -101,17 +102,18 @@ def cross_validated(apparent: Array, values: Array, folds: int) -> Estimate:
     return Estimate(apparent, *(np.ma.filled(value, np.nan) for value in found))
 
 
-def _arms(values: Array, unbounded: bool, normal: bool) -> Array:
+def _arms(values: Array, unbounded: bool, normal: bool, squared: bool = False) -> Array:
     """How far the 2.5% point lies below the mean, and the 97.5% point above it."""
-    lower, upper = _tails(values, normal) - _mean(values, unbounded)
+    lower, upper = _tails(values, normal, squared) - _mean(values, unbounded)
     return np.maximum([-lower, upper], 0)
 
 
-def _tails(values: Array, normal: bool) -> Array:
+def _tails(values: Array, normal: bool, squared: bool = False) -> Array:
     """The 2.5% and 97.5% points.
 
     Of values that are expected to be `normal`, and pass Jarque and Bera's test of it, they come
     from the standard deviation. That is as precise as percentiles of three times as many.
+    A refitted gain is nearly the square of a normal slope, and if `squared`, is skewed as such.
     """
     points = _quantiles(values, _TAILS)
     if not normal:
@@ -119,7 +121,11 @@ def _tails(values: Array, normal: bool) -> Array:
     mean, spread = values.mean(axis=0), values.std(axis=0, ddof=1)
     skewness, kurtosis = (np.mean(((values - mean) / spread) ** k, axis=0) for k in (3, 4))
     passes = len(values) * (skewness**2 / 6 + (kurtosis - 3) ** 2 / 24) < _NOT_NORMAL
-    return np.where(passes, mean + np.multiply.outer(ndtri(_TAILS), spread), points)
+    z = ndtri(_TAILS)
+    lean = np.where(
+        squared & (np.abs(mean) > _CLEAR * spread), spread / mean * (z[1] ** 2 - 1) / 4, 0
+    )
+    return np.where(passes, mean + spread * np.add.outer(z, lean), points)
 
 
 def _quantiles(values: Array, levels: tuple[float, ...]) -> Array:

@@ -1,0 +1,193 @@
+"""The shortcuts for many terms and many patients, each beside the calculation that it replaces."""
+
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from scipy.stats import poisson
+
+from predimp_core import Cancelled, compare
+from predimp_core.comparison.estimates import index_measure, index_values
+from predimp_core.curves.decision import decision_curve
+from predimp_core.indices.cohort import Cohort
+from predimp_core.indices.forecast import RiskForecast
+from predimp_core.indices.net_benefit import net_benefit
+from predimp_core.indices.power import DIDI_GRID, mean_power_score
+from predimp_core.models import large_profile, regression
+from predimp_core.patients.sampling import Sampling
+from predimp_core.resampling import plenty
+from predimp_core.resampling.intervals import optimism_corrected
+from predimp_core.resampling.tasks import run_tasks
+from predimp_core.stopping import checkpoint
+
+KINDS = {
+    "binary": {},
+    "classes": {"multicategory": True},
+    "follow_up": {"time": "time", "horizon": 1},
+}
+
+
+def cohort(patients, terms, kind="binary", marker=0.5, seed=0):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(patients, terms))
+    frame = pd.DataFrame(x).add_prefix("x")
+    linear = x[:, :-1].sum(axis=1) / terms**0.5 + marker * x[:, -1] + rng.logistic(size=patients)
+    y = np.digitize(linear, [0, 1.2] if kind == "classes" else [1])
+    names = list(frame)
+    frame = frame.assign(y=y, time=rng.exponential(np.exp(-y)))
+    return frame, {"outcome": "y", "old": names[:-1], "new": names, "shape": "linear"} | KINDS[kind]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("method", "tolerance"), [("ml", 2e-4), ("firth", 0.01)])
+def test_a_large_models_limits_agree_with_the_exact_profile(kind, method, tolerance, monkeypatch):
+    frame, models = cohort(600, 8, kind)
+    exact = compare(frame, **models, method=method, resamples=0).models["new"].to_frame()
+    monkeypatch.setattr(large_profile, "_EXACT_WORK", 0)
+    monkeypatch.delattr(regression, "profile_inference")
+    result = compare(frame, **models, method=method, resamples=0)
+    assert any("tangent" in note for note in result.notes) == (method == "firth")
+    found = result.models["new"].to_frame()
+    for limit in ("lower", "upper"):
+        arms = [each[limit] - each.estimate for each in (found, exact)]
+        assert arms[0].tolist() == pytest.approx(arms[1].tolist(), rel=tolerance)
+    assert np.log(found.p).tolist() == pytest.approx(np.log(exact.p).tolist(), rel=3 * tolerance)
+
+
+def test_a_limit_that_the_quick_search_misses_is_found_exactly(monkeypatch):
+    frame, models = cohort(300, 3)
+    exact = compare(frame, **models, resamples=0).models["new"].to_frame()
+    monkeypatch.setattr(large_profile, "_EXACT_WORK", 0)
+    monkeypatch.setattr(large_profile, "_STEPS", 0)
+    found = compare(frame, **models, resamples=0).models["new"].to_frame()
+    pd.testing.assert_frame_equal(found, exact, rtol=1e-7)
+
+
+@pytest.fixture
+def soon_plentiful(monkeypatch):
+    monkeypatch.setattr(plenty, "_PATIENTS", 3000)
+    monkeypatch.setattr(plenty, "_IN_EACH_CLASS", 500)
+
+
+def test_a_clear_gain_in_plenty_of_patients_takes_fewer_resamples(soon_plentiful):
+    frame, models = cohort(4000, 2, marker=1.3)
+    fewer, usual = compare(frame, **models), compare(frame, **models, resamples=1001, seed=1)
+    assert (fewer.resampling.used, usual.resampling.used) == (320, 1001)
+    assert "standard deviation" in fewer.resampling.description
+    for key, value in usual.indices.items():
+        # Two runs of 1,000 differ by about 4% of the width.
+        allowed = 0.15 * (value.upper - value.lower)
+        found = fewer.indices[key]
+        assert [found.lower, found.upper] == pytest.approx([value.lower, value.upper], abs=allowed)
+    again = fewer.rescored(thresholds=[0.3]).indices["net_benefit_0.3"]
+    assert again.lower == compare(frame, **models, thresholds=[0.3]).indices[again.index.key].lower
+
+
+@pytest.mark.parametrize("marker", ["weak", "rare"])
+def test_a_weak_or_a_rare_marker_keeps_all_its_resamples(soon_plentiful, marker):
+    frame, models = cohort(4000, 2, marker=0.4)
+    if marker == "rare":
+        frame["x1"] = (frame.y == 1) & (frame.index % 25 == 0)
+    assert compare(frame, **models, betas=[], didi_grid=[0.5]).resampling.used == 1000
+
+
+@pytest.mark.parametrize("standard_errors", [12, 60])
+def test_fewer_resamples_give_limits_about_as_precise(standard_errors):
+    """A refitted gain in a large cohort is the square of a normal slope."""
+    rng, slope = np.random.default_rng(0), 2 * standard_errors
+
+    def limits(resamples, runs, normal):
+        error = rng.normal(size=(resamples, runs))
+        own, original = (slope + error) ** 2, slope**2 - error**2
+        return np.array(optimism_corrected(np.full(runs, slope**2), own, original, False, normal))[
+            2:
+        ]
+
+    truth = limits(10**6, 1, False)
+    usual, fewer = (
+        np.sqrt(np.mean((limits(resamples, 2000, normal) - truth) ** 2))
+        for resamples, normal in ((plenty.USUAL_RESAMPLES, False), (plenty.FEWER_RESAMPLES, True))
+    )
+    assert fewer < 1.1 * usual
+
+
+def test_among_very_many_patients_the_copies_are_poisson():
+    copies = Sampling().draw(np.random.default_rng(0), 8, 50_001)
+    shares = np.bincount(copies.astype(int).ravel())[:6] / copies.size
+    assert shares == pytest.approx(poisson.pmf(np.arange(6), 1), abs=0.003)
+    assert np.abs(np.corrcoef(copies) - np.eye(8)).max() < 0.02
+
+
+@pytest.mark.parametrize("grid", [(0.2,), (0.95,), DIDI_GRID])
+@pytest.mark.parametrize("farthest", [3, 20, 60, np.inf])
+def test_power_scores_from_the_table_equal_those_from_the_formula(grid, farthest):
+    rng = np.random.default_rng(0)
+    log_odds = rng.normal(size=(3, 200)).astype(np.float32)
+    log_odds[:, :4] = [farthest, -farthest, farthest, -farthest]
+    event, copies = np.arange(200) % 3 == 0, rng.poisson(1, (3, 200))
+    quick, exact = (
+        mean_power_score(
+            RiskForecast(Cohort.of_events(event, copies.astype(kind)), log_odds.astype(kind)), grid
+        )
+        for kind in (np.float32, float)
+    )
+    assert quick == pytest.approx(exact, rel=2e-6)
+
+
+@pytest.mark.parametrize("kind", [np.float32, float])
+def test_a_decision_curve_equals_each_thresholds_own_net_benefit(kind):
+    rng, thresholds = np.random.default_rng(0), np.arange(1, 81) / 100
+    risk = np.concatenate([rng.random(500), thresholds, thresholds - 1e-4, [0, 1]])
+    with np.errstate(divide="ignore"):
+        log_odds = np.log(risk / (1 - risk)).astype(kind)
+    forecast = RiskForecast(Cohort.of_events(rng.random(len(risk)) < risk), log_odds)
+    alone = [net_benefit(forecast, each) for each in thresholds]
+    assert decision_curve(forecast, thresholds) == pytest.approx(alone, abs=1e-12)
+
+
+def test_with_discrete_covariates_no_limit_hangs_on_rounding():
+    rng, size = np.random.default_rng(30_000), 30_000
+    frame = pd.DataFrame({"a": rng.integers(2, size=size), "b": rng.choice(list("xyz"), size)})
+    frame["m"] = rng.random(size) < 0.01
+    frame["y"] = rng.random(size) < expit(-1.5 + 0.5 * frame.a + 0.3 * (frame.b == "y"))
+    few = {"resamples": 60, "thresholds": [0.2], "cutoffs": [0.2, 0.25]}
+    result = compare(frame, "y", old=["a", "b"], new=["a", "b", "m"], **few)
+    experiment = result.experiment
+    indices = [x for x in result.settings.indices if x.key.startswith(("nri", "net"))]
+    scored = []
+    for batch in range(experiment.plan.batches):
+        copies = experiment.plan.draw(batch).astype(float)
+        log_odds = []
+        for model in (each.model for each in result.models.values()):
+            family = replace(model.family, weight=copies)  # every patient, in double precision
+            theta = model.fit_carefully(family).coefficients
+            log_odds.append(model.basis.predict(model._finish(family, theta)))
+        weight = experiment.plan.scorings(copies)
+        scored.append(index_measure(indices)(*experiment.outcome.forecasts(weight, *log_odds)))
+    values = {key: np.hstack([each[key] for each in scored]) for key in scored[0]}
+    for key, exact in index_values(experiment, indices, values).items():
+        found = result.indices[key]
+        assert [found.lower, found.upper] == pytest.approx([exact.lower, exact.upper], abs=1e-6)
+
+
+def test_a_task_that_is_given_up_ends_at_its_next_checkpoint():
+    ended = threading.Event()
+
+    def endless(*_):
+        try:
+            while not ended.wait(0.01):
+                checkpoint()
+        finally:
+            ended.set()
+
+    def cancel(_):
+        raise Cancelled("Stopped.")
+
+    with pytest.raises(Cancelled):
+        run_tasks(endless, None, [0], progress=cancel)
+    stopped = ended.wait(30)
+    ended.set()
+    assert stopped
