@@ -10,18 +10,8 @@ from predimp_core.outcomes.kinds import KINDS
 
 PACKAGE = Path(__file__).parents[1] / "predimp_core"
 LAYERS = [
-    *(
-        "errors",
-        "arrays",
-        "memo",
-        "limits",
-        "stopping",
-        "text",
-        "data",
-        "files",
-        "patients",
-        "design",
-    ),
+    *("errors", "arrays", "memo", "limits", "stopping", "text"),
+    *("data", "files", "patients", "design"),
     *("models", "indices", "curves", "outcomes", "resampling", "comparison", "analysis"),
     *("simulation", "figures", "report", "lessons", "__init__", "ui", "command", "cli", "__main__"),
 ]
