@@ -1,5 +1,6 @@
 """Draw a chart as SVG or PNG. It needs no browser, and touches none of matplotlib's settings."""
 
+from contextlib import suppress
 from functools import cache
 from io import BytesIO
 from typing import Any, Literal
@@ -9,7 +10,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as DrawnAxis
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import findSystemFonts, fontManager
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
@@ -28,7 +29,7 @@ _DASHES: dict[str, Any] = {"solid": "-", "dash": (0, (4, 2)), "dot": (0, (1, 2))
 _CJK_FONTS = (
     *("Noto Sans CJK JP", "Noto Sans JP", "Hiragino Sans", "Yu Gothic", "Meiryo", "MS Gothic"),
     *("IPAexGothic", "IPAGothic", "Microsoft YaHei", "PingFang SC", "Malgun Gothic"),
-    *("Arial Unicode MS", "Droid Sans Fallback"),
+    *("Apple SD Gothic Neo", "Arial Unicode MS", "WenQuanYi Micro Hei", "Droid Sans Fallback"),
 )
 
 
@@ -62,8 +63,17 @@ def image(chart: Drawing, kind: Literal["svg", "png"], dpi: int) -> bytes:
 @cache
 def _fonts() -> list[str]:
     """Each letter comes from the first font that has it."""
-    installed = {font.name for font in fontManager.ttflist}
-    return ["DejaVu Sans", *[name for name in _CJK_FONTS if name in installed][:2]]
+    if not _known_cjk_fonts():
+        # Matplotlib lists the fonts once and for all, so it misses any installed since.
+        for path in set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}:
+            with suppress(OSError, RuntimeError, ValueError):
+                fontManager.addfont(path)
+    return ["DejaVu Sans", *_known_cjk_fonts()]
+
+
+def _known_cjk_fonts() -> list[str]:
+    known = {font.name for font in fontManager.ttflist}
+    return [name for name in _CJK_FONTS if name in known]
 
 
 def _printable(text: str) -> str:
