@@ -11,7 +11,7 @@ from predimp_core.report.downloads import archive, csv_bytes
 from predimp_core.report.findings import results_paragraphs
 from predimp_core.report.prose import methods_paragraphs
 from predimp_core.report.references import Citations
-from predimp_core.ui.display import download
+from predimp_core.ui.display import download, lazy_fold
 from predimp_core.ui.navigation import guard_deep_link
 from predimp_core.ui.result.authors import ask_the_author
 from predimp_core.ui.result.exhibits import computed
@@ -51,8 +51,7 @@ with report:
     download("HTML report", lambda: build_report(result).html(), "report.html")
     caption("A short main text and a supplement, with your thresholds, subgroups and checks.")
 
-with st.expander("The Python lines"):
-    st.code(python_lines(result), wrap_lines=True)
+lazy_fold("The Python lines", "python_open", lambda: st.code(python_lines(result), wrap_lines=True))
 
 cite = Citations()
 st.header("Methods")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from predimp_core.analysis.centres import can_leave_centres_out
+from predimp_core.analysis.follow_up import follow_up_of
 from predimp_core.analysis.influence import most_influential
 from predimp_core.arrays import Array
 from predimp_core.comparison.result import Result
@@ -320,8 +321,9 @@ def _follow_up(result: Result) -> Iterator[Alternative]:
         other = "independent" if settings.censoring == "modelled" else "modelled"
         words = f"censoring is {'taken as ' if other == 'independent' else ''}{other}"
         yield Alternative("censoring", words.capitalize(), f"when {words}", {"censoring": other})
+    clock = follow_up_of(result.outcome, "Another horizon").clock
     for key, factor in _HORIZONS.items() if result.models else ():
         horizon = float(f"{settings.horizon * factor:.2g}")
-        words = f"a horizon of {horizon:g} {settings.horizon_unit or ''}".strip()
+        words = f"a horizon of {clock.length(horizon)}"
         changes = {"horizon": horizon} | _same_forms(result)
         yield Alternative(f"{key}_horizon", f"At {words}", f"at {words}", changes, if_possible=True)

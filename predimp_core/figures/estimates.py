@@ -113,7 +113,7 @@ def forest_chart(result: Result) -> Chart:
     fitted_model(result, "new", "A forest plot")
     every, name = ratio_rows(result), result.outcome.ratio_label
     if not every:
-        raise PredimpError(f"No term has an {name.lower()} of its own: see the fitted shapes.")
+        raise PredimpError(f"No term has its own {name.lower()}: see the fitted shapes.")
     shown = list(every)
     if len(shown) > _MOST_TERMS:
         spreads = {

@@ -16,7 +16,7 @@ _MOST_NAMES = 30
 
 
 def form_text(coding: Coding) -> str:
-    """Such as "Curve (3 knots) of the logarithm, values above 8.2 held there"."""
+    """Such as "Curve (3 knots) of the logarithm; values above 8.2 held there"."""
     if coding.levels:
         return counted(len(coding.levels), "category", "categories")
     text = "Logarithm" if coding.form.log else "Straight line"

@@ -42,7 +42,7 @@ def limitations(result: Result) -> Iterator[str]:
         yield "No risk threshold was chosen, so the effect on decisions is shown only as a curve."
     if found := screening_of(result):
         yield (
-            f"{counted(len(found.candidates), 'candidate marker')} were also tried on these data. "
+            f"We also tried {counted(len(found.candidates), 'candidate marker')} on these data. "
             "The gain of a marker that is chosen from among others is overstated."
         )
     yield (

@@ -1,6 +1,6 @@
 """What the controls hold. A hidden control keeps its value, but has no say in the analysis."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -68,6 +68,12 @@ class Choices:
         others = [each for each in self.get(name, []) if each != member]
         self.set(name, [*others, member] if present else others)
 
+    def set_categorical(self, column: str, wanted: bool, reference: str | None = None) -> None:
+        self.set_entry("categorical", column, None)
+        if wanted:
+            self.set("categorical", self.get("categorical") | {column: reference})
+            self.set_member("numeric", column, False)
+
     def apply(self, remedy: Remedy) -> None:
         merged = with_remedy(self.values, remedy.changes)
         self.values = {name: value for name, value in merged.items() if value is not None}
@@ -98,8 +104,12 @@ class Choices:
         return self.validation == "file" and not self.ready_made
 
     @property
+    def methods(self) -> Sequence[Method]:
+        return (Matched if self.sampled == "matched" else self.outcome_type).methods()
+
+    @property
     def method(self) -> Method:
-        suitable = (Matched if self.sampled == "matched" else self.outcome_type).methods()
+        suitable = self.methods
         return next((each for each in suitable if each.key == self.get("method")), suitable[0])
 
     @property

@@ -73,6 +73,13 @@ def number_for(name: str, label: str, default: float | None = None, **details: A
     return number_box(label, name, value, store, **details)
 
 
+def number_viewed(name: str, label: str, default: float | None = None) -> Any:
+    """A `number_box` that is a `view`. Emptied, it goes back to its default."""
+    views = workspace().views
+    value = default if views.get(name) is None else views[name]
+    return number_box(label, name, value, partial(views.__setitem__, name))
+
+
 def typed_number(text: str) -> float:
     numeral = parse_numeral(text)
     if numeral is None or not isfinite(numeral.value):

@@ -29,6 +29,14 @@ def lazy_tabs(key: str, parts: Mapping[str, Callable[[Subject], None]], subject:
                 part(subject)
 
 
+def lazy_fold(label: str, key: str, part: Callable[[], object], icon: str | None = None) -> None:
+    """A fold whose content is computed, and loaded by the browser, only while it is open."""
+    fold = st.expander(label, key=key, on_change="rerun", icon=icon)
+    if fold.open:
+        with fold:
+            part()
+
+
 def download(
     label: str, build: Callable[[], bytes | str], file_name: str, primary: bool = False
 ) -> None:

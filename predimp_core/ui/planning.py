@@ -12,11 +12,10 @@ from predimp_core.errors import PredimpError
 from predimp_core.figures.checks import plan_chart
 from predimp_core.report.downloads import exhibit_file
 from predimp_core.ui.browser import is_narrow
-from predimp_core.ui.controls import number_box, view
+from predimp_core.ui.controls import number_viewed, view
 from predimp_core.ui.display import download, show_figure
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.text import heading, notice, paragraph
-from predimp_core.ui.workspace import workspace
 
 _PILOT, _GUESSES = "My result, as a pilot", "A few guesses"
 _KINDS = {"Yes or no": "odds_ratio", "An event during follow-up": "hazard_ratio"}
@@ -50,10 +49,7 @@ def _guesses() -> dict[str, Any]:
 
 
 def _number(label: str, name: str, default: float) -> float:
-    views, key = workspace().views, f"plan_{name}"
-    value = default if views.get(key) is None else views[key]
-    number_box(label, key, value, partial(views.__setitem__, key))
-    return value
+    return number_viewed(f"plan_{name}", label, default)
 
 
 def show_plan(pilot: Result | None, arguments: dict[str, Any]) -> None:

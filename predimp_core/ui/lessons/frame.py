@@ -12,7 +12,7 @@ from predimp_core.figures.chart import Chart
 from predimp_core.lessons.figure_parts import for_projector
 from predimp_core.text.phrases import named
 from predimp_core.ui.browser import is_narrow, show_in_address
-from predimp_core.ui.display import show_figure
+from predimp_core.ui.display import lazy_fold, show_figure
 from predimp_core.ui.lessons.catalogue import LESSONS, Lesson
 from predimp_core.ui.lessons.controls import View, current_view, open_view
 from predimp_core.ui.text import caption, notice
@@ -44,11 +44,15 @@ def show_finding(chart: Chart, sentence: str) -> None:
 
 
 def close_lesson(lesson: Lesson) -> None:
-    with st.expander("Formulas and background"):
+    def formulas() -> None:
         st.markdown((_FORMULAS / f"{lesson.url_path}.md").read_text("utf-8"))
-    with st.expander("Link to this view"):
+
+    def link() -> None:
         address = f"{st.context.url or lesson.url_path}?{urlencode(current_view().shown)}"
         st.code(address, language=None, wrap_lines=True)
         caption("It restores the controls, and holds nothing of any data.")
+
+    lazy_fold("Formulas and background", "formulas_open", formulas)
+    lazy_fold("Link to this view", "link_open", link)
     for following in LESSONS[LESSONS.index(lesson) + 1 :][:1]:
         st.page_link(following.path, label=f"Next: {following.question}")

@@ -1,6 +1,5 @@
 """One new patient's risk under the old and the new model."""
 
-from functools import partial
 from math import floor, log10
 
 import streamlit as st
@@ -10,11 +9,10 @@ from predimp_core.comparison.result import Result
 from predimp_core.errors import PredimpError
 from predimp_core.figures.theme import MODEL_LABELS
 from predimp_core.text.rounding import percent
-from predimp_core.ui.controls import many_viewed, number_box, view
+from predimp_core.ui.controls import many_viewed, number_viewed, view
 from predimp_core.ui.result.exhibits import computed
 from predimp_core.ui.sheet import show_rows
 from predimp_core.ui.text import caption, literal, notice
-from predimp_core.ui.workspace import workspace
 
 _MOST_INPUTS = 60
 _ACROSS = 3
@@ -58,11 +56,8 @@ def _ask(covariate: Covariate) -> float | str:
     label, key = literal(covariate.name), f"patient_{covariate.name}_{covariate.typical}"
     if levels := covariate.levels:
         return st.selectbox(label, levels, **view(key, str(covariate.typical), levels))
-    views = workspace().views
     typical = float(f"{covariate.typical:.12g}")  # or a median shows as 71.30000000000001
-    value = typical if views.get(key) is None else views[key]
-    number_box(label, key, value, partial(views.__setitem__, key))
-    return value
+    return number_viewed(key, label, typical)
 
 
 def risk_text(risk: float) -> str:

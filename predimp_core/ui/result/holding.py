@@ -9,6 +9,7 @@ from predimp_core.analysis.robustness import Robustness, robustness
 from predimp_core.comparison.result import Result
 from predimp_core.figures.checks import robustness_chart
 from predimp_core.resampling.tasks import Progress
+from predimp_core.ui.display import lazy_fold
 from predimp_core.ui.jobs import share_done, unasked
 from predimp_core.ui.result.exhibits import computed, show
 from predimp_core.ui.text import caption, literal
@@ -60,7 +61,5 @@ def _on_request(result: Result) -> None:
 
 def _show(found: Robustness) -> None:
     icon = ":material/check:" if found.holds else ":material/warning:"
-    label = literal(found.sentence)
-    with st.expander(label, key="holds_open", on_change="rerun", icon=icon):
-        if st.session_state["holds_open"]:
-            show("robustness_plot", partial(robustness_chart, found))
+    figure = partial(show, "robustness_plot", partial(robustness_chart, found))
+    lazy_fold(literal(found.sentence), "holds_open", figure, icon)

@@ -16,7 +16,7 @@ from predimp_core.figures.models import shape_chart, splines_of
 from predimp_core.figures.theme import MODEL_COLOURS, MODEL_LABELS
 from predimp_core.report.catalogue import EXHIBITS
 from predimp_core.ui.controls import view
-from predimp_core.ui.display import lazy_tabs
+from predimp_core.ui.display import lazy_fold, lazy_tabs
 from predimp_core.ui.result.calculator import calculator
 from predimp_core.ui.result.cut import choose_cut
 from predimp_core.ui.result.exhibits import computed, show, show_exhibits, show_section
@@ -46,18 +46,18 @@ def _indices(result: Result) -> None:
     show_exhibits(result, "index_plot", "indices")
     caption(result.resampling.description)
     show_exhibits(result, "cut_plot", "cuts")
-    with st.expander("Each model's own performance, and tests", key="own_open", on_change="rerun"):
-        if st.session_state["own_open"]:
-            show_exhibits(result, "performance", "tests")
+    own = partial(show_exhibits, result, "performance", "tests")
+    lazy_fold("Each model's own performance, and tests", "own_open", own)
     if EXHIBITS["gain_over_time"].applies(result):
-        with st.expander("The gain over time", key="over_time_open", on_change="rerun"):
-            if st.session_state["over_time_open"]:
-                show_exhibits(result, "gain_over_time")
+        over_time = partial(show_exhibits, result, "gain_over_time")
+        lazy_fold("The gain over time", "over_time_open", over_time)
     if result.offers(Needs.RISK):
-        with st.expander("Power-IDI across β", key="betas_open", on_change="rerun"):
-            if st.session_state["betas_open"]:
-                choose_shares(result, "betas", "Values of β in the table", percent=False)
-                show_exhibits(result, "power_idi")
+        lazy_fold("Power-IDI across β", "betas_open", partial(_betas, result))
+
+
+def _betas(result: Result) -> None:
+    choose_shares(result, "betas", "Values of β in the table", percent=False)
+    show_exhibits(result, "power_idi")
 
 
 def _curves(result: Result, section: str) -> None:
@@ -92,16 +92,16 @@ def _models(result: Result) -> None:
     for sentence in (computed("adequacy", lambda _: adequacy_sentences(result)) or {}).values():
         paragraph(sentence)
     show_exhibits(result, "forest", "coefficients", "marker_effects", "shapes", "forms")
-    with st.expander("The effect of one covariate", key="shape_open", on_change="rerun"):
-        if st.session_state["shape_open"]:
-            _shape(result)
-    with st.expander("The full equations", key="equations_open", on_change="rerun"):
-        if st.session_state["equations_open"]:
-            for role, label in MODEL_LABELS.items():
-                written = equation(result, role)
-                heading(label)
-                st.code(written.text, language=None, wrap_lines=True)
-                caption(" ".join(written.notes))
+    lazy_fold("The effect of one covariate", "shape_open", partial(_shape, result))
+    lazy_fold("The full equations", "equations_open", partial(_equations, result))
+
+
+def _equations(result: Result) -> None:
+    for role, label in MODEL_LABELS.items():
+        written = equation(result, role)
+        heading(label)
+        st.code(written.text, language=None, wrap_lines=True)
+        caption(" ".join(written.notes))
 
 
 def _shape(result: Result) -> None:

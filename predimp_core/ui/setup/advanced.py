@@ -20,7 +20,7 @@ from predimp_core.ui.controls import (
     pick_one,
     setting,
 )
-from predimp_core.ui.display import lazy_tabs
+from predimp_core.ui.display import lazy_fold, lazy_tabs
 from predimp_core.ui.setup.data import reviewed
 from predimp_core.ui.setup.models import free_columns
 from predimp_core.ui.setup.validation import VALIDATIONS, choose_validation
@@ -34,20 +34,15 @@ _UNITS = {"sd": "1 standard deviation", "doubling": "a doubling"}
 
 
 def advanced_settings(table: Table) -> None:
-    folder = st.expander("Advanced settings", key="advanced_open", on_change="rerun")
-    if not folder.open:
-        return
-    with folder:
-        if workspace().choices.ready_made:
-            _resampling(table)
-            return
-        parts = {
-            "Covariates": _terms,
-            "Interactions": _interactions,
-            "Fitting method": _method,
-            "Validation": _validation,
-        }
-        lazy_tabs("advanced_tab", parts, table)
+    parts = {
+        "Covariates": _terms,
+        "Interactions": _interactions,
+        "Fitting method": _method,
+        "Validation": _validation,
+    }
+    tabs = partial(lazy_tabs, "advanced_tab", parts)
+    content = _resampling if workspace().choices.ready_made else tabs
+    lazy_fold("Advanced settings", "advanced_open", partial(content, table))
 
 
 def in_force() -> str:
@@ -160,7 +155,7 @@ def _interactions(_: Table) -> None:
 
 def _method(_: Table) -> None:
     choices = workspace().choices
-    methods = choices.outcome_type.methods()
+    methods = choices.methods
     first, second = st.columns([3, 2])
     first.radio(
         "Fitting method",

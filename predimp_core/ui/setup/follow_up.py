@@ -88,8 +88,8 @@ def _time(table: Table) -> str | None:
         if time.kind == "date":
             label = "These are dates: choose the date to count from"
             st.button(label, key="to_dates", on_click=_use_dates, args=(True,))
-        elif time.median is not None and time.maximum is not None:
-            caption(f"Median {short(time.median)}, longest {short(time.maximum)}")
+        elif time.minimum is not None and time.maximum is not None:
+            caption(f"Shortest {short(time.minimum)}, longest {short(time.maximum)}")
     named = name and unit_in_name(name)
     if choices.get("time_unit") or (name and not named and choices.get("horizon_unit")):
         one_for("time_unit", "Unit of that column", list(UNITS))

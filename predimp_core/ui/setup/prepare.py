@@ -16,7 +16,7 @@ from predimp_core.errors import PredimpError
 from predimp_core.text.phrases import counted, quoted
 from predimp_core.ui.carrying import carried_over
 from predimp_core.ui.controls import choice_error, one_for, pick_many, view
-from predimp_core.ui.display import lazy_tabs
+from predimp_core.ui.display import lazy_fold, lazy_tabs
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.setup.recipes import RECIPES, condition, typed
 from predimp_core.ui.setup.review import show_columns
@@ -50,15 +50,12 @@ def prepared(table: Table) -> Table:
 
 
 def prepare_data(table: Table) -> None:
-    folder = st.expander("Prepare the data", key="prepare_open", on_change="rerun")
-    if folder.open:
-        with folder:
-            parts = {
-                "Eligible rows": _filter,
-                "New column": _derive,
-                "Several rows a patient": _join,
-            }
-            lazy_tabs("prepare_tab", parts, table)
+    parts = {
+        "Eligible rows": _filter,
+        "New column": _derive,
+        "Several rows a patient": _join,
+    }
+    lazy_fold("Prepare the data", "prepare_open", partial(lazy_tabs, "prepare_tab", parts, table))
     _steps(table)
 
 

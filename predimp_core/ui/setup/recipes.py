@@ -15,9 +15,8 @@ from predimp_core.data.formulas import DURATIONS, call, constant
 from predimp_core.data.review import ColumnReview
 from predimp_core.data.table import Table
 from predimp_core.text.phrases import listed, number_text
-from predimp_core.ui.controls import choice_error, many_viewed, number_box, view
+from predimp_core.ui.controls import choice_error, many_viewed, number_viewed, view
 from predimp_core.ui.setup.data import reviewed
-from predimp_core.ui.workspace import workspace
 
 _AMONG = {"is": ("==", "in"), "is not": ("!=", "not in")}
 _ORDERED = {"is at least": ">=", "is above": ">", "is at most": "<=", "is below": "<"}
@@ -78,13 +77,8 @@ def _typed_value(column: ColumnReview, key: str) -> list[str]:
     if column.kind == "date":
         day = st.date_input("Date", None, date(1880, 1, 1), date(2100, 1, 1), **view(f"{key}_date"))
         return [] if day is None else [str(day)]
-    number = _number("Value", f"{key}_number")
+    number = number_viewed(f"{key}_number", "Value")
     return [] if number is None else [number_text(number)]
-
-
-def _number(label: str, key: str) -> float | None:
-    views = workspace().views
-    return number_box(label, key, views.get(key), partial(views.__setitem__, key))
 
 
 def _constants(column: ColumnReview, texts: Sequence[str]) -> str:
@@ -157,7 +151,8 @@ def _cut(table: Table) -> Built | None:
     cuts: list[float] = []
     with st.container(horizontal=True):
         for number in range(_MOST_GROUPS):
-            if (cut := _number("And at" if cuts else "Cut at", f"derive_cut_{number}")) is None:
+            cut = number_viewed(f"derive_cut_{number}", "And at" if cuts else "Cut at")
+            if cut is None:
                 break
             cuts.append(cut)
     if not (name and cuts):

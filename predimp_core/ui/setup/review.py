@@ -26,7 +26,7 @@ from predimp_core.ui.controls import (
     setting,
     view,
 )
-from predimp_core.ui.display import lazy_tabs
+from predimp_core.ui.display import lazy_fold, lazy_tabs
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.setup.data import reviewed
 from predimp_core.ui.sheet import Bars, show_rows
@@ -46,17 +46,13 @@ _CASES = {False: "One category", True: "Different categories"}
 
 def review_data(table: Table) -> None:
     bullets(table.notes)
-    folder = st.expander("Check the data", key="review_open", on_change="rerun")
-    if not folder.open:
-        return
-    with folder:
-        parts = {
-            "Columns": _columns,
-            "First rows": _first_rows,
-            "Correct a column": _correct_a_column,
-            "How the file was read": reading_controls,
-        }
-        lazy_tabs("review_tab", parts, table)
+    parts = {
+        "Columns": _columns,
+        "First rows": _first_rows,
+        "Correct a column": _correct_a_column,
+        "How the file was read": reading_controls,
+    }
+    lazy_fold("Check the data", "review_open", partial(lazy_tabs, "review_tab", parts, table))
 
 
 def reading_controls(table: Table | None, prefix: str = "") -> None:
@@ -202,8 +198,7 @@ def _kind_and_reference(column: ColumnReview) -> None:
 
     def set_kind(kind: str | None) -> None:
         choices.set_member("numeric", name, kind == "number")
-        others = {key: each for key, each in choices.get("categorical", {}).items() if key != name}
-        choices.set("categorical", others | ({name: None} if kind == "category" else {}))
+        choices.set_categorical(name, kind == "category")
 
     chosen = "number" if name in choices.get("numeric", []) else None
     pick_one(
@@ -233,12 +228,7 @@ def _confirmation(table: Table, name: str) -> None:
 
 
 def reference_level(label: str, column: ColumnReview, key: str) -> None:
-    choices = workspace().choices
-
-    def store(level: str) -> None:
-        choices.set_member("numeric", column.name, False)
-        choices.set_entry("categorical", column.name, level)
-
+    store = partial(workspace().choices.set_categorical, column.name, True)
     levels = sorted(column.levels[:1000])
     pick_one(label, levels, key, column.levels[0], store, required=True)
 

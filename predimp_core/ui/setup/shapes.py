@@ -10,7 +10,7 @@ from predimp_core.data.review import ColumnReview
 from predimp_core.data.table import Table
 from predimp_core.design.terms import Coding
 from predimp_core.report.forms import held_values
-from predimp_core.text.phrases import counted
+from predimp_core.text.phrases import counted, sentences
 from predimp_core.ui.controls import bound
 from predimp_core.ui.setup.data import reviewed
 from predimp_core.ui.sheet import Bars, show_rows
@@ -82,12 +82,18 @@ def _row(column: ColumnReview, coding: Coding, may_be_codes: bool) -> None:
             label_visibility="collapsed",
             **bound(f"form_{column.name}", present, partial(_set_form, coding)),
         )
-        if may_be_codes:
-            caption("Do these numbers only label groups? Then choose Categories.")
-        elif coding.knots and coding.form.automatic and _is_marker(column.name):
-            caption("It becomes a line unless the data clearly bend.")
-        elif held := held_values(coding):
-            caption(f"Values {held} are held there.")
+        on_trial = coding.knots and coding.form.automatic and _is_marker(column.name)
+        held = held_values(coding)
+        if remark := sentences(
+            "Do these numbers only label groups? Then choose Categories." if may_be_codes else "",
+            "It becomes a line unless the data clearly bend." if on_trial else "",
+            f"Values {held} are held there." if held else "",
+        ):
+            caption(remark)
+        # A form that was chosen has no bounds, but the one that is pressed cannot be clicked.
+        if held and not on_trial:
+            pin = partial(_set_form, coding, present)
+            st.button("Do not hold them", key=f"unbound_{column.name}", on_click=pin)
 
 
 def _is_marker(name: str) -> bool:
@@ -103,10 +109,7 @@ def _set_form(coding: Coding, label: str) -> None:
     choices.set_entry("splines", name, (len(coding.knots) or _USUAL_KNOTS) if bends else None)
     if log != coding.form.log or bends or label == _CATEGORIES:
         choices.set_entry("units", name, None)
-    others = {key: each for key, each in choices.get("categorical", {}).items() if key != name}
-    choices.set("categorical", others | ({name: None} if label == _CATEGORIES else {}))
-    if label == _CATEGORIES:
-        choices.set_member("numeric", name, False)
+    choices.set_categorical(name, label == _CATEGORIES)
 
 
 def _unpin() -> None:
