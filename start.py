@@ -2,6 +2,7 @@
 
 python start.py [predimp's arguments]    opens the dashboard
 python start.py test [pytest's]          runs the tests
+python start.py develop                  only installs the tools for tests, ruff and mypy
 """
 
 import hashlib
@@ -14,6 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+TOOLS = ".[test,lint]"
 
 
 def install(target: str) -> None:
@@ -23,7 +25,9 @@ def install(target: str) -> None:
     if not stamp.exists():
         print("Setting up in .venv. The first time takes a few minutes.", file=sys.stderr)
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-        if subprocess.call([PYTHON, "-m", "pip", "install", "--quiet", "-e", target], cwd=ROOT):
+        # Most of what is installed is never imported, so compiling it all would be wasted.
+        pip = [PYTHON, "-m", "pip", "install", "--quiet", "--no-compile"]
+        if subprocess.call([*pip, "-e", target], cwd=ROOT):
             sys.exit("The installation failed; see pip's message above.")
         stamp.touch()
 
@@ -31,8 +35,11 @@ def install(target: str) -> None:
 def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("predimp needs Python 3.11 or later.")
+    if arguments == ["develop"]:
+        install(TOOLS)
+        return 0
     if arguments[:1] == ["test"]:
-        install(".[test]")
+        install(TOOLS)
         # The browser tests are long and often wait, so they start first, beside a spare worker.
         workers = ["-n", "3", "--dist", "loadfile", "--no-loadscope-reorder"]
         return subprocess.call([PYTHON, "-m", "pytest", *workers, *arguments[1:]], cwd=ROOT)

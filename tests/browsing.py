@@ -1,5 +1,6 @@
 """Start the dashboard on loopback, and use it in Chromium as a visitor would."""
 
+import json
 import os
 import shutil
 import socket
@@ -12,21 +13,46 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import pytest
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+
 ROOT = Path(__file__).resolve().parents[1]
 LOOPBACK = "127.0.0.1"
+PROXY_NAME = "predimp.hospital.example"
 PATIENCE_SECONDS = 90
+DESKTOP = {"width": 1366, "height": 900}
+# The first has no window to draw, and so takes far less of the processor.
+_CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "chrome")
+
+
+def lacking(what):
+    if os.environ.get("PREDIMP_REQUIRE_TOOLS"):
+        pytest.fail(f"PREDIMP_REQUIRE_TOOLS is set, but this machine lacks {what}.")
+    pytest.skip(f"This test needs {what}.")
+
+
+def program_path(*names):
+    """Of the first of these that is installed. Without any, the test cannot go on."""
+    return next(filter(None, map(shutil.which, names)), None) or lacking(" or ".join(names))
 
 
 def chromium_path():
-    names = ("chromium", "chromium-browser", "google-chrome", "chrome")
     chosen = os.environ.get("PREDIMP_CHROMIUM")
-    return next(filter(None, map(shutil.which, [chosen] if chosen else names)), None)
+    return program_path(*([chosen] if chosen else _CHROMIUMS))
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind((LOOPBACK, 0))
+        return probe.getsockname()[1]
 
 
 def launch(playwright):
-    # No name resolves, so a stray request is recorded but cannot leave.
-    rules = f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {LOOPBACK}"
-    return playwright.chromium.launch(executable_path=chromium_path(), args=[rules])
+    # No name leads off the machine, so a stray request is recorded but cannot leave.
+    rules = f"MAP {PROXY_NAME} {LOOPBACK}, MAP * ~NOTFOUND, EXCLUDE {LOOPBACK}"
+    flags = [f"--host-resolver-rules={rules}", "--no-proxy-server", "--disable-gpu"]
+    return playwright.chromium.launch(executable_path=chromium_path(), args=flags)
 
 
 @dataclass(frozen=True)
@@ -41,9 +67,7 @@ class Server:
 
 @contextmanager
 def running_server(program=(sys.executable, "-m", "predimp_core"), **surroundings):
-    with socket.socket() as probe:
-        probe.bind((LOOPBACK, 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     command = [*program, "--no-browser", f"--port={port}"]
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "console.txt"
@@ -68,14 +92,15 @@ class Visitor:
     """One person's browser window. `page` is Playwright's; `context` options go to Chromium."""
 
     def __init__(self, browser, url, **context):
-        self.url, self.outside_requests = url, []
+        self.url, self.outside_requests, self.download_address = url, [], None
         self.context = browser.new_context(
-            **{"viewport": {"width": 1366, "height": 900}, "reduced_motion": "reduce"} | context
+            **{"viewport": DESKTOP, "reduced_motion": "reduce"} | context
         )
         self.context.set_default_timeout(PATIENCE_SECONDS * 1000)
         self.page = self.context.new_page()
         self.context.on("request", lambda request: self._note(request.url))
-        self.page.on("websocket", lambda websocket: self._note(websocket.url))
+        self.page.on("websocket", self._listen)
+        self._unanswered = False
 
     def open(self, path=""):
         """Start a new visit, as a new tab would."""
@@ -99,6 +124,14 @@ class Visitor:
 
     def settle(self):
         """Wait until the page has stopped running, and has stayed so for a moment."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        self._await_quiet()
+        # A busy server can take longer than that to start, and the page looks idle meanwhile.
+        while self._unanswered:
+            assert time.monotonic() < deadline, "The server has not run the page."
+            self._await_quiet()
+
+    def _await_quiet(self):
         self.page.evaluate("window.lastBusy = performance.now()")
         self.page.wait_for_function(
             """() => {
@@ -110,8 +143,8 @@ class Visitor:
             polling=25,
         )
 
-    def upload(self, path, nth=0):
-        picker = self.page.locator("input[type=file]").nth(nth)
+    def upload(self, path):
+        picker = self.page.locator("input[type=file]").first
         emptied = picker.element_handle()
         picker.set_input_files(path)
         self.page.wait_for_function("picker => !picker.isConnected", arg=emptied)
@@ -119,14 +152,15 @@ class Visitor:
 
     def choose(self, key, *options):
         """Pick options in the select box or multiselect that has this key."""
+        box = self.page.locator(f".st-key-{key} input")
+        box.click()
         for option in options:
-            box = self.page.locator(f".st-key-{key} input")
-            box.click()
             box.fill(option)
-            self.page.get_by_role("option", name=option, exact=True).click()
-            box.blur()
-            # Or the next click may land on the list while it is still closing.
+            self.page.locator("[role=option]").get_by_text(option, exact=True).click()
             self.settle()
+        box.blur()
+        # Or the next click may land on the list while it is still closing.
+        self.page.locator("[role=listbox]").wait_for(state="detached")
 
     def set_up(self, settings):
         """Enter those of the outcome, the models and the resamples that `settings` give."""
@@ -138,6 +172,13 @@ class Visitor:
             self.click("Advanced settings", None)
             self.click("Validation", "tab")
             self.fill("resamples", str(settings["resamples"]))
+
+    def load(self, settings):
+        """Through a settings file, which is far quicker than `set_up`."""
+        heading = {"format": "predimp settings", "format_version": 2, "validation_file": False}
+        content = json.dumps(heading | {"settings": settings}).encode()
+        self.upload({"name": "settings.json", "mimeType": "application/json", "buffer": content})
+        assert self.page.locator(".st-key-outcome input").input_value() == settings["outcome"]
 
     def fill(self, key, text):
         box = self.page.locator(f".st-key-{key} input")
@@ -157,6 +198,7 @@ class Visitor:
     def download(self, words):
         with self.page.expect_download() as started:
             self.page.get_by_role("button", name=words).click()
+        self.download_address = started.value.url
         return Path(started.value.path()).read_bytes()
 
     def text(self):
@@ -164,6 +206,23 @@ class Visitor:
 
     def leave(self):
         self.context.close()
+
+    def _listen(self, websocket):
+        def sent(frame):
+            message = BackMsg.FromString(frame)
+            if message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun:
+                self._unanswered = True
+
+        def received(frame):
+            message = ForwardMsg.FromString(frame)
+            if message.HasField("new_session"):
+                self._unanswered = True
+            elif message.HasField("script_finished"):
+                self._unanswered = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+
+        self._note(websocket.url)
+        websocket.on("framesent", sent)
+        websocket.on("framereceived", received)
 
     def _note(self, url):
         parts = urlsplit(url)

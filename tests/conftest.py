@@ -1,10 +1,10 @@
 """A dashboard on loopback and a real Chromium, for the browser tests; and one reset for all."""
 
-import os
 import sys
+from contextlib import contextmanager
 
 import pytest
-from browsing import Visitor, chromium_path, launch, running_server
+from browsing import DESKTOP, ROOT, Visitor, lacking, launch, running_server
 
 
 @pytest.fixture(autouse=True)
@@ -20,9 +20,7 @@ def browser():
     try:
         from playwright.sync_api import sync_playwright
     except ImportError:
-        _without_browser("Playwright is not installed")
-    if chromium_path() is None:
-        _without_browser("no Chromium is on PATH, and PREDIMP_CHROMIUM names none")
+        lacking("Playwright")
     with sync_playwright() as playwright:
         chromium = launch(playwright)
         yield chromium
@@ -30,21 +28,50 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def server(browser):
-    with running_server() as running:
+def holds(tmp_path_factory):
+    return tmp_path_factory.mktemp("holds")
+
+
+@pytest.fixture(scope="session")
+def server(browser, holds):
+    with running_server([sys.executable, ROOT / "tests/holding.py", holds]) as running:
         yield running
 
 
 @pytest.fixture
-def visitor(browser, server):
-    """A new visitor. The test fails if the page asks anything of another machine."""
-    visitor = Visitor(browser, server.url)
-    yield visitor
-    visitor.leave()
-    assert visitor.outside_requests == []
+def checks(holding):
+    """The server checks each verdict, as it does for users."""
+    with holding("checks"):
+        yield
 
 
-def _without_browser(reason):
-    if os.environ.get("PREDIMP_REQUIRE_BROWSER"):
-        pytest.fail(f"PREDIMP_REQUIRE_BROWSER is set, but {reason}.")
-    pytest.skip(f"The browser tests need Chromium: {reason}.")
+@pytest.fixture
+def holding(holds):
+    """Inside `with holding(name)`, the server's work of that name in holding.py cannot finish."""
+
+    @contextmanager
+    def hold(name):
+        (holds / name).touch()
+        try:
+            yield
+        finally:
+            (holds / name).unlink()
+
+    return hold
+
+
+@pytest.fixture(scope="session")
+def tab(browser, server):
+    """Shared, since a new one takes seconds to compile Streamlit's and Plotly's scripts."""
+    return Visitor(browser, server.url)
+
+
+@pytest.fixture
+def visitor(tab, server):
+    """`open` starts a new visit. A fault on the server, or a request elsewhere, fails the test."""
+    earlier = len(server.console())
+    tab.page.set_viewport_size(DESKTOP)
+    tab.outside_requests.clear()
+    yield tab
+    assert tab.outside_requests == []
+    assert "Error" not in server.console()[earlier:]

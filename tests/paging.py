@@ -3,11 +3,14 @@
 import html
 import re
 from pathlib import Path
+from unittest.mock import patch
 
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from predimp_core.ui.jobs import Jobs
 from predimp_core.ui.navigation import SETUP
+from predimp_core.ui.result import holding
 from predimp_core.ui.workspace import Workspace
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -17,11 +20,22 @@ BASE = {"outcome": "died", "old": OLD, "new": [*OLD, "troponin"]}
 FEW = 60
 
 
-class User:
-    """Any exception, or the message that stands for one, fails the step that caused it."""
+def new_app():
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=120)
+    # Or each app searches every installed package for components, and predimp uses none of theirs.
+    app._bidi_component_manager = BidiComponentManager()
+    return app
 
-    def __init__(self):
-        self.app = AppTest.from_file(ROOT / "app.py", default_timeout=120)
+
+class User:
+    """Any exception, or the message that stands for one, fails the step that caused it.
+
+    Without `checks`, Result starts no checks of the verdict, which would outlast most tests.
+    """
+
+    def __init__(self, checks=False):
+        self.show_holding = holding.show_holding if checks else lambda result: None
+        self.app = new_app()
         self.opened = {}
         self.run()
 
@@ -37,7 +51,8 @@ class User:
         # AppTest does not send back which tabs and folds are open, as a browser does.
         for key, value in self.opened.items():
             self.app.session_state[key] = value
-        self.app.run()
+        with patch.object(holding, "show_holding", self.show_holding):
+            self.app.run()
         assert not self.app.exception
         assert "Something went wrong" not in self.text()
         return self

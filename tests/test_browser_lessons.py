@@ -30,6 +30,11 @@ def sentence_with(pupil, words):
     return sentence.inner_text()
 
 
+def link_of(pupil):
+    pupil.click("Link to this view", role=None)
+    return pupil.page.get_by_test_id("stCode").filter(has_text="?").inner_text().strip()
+
+
 def test_no_push_gains_nothing(pupil):
     pupil.open("lesson_attack?epsilon=0.01")
     sentence_with(pupil, "above zero on IDI and Continuous NRI")
@@ -43,8 +48,7 @@ def test_the_exponent_and_the_link_that_restores_it(pupil):
     sentence_with(pupil, "least at 2.00 times")
     nudge(pupil, "exponent", -3)
     sentence_with(pupil, "least at 1.25 times")  # 1 / (2 x 0.4)
-    pupil.click("Link to this view", role=None)
-    link = pupil.page.get_by_test_id("stCode").inner_text().strip()
+    link = link_of(pupil)
     assert link.startswith(f"{pupil.url}/lesson_truth?") and "private" not in link
     pupil.open(link.removeprefix(f"{pupil.url}/"))
     sentence_with(pupil, "least at 1.25 times")
@@ -59,8 +63,7 @@ def test_a_link_restores_every_kind_of_control(pupil, view):
         return pupil.page.locator(".notice").inner_text()
 
     chosen = sentence_at(view)
-    pupil.click("Link to this view", role=None)
-    link = pupil.page.get_by_test_id("stCode").inner_text().strip()
+    link = link_of(pupil)
     assert sentence_at(link.removeprefix(f"{pupil.url}/")) == chosen
     assert sentence_at(view.partition("?")[0]) != chosen
     assert "n=" not in view or "1,600 patients" in chosen
@@ -75,14 +78,15 @@ def test_more_noise_gains_more(pupil):
     assert 0.02 < float(median) < 0.035  # about markers / 2n
 
 
-def test_the_simulation_shows_progress_and_its_published_row(pupil):
+def test_the_simulation_shows_progress_and_its_published_row(pupil, holding):
     pupil.open("lesson_simulation")
     pupil.click("B: says only 0 or 1", role=None)
     sentence_with(pupil, "Odds-IDI prefers it in 0% of 1,000")
     assert "−46.592" in pupil.text()
-    pupil.page.locator(".st-key-lesson_simulation_datasets").get_by_role("slider").press("End")
-    pupil.page.get_by_text(re.compile("Simulating")).wait_for()
-    pupil.click("Cancel")
+    with holding("simulate"):
+        nudge(pupil, "datasets", 1)
+        pupil.page.get_by_text("Simulating: ").wait_for()
+        pupil.click("Cancel")
     assert "Stopped" in pupil.text()
 
 

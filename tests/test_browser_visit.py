@@ -6,7 +6,7 @@ import re
 import pandas as pd
 import pytest
 from browsing import Visitor
-from paging import BASE, MESSY, OLD
+from paging import BASE, FEW, MESSY, OLD
 from walking import PAGES, Walk, controls
 
 from predimp_core.data.samples import SAMPLES
@@ -56,7 +56,7 @@ def test_a_reload_restores_the_visit_for_that_tab_alone(browser, server, visitor
 def test_choices_outlast_files_that_cannot_be_read_or_do_not_fit(visitor, tmp_path):
     visitor.open()
     visitor.upload(MESSY / "code_999.csv")
-    visitor.set_up(BASE)
+    visitor.load(BASE | {"resamples": FEW})
     visitor.click("Compare the models")
     visitor.page.get_by_role("button", name=re.compile("as missing")).first.click()
     visitor.settle()
@@ -98,10 +98,12 @@ def test_numbers_are_taken_as_they_were_typed(visitor):
     assert "1050 or 1.05" in visitor.page.get_by_test_id("stToast").inner_text()
 
 
-def test_a_run_outlasts_a_reload_and_a_lost_connection_and_says_when_it_is_overtaken(visitor):
+def test_a_run_outlasts_a_reload_and_a_lost_connection_and_says_when_it_is_overtaken(
+    visitor, holding
+):
     visitor.open()
     visitor.upload(MESSY / "base.csv")
-    visitor.set_up(SMALL | {"resamples": 100_000})
+    visitor.load(SMALL)
     page = visitor.page
     page.add_init_script(
         """window.sockets = [];
@@ -109,15 +111,19 @@ def test_a_run_outlasts_a_reload_and_a_lost_connection_and_says_when_it_is_overt
             constructor(...given) { super(...given); sockets.push(this); }
         };"""
     )
-    page.get_by_role("button", name="Compare the models").click()
-    page.get_by_text("Comparing the models").wait_for()
-    page.reload()
-    page.get_by_text("Comparing the models").wait_for()
-    page.evaluate("window.sockets.at(-1).close()")
-    page.wait_for_function("window.sockets.length > 1 && window.sockets.at(-1).readyState == 1")
-    page.get_by_text("Several classes").click()
-    page.get_by_text("as they were before your change").wait_for()
-    visitor.click("Cancel")
+    with holding("compare"):
+        page.get_by_role("button", name="Compare the models").click()
+        page.get_by_text("Comparing the models").wait_for()
+        page.reload()
+        page.get_by_text("Comparing the models").wait_for()
+        page.evaluate("window.sockets.at(-1).close()")
+        page.wait_for_function(
+            """window.sockets.length > 1 && window.sockets.at(-1).readyState == 1
+                && document.querySelector('[data-test-connection-state=CONNECTED]')"""
+        )
+        page.get_by_text("Several classes").click()
+        page.get_by_text("as they were before your change").wait_for()
+        visitor.click("Cancel")
     assert "before your last change has ended without a result" in visitor.text()
 
 
@@ -138,9 +144,11 @@ def test_each_lesson_keeps_its_own_view_and_back_returns_to_it(visitor):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("PREDIMP_WALKS", 1))))
-def test_a_random_walk_meets_no_crash_and_no_value_that_it_did_not_set(visitor, seed):
-    compared(visitor).go("Fake marker")
+def test_a_random_walk_meets_no_crash_and_no_value_that_it_did_not_set(visitor, checks, seed):
+    compared(visitor).page.get_by_text("Holds in").wait_for()
+    visitor.go("Fake marker")
     visitor.page.get_by_role("slider").press("End")
+    visitor.settle()
     walk = Walk(visitor, seed)
     walk.tour(moves=int(os.environ.get("PREDIMP_MOVES", 1)))
     walk.tour(moves=0)

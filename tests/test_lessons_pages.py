@@ -1,8 +1,7 @@
 """Every view of every lesson, through the app."""
 
 import pytest
-from browsing import ROOT
-from streamlit.testing.v1 import AppTest
+from paging import new_app
 
 from predimp_core.lessons.simulated_study import simulated_study
 from predimp_core.ui.lessons.catalogue import ATTACK, LESSONS, SEPARATION
@@ -10,7 +9,7 @@ from predimp_core.ui.workspace import Workspace
 
 
 def opened(lesson, **link):
-    app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=60).run()
+    app = new_app().run()
     app.switch_page(lesson.path)
     app.query_params.update(link)
     return app.run()
@@ -29,6 +28,8 @@ def test_every_choice_draws_a_figure_and_a_sentence(lesson):
     app = opened(lesson)
     assert app.title[0].value == lesson.question
     finding(app)
+    app.session_state["formulas_open"] = True
+    assert "$" in app.run().expander[0].markdown[0].value
     for key, options in [(radio.key, radio.options) for radio in app.radio]:
         for option in options[1:]:
             finding(app.radio(key).set_value(option).run())
@@ -39,11 +40,13 @@ def test_a_mangled_link_falls_back_on_the_defaults(lesson):
     app = opened(lesson)
     controls = (*app.radio, *app.selectbox, *app.slider, *app.select_slider)
     controls += (*app.number_input, *app.text_input)
+    names = [each.key.removeprefix(f"{lesson.url_path}_") for each in controls]
+    usual = finding(app)
     for text in ("nan", "inf", "-1e99", "<b>"):
-        names = [each.key.removeprefix(f"{lesson.url_path}_") for each in controls]
-        mangled = opened(lesson, **dict.fromkeys(names, text))
-        assert finding(mangled) == finding(app)
-        assert any("is not on offer" in each.proto.body for each in mangled.get("html"))
+        del app.session_state["lessons"]  # as a reload does, which keeps the visit's work
+        app.query_params.update(dict.fromkeys(names, text))
+        assert finding(app.run()) == usual
+        assert any("is not on offer" in each.proto.body for each in app.get("html"))
 
 
 def test_a_link_sets_the_controls():

@@ -22,6 +22,14 @@ def test_each_numbers_form_is_shown_and_one_click_changes_it():
     assert user.go().click("Choose the forms for me").widget("form_troponin").value == "Log"
 
 
+def test_one_click_frees_a_number_from_its_bounds_and_keeps_its_form():
+    user = User().prepare(uploaded(DATA.assign(age=DATA.age.mask(DATA.index == 0, 5))))
+    assert "are held there" in user.text() and user.widget("form_age").value == "Line"
+    user.widget("unbound_age").click()
+    assert "unbound_age" not in user.run().controls()
+    assert user.space.choices.settings().linear == ("age",)
+
+
 def test_whole_numbers_that_may_be_labels_can_become_categories_and_numbers_again():
     data = DATA.assign(marital=np.resize([1, 2, 3, 4], len(DATA)))
     user = User().prepare(uploaded(data), outcome="died", old=["marital"], new=["marital", "age"])

@@ -8,6 +8,7 @@ import pytest
 from paging import BASE, FEW, MESSY, OLD, User
 
 from predimp_core import compare, how_much, plan, robustness
+from predimp_core.analysis.alternatives import alternatives
 from predimp_core.analysis.prediction import predict_patient
 from predimp_core.analysis.settings_file import save_settings
 from predimp_core.comparison.wording import apparent_text, value_text
@@ -55,7 +56,7 @@ def work_done(user):
 def test_saved_settings_repeat_an_analysis_and_every_view_of_it_opens(kind):
     settings, tabs = KINDS[kind]
     expected = compare(FRAME, **{"resamples": FEW} | settings)
-    user = User().upload(FILE).upload(saved(expected), "settings").compare().go(RESULT)
+    user = User(checks=True).upload(FILE).upload(saved(expected), "settings").compare().go(RESULT)
     assert user.space.result.settings == expected.settings
     pd.testing.assert_frame_equal(user.space.result.to_frame(), expected.to_frame())
     assert [tab.label for tab in user.app.tabs] == [*tabs, "Patients"]
@@ -66,6 +67,8 @@ def test_saved_settings_repeat_an_analysis_and_every_view_of_it_opens(kind):
     assert expected.attack().caption in user.go(ATTACK).text()
     assert len(user.go(CHECKS).app.tabs) == (2 if expected.models else 1)
     assert expected.conclusion.headline in user.go(REPORT).text()
+    assert "compare(" in user.unfold(python_open=True).app.code[0].value
+    assert all(job.finished.wait(120) for job in user.jobs.values())
     assert not any(job.error for job in user.jobs.values())
     assert not user.space.out_of_date
 
@@ -109,13 +112,20 @@ def test_a_result_opens_with_the_verdict_and_shows_every_index(user):
         assert row in text or value.unstable
 
 
-def test_the_checks_arrive_by_themselves_and_open_to_a_figure(user):
+def test_the_checks_arrive_by_themselves_and_open_to_a_figure():
+    user = User(checks=True).prepare().compare().go(RESULT)
     result = user.space.result
     assert how_much(result).sentence in user.text()
     assert user.jobs["result/robustness"].finished.wait(120)
     folds = [each.label for each in user.run().app.main if hasattr(each, "label")]
     assert literal(robustness(result).sentence) in folds
     assert "The gain under other choices" in user.unfold(holds_open=True).text()
+
+
+def test_a_check_at_another_horizon_gives_its_unit():
+    timed = {"time": "weeks", "horizon": 15, "resamples": FEW}
+    result = compare(FRAME.rename(columns={"time": "weeks"}), **BASE, **timed)
+    assert "At a horizon of 10 weeks" in [each.label for each in alternatives(result)]
 
 
 def test_describing_the_study_changes_the_report_and_refits_nothing(user):

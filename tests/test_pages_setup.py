@@ -188,7 +188,8 @@ def test_follow_up_is_suggested_beside_a_time_column(user):
     user.prepare(SAMPLE["trace"], **models).click("Analyse as follow-up")
     assert "Choose the time by which" in user.compare().text()
     assert "99" in user.set(horizon=99.0).compare().text()
-    user.set(horizon=3.0).compare()
+    assert user.set(horizon=3.0).text().lower().count("median") == 1
+    user.compare()
     assert_same_as_api(user, SAMPLE["trace"], **models, time="Years of follow-up", horizon=3)
 
 

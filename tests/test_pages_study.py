@@ -4,6 +4,7 @@ import pytest
 from paging import User
 from test_sampled_studies import CASES, LUNG, SAMPLE, SETS, WILMS
 
+from predimp_core.outcomes.matched import Matched
 from predimp_core.ui.navigation import RESULT
 
 
@@ -30,6 +31,8 @@ def test_matched_sets_need_their_column():
     assert "Choose the column that names the matched sets" in user.text()
     user.set(matched="stratum").compare()
     assert "83 matched sets" in user.space.result.outcome.size_detail
+    user.go().unfold(advanced_open=True, advanced_tab="Fitting method")
+    assert user.widget("method").options == [each.label for each in Matched.methods()]
 
 
 def test_an_answer_about_repeats_shows_in_the_step():

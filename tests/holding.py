@@ -1,0 +1,45 @@
+"""`predimp`, with long work that waits while a test holds it, so that none depends on its speed.
+
+    python holding.py FOLDER [predimp's arguments]
+
+The work is real. It stays at its first report of progress while FOLDER has a file of its name.
+The checks of a verdict, which few tests look at, start only while it has a file named "checks".
+"""
+
+import sys
+import time
+from importlib import import_module
+from pathlib import Path
+
+from predimp_core.cli import main
+
+# The pages import these later, and so get the held ones. The rest of the package has them already.
+WORK = {
+    "compare": "predimp_core.comparison.compare",
+    "simulate": "predimp_core.simulation.study",
+    "robustness": "predimp_core.analysis.robustness",
+}
+
+
+def held(work, hold):
+    def holdable(*arguments, progress, **options):
+        def report(share):
+            progress(share)
+            while share and hold.exists():
+                time.sleep(0.05)
+                progress(share)
+
+        return work(*arguments, progress=report, **options)
+
+    return holdable
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    for name, path in WORK.items():
+        module = import_module(path)
+        setattr(module, name, held(getattr(module, name), folder / name))
+    checks = import_module("predimp_core.ui.result.holding")
+    show = checks.show_holding
+    checks.show_holding = lambda result: (folder / "checks").exists() and show(result)
+    sys.exit(main(sys.argv[2:]))
