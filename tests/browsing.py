@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import pytest
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
@@ -27,6 +26,8 @@ _CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google
 
 
 def lacking(what):
+    import pytest  # the benchmarks use this file without it
+
     if os.environ.get("PREDIMP_REQUIRE_TOOLS"):
         pytest.fail(f"PREDIMP_REQUIRE_TOOLS is set, but this machine lacks {what}.")
     pytest.skip(f"This test needs {what}.")
