@@ -26,7 +26,7 @@ def install(target: str) -> None:
         print("Setting up in .venv. The first time takes a few minutes.", file=sys.stderr)
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
         # Most of what is installed is never imported, so compiling it all would be wasted.
-        pip = [PYTHON, "-m", "pip", "install", "--quiet", "--no-compile"]
+        pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--no-compile"]
         if subprocess.call([*pip, "-e", target], cwd=ROOT):
             sys.exit("The installation failed; see pip's message above.")
         stamp.touch()
