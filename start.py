@@ -25,8 +25,9 @@ def install(target: str) -> None:
     if not stamp.exists():
         print("Setting up in .venv. The first time takes a few minutes.", file=sys.stderr)
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-        # Most of what is installed is never imported, so compiling it all would be wasted.
-        pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--no-compile"]
+        # Most of it is never imported, so compiling waits, if Python may keep what it compiles.
+        compiling = "--compile" if sys.dont_write_bytecode else "--no-compile"
+        pip = [str(PYTHON), "-m", "pip", "install", "--quiet", compiling]
         if subprocess.call([*pip, "-e", target], cwd=ROOT):
             sys.exit("The installation failed; see pip's message above.")
         stamp.touch()
