@@ -2,8 +2,8 @@
 
     python benchmarks/speed.py [--rscript PATH]
 
-predimp runs 1,000 resamples with every index and every profile interval; its time is the median
-of three runs. The peers compute less, run fewer resamples, and are scaled to 1,000. They need the
+predimp runs 999 resamples with every index and every profile interval; its time is the median
+of three runs. The peers compute less, run fewer resamples, and are scaled to as many. They need the
 benchmark extra, and R with survival, logistf, rms, riskRegression and nnet; without R, its peers
 and its data are left out.
 """
@@ -49,8 +49,9 @@ def print_table(cohorts: dict[str, pd.DataFrame], peers: dict[str, list], **opti
     print(f"\n| Data | Rows × covariates | predimp | {' | '.join(peers)} |")
     print("|---|" + "---:|" * (2 + len(peers)))
     for name, frame in cohorts.items():
-        arguments = models(frame) | options | {"shape": "linear"}  # as the peers fit them
-        compare(frame, **arguments, resamples=20)
+        # Straight lines as the peers fit them; and with 999, no close call adds resamples.
+        arguments = models(frame) | options | {"shape": "linear", "resamples": 999}
+        compare(frame, **arguments | {"resamples": 20})
         ours = statistics.median(repeat(lambda: compare(frame, **arguments), number=1, repeat=3))  # noqa: B023
         cells = [name.strip(), f"{len(frame):,} × {len(arguments['new'])}", f"{ours:.3g}"]
         with tempfile.TemporaryDirectory() as folder:
@@ -58,6 +59,7 @@ def print_table(cohorts: dict[str, pd.DataFrame], peers: dict[str, list], **opti
             for peer, (*command, effort) in peers.items():
                 resamples = int(min(1000, max(10, effort / frame.size)))
                 theirs = float(subprocess.check_output([*command, peer, file, str(resamples)]))
+                theirs *= 0.999
                 cells.append(f"{theirs:,.{int(theirs < 100)}f} ({theirs / ours:.0f}×)")
         print(f"| {' | '.join(cells)} |", flush=True)
 

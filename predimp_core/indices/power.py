@@ -9,7 +9,7 @@ from scipy.special import logit
 from predimp_core.arrays import Array, chunks, log_one_plus_exp, one_minus_exp, weighted_sum
 from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.index import Index
-from predimp_core.indices.interpolation import LOWEST, Interpolation, tabulate
+from predimp_core.indices.lookup import LOWEST, entries, tabulate
 from predimp_core.memo import remembered
 
 BETAS = (0.2, 0.3, 0.4)
@@ -22,10 +22,11 @@ def mean_power_score(forecast: RiskForecast, grid: tuple[float, ...]) -> Array:
 
     r is q after the log-odds are turned into (log-odds - logit of the event rate) / (1 - beta).
     """
-    if (places := _places(forecast)) is not None:
-        return places.total(_table(grid)).astype(float)
     margin, share = _centred_margins(forecast)
-    return weighted_sum(patient_power_score(margin, grid), share).astype(float)
+    entry = _entries(forecast)
+    if entry is None:
+        return weighted_sum(patient_power_score(margin, grid), share).astype(float)
+    return weighted_sum(_table(grid).take(entry, mode="wrap"), share).astype(float)
 
 
 def patient_power_score(margin: Array, grid: tuple[float, ...]) -> Array:
@@ -45,11 +46,11 @@ def _table(grid: tuple[float, ...]) -> Array:
 
 
 @remembered
-def _places(forecast: RiskForecast) -> Interpolation | None:
+def _entries(forecast: RiskForecast) -> Array | None:
     """For resamples, which are scored in single precision, unless a risk is far out."""
     margin, share = _centred_margins(forecast)
     quick = share.dtype == np.float32 and margin.min() >= LOWEST
-    return Interpolation(margin, share) if quick else None
+    return entries(margin) if quick else None
 
 
 @remembered
