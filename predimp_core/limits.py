@@ -1,5 +1,8 @@
 """The largest input that is accepted. Anything larger is refused before the work starts."""
 
+import math
+import os
+
 from predimp_core.errors import PredimpError
 
 MEGABYTE = 1_000_000
@@ -13,6 +16,8 @@ MAX_SHEET_CELLS = 20_000_000
 MAX_TERMS = 300
 MAX_PENALISED_TERMS = 20_000
 MAX_DESIGN_CELLS = 100_000_000
+MEMORY_GB = 4
+MEMORY_VARIABLE = "PREDIMP_MEMORY_GB"
 MAX_RESAMPLES = 100_000
 MAX_EXPRESSION_CHARACTERS = 10_000
 MAX_EXPRESSION_DEPTH = 60
@@ -39,3 +44,22 @@ def check_shape(subject: str, rows: int, columns: int, max_cells: int = MAX_CELL
     check_limit(subject, rows, MAX_ROWS, "rows", "Analyse a random sample of the patients.")
     check_limit(subject, columns, MAX_COLUMNS, "columns", fewer_columns)
     check_limit(subject, rows * columns, max_cells, "cells", fewer_columns)
+
+
+def check_memory(rows: int, terms: float, classes: int, together: int) -> None:
+    """`together` is the number of coefficients that one information matrix holds.
+
+    The bytes for each row, term and class were measured; the first GB holds the program and the
+    resamples that are in hand.
+    """
+    needed = 1 + (rows * (60 * terms + 300 * classes - 200) + 240 * together**2) / 1e9
+    setting = os.environ.get(MEMORY_VARIABLE, str(MEMORY_GB))
+    if not setting.isdecimal():
+        raise PredimpError(f"{MEMORY_VARIABLE} must be a whole number of GB, such as 16.")
+    if needed > int(setting):
+        raise PredimpError(
+            f"This analysis would need about {needed:.1f} GB of memory; the limit is {setting} GB. "
+            "Use fewer covariates or classes, or a random sample of the patients. If this computer "
+            f"has more, start predimp with the environment variable {MEMORY_VARIABLE}="
+            f"{math.ceil(needed)}."
+        )

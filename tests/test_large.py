@@ -57,6 +57,15 @@ def test_a_large_models_limits_agree_with_the_exact_profile(kind, method, tolera
     assert np.log(found.p).tolist() == pytest.approx(np.log(exact.p).tolist(), rel=3 * tolerance)
 
 
+def test_a_rare_marker_in_a_large_cohort_keeps_its_exact_limits(monkeypatch):
+    frame, models = cohort(20_000, 2)
+    frame["x1"] = frame.index < 8
+    found = compare(frame, **models, resamples=0).models["new"].coefficients[-1]
+    monkeypatch.setattr(regression, "is_large", lambda *_: False)
+    exact = compare(frame, **models, resamples=0).models["new"].coefficients[-1]
+    assert [found.lower, found.upper, found.p] == pytest.approx([exact.lower, exact.upper, exact.p])
+
+
 def test_a_limit_that_the_quick_search_misses_is_found_exactly(monkeypatch):
     frame, models = cohort(300, 3)
     exact = compare(frame, **models, resamples=0).models["new"].to_frame()

@@ -3,6 +3,7 @@
 import io
 import zipfile
 
+import pandas as pd
 import pytest
 from reading_cases import (
     assert_is_base,
@@ -12,7 +13,7 @@ from reading_cases import (
     workbook,
 )
 
-from predimp_core import limits
+from predimp_core import compare, limits
 from predimp_core.data.options import ReadOptions
 from predimp_core.errors import PredimpError
 from predimp_core.files.reading import Upload, read_table
@@ -57,3 +58,16 @@ def test_a_workbook_that_unpacks_too_large(monkeypatch):
         archive.writestr("xl/padding.xml", bytes(3 * limits.MEGABYTE))
     with pytest.raises(PredimpError, match=r"Unpacked.* limit is 2 MB"):
         read_table(Upload("big.xlsx", file.getvalue()))
+
+
+def test_an_analysis_too_large_for_the_memory_is_refused_unless_more_is_allowed(monkeypatch):
+    limits.check_memory(1_000_000, 41, 2, 41)
+    with pytest.raises(PredimpError, match=r"about 7.5 GB.*PREDIMP_MEMORY_GB=8"):
+        limits.check_memory(1_000_000, 101, 2, 101)
+    monkeypatch.setenv("PREDIMP_MEMORY_GB", "8")
+    limits.check_memory(1_000_000, 101, 2, 101)
+    small = pd.DataFrame({"y": [0, 1] * 20, "x": range(40)})
+    for setting, words in (("1", "the limit is 1 GB"), ("plenty", "must be a whole number")):
+        monkeypatch.setenv("PREDIMP_MEMORY_GB", setting)
+        with pytest.raises(PredimpError, match=words):
+            compare(small, "y", new=["x"])

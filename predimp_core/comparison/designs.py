@@ -13,10 +13,12 @@ from predimp_core.design.codes import may_be_codes
 from predimp_core.design.matrix import Design, build_design, check_varies_within, with_centres
 from predimp_core.design.shapes import Budget, choose_forms
 from predimp_core.design.supplied import SuppliedRisk
-from predimp_core.design.terms import Form
+from predimp_core.design.terms import INTERCEPT, Form
 from predimp_core.errors import PredimpError, Remedy
+from predimp_core.limits import MAX_TERMS, check_memory
 from predimp_core.models.centres import FEW_CENTRES
 from predimp_core.patients.selection import Patients
+from predimp_core.patients.stack import FEWEST_IMPUTATIONS
 from predimp_core.text.phrases import counted, quoted
 
 _FEWEST_IN_A_CENTRE = 4
@@ -42,10 +44,14 @@ def build_designs(
     stray = [pair for pair in settings.interactions if pair not in old_pairs]
     new_pairs = [*shared_pairs(settings.new), *stray, *settings.new_interactions]
     wide = settings.fitting_method.wide
+    # Before the designs take any room, and again once their bends and products are known.
+    widths = {name: max(len(column.levels) - 1, 1) for name, column in patients.columns.items()}
+    _check_memory(dataset, settings, max(sum(widths[x] for x in model) for model in models))
     designs = tuple(
         build_design(patients, model, settings, pairs, forms=forms, allow_wide=wide)
         for model, pairs in zip(models, (old_pairs, new_pairs), strict=True)
     )
+    _check_memory(dataset, settings, max(design.slopes for design in designs))
     if settings.matched and (sets := outcome.sampling.clusters) is not None:
         for design in designs:
             check_varies_within(design, sets, settings.matched)
@@ -64,6 +70,14 @@ def without_many_centres(designs: Sequence[Design]) -> list[Array]:
         each.matrix if len(each.terms) - each.slopes <= FEW_CENTRES else each.matrix[:, each.own]
         for each in designs
     ]
+
+
+def _check_memory(dataset: Dataset, settings: Settings, slopes: int) -> None:
+    patients, outcome = dataset.patients, dataset.outcome
+    rows = len(patients) + (FEWEST_IMPUTATIONS - 1) * int(patients.incomplete.sum())
+    centres = len(patients.columns[settings.centre].levels) if settings.centre else 0
+    together = len(outcome.reported([INTERCEPT] * min(slopes + 1, MAX_TERMS)))
+    check_memory(rows, 1 + slopes + centres / 2, len(outcome.labels), together)
 
 
 def _check_centres(dataset: Dataset, settings: Settings, centres: Column) -> None:

@@ -14,12 +14,11 @@ from predimp_core.design.matrix import Design, build_design
 from predimp_core.design.options import TermOptions
 from predimp_core.design.terms import Coding
 from predimp_core.patients.imputation import Equations, Variable, draw_donors
-from predimp_core.patients.stack import Reimputing, Stack
+from predimp_core.patients.stack import FEWEST_IMPUTATIONS, Reimputing, Stack
 from predimp_core.resampling.tasks import Progress, run_tasks, stage
 
 _IMPUTED_ROWS = 16_000
 _MOST_IMPUTATIONS = 20
-_FEWEST_IMPUTATIONS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +77,7 @@ def _stacked(
     if not (incomplete := patients.incomplete).any():
         return dataset
     # The more patients share them, the less one imputation's luck matters, and the more each costs.
-    count = np.clip(_IMPUTED_ROWS // incomplete.sum(), _FEWEST_IMPUTATIONS, _MOST_IMPUTATIONS)
+    count = np.clip(_IMPUTED_ROWS // incomplete.sum(), FEWEST_IMPUTATIONS, _MOST_IMPUTATIONS)
     stack = Stack(incomplete, int(count))
     equations, names = _equations(dataset, study.designs, settings)
     seeds = [(settings.seed, number, dataset is study.fitted, 1) for number in range(count)]

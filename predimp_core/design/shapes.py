@@ -29,7 +29,7 @@ _FEWEST_VALUES = 6
 _FEWEST_VALUES_TO_BEND = 10
 # Past these, bends would make a run slow or large that is quick with straight lines.
 _MOST_COEFFICIENTS = 100
-_MOST_CELLS = 50_000_000
+_MOST_CELLS = 25_000_000
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from predimp_core.arrays import Array
-from predimp_core.indices.cohort import EVENTS, NONEVENTS
+from predimp_core.indices.cohort import EVENTS, NONEVENTS, Cohort
 from predimp_core.indices.forecast import Forecast, RiskForecast
 from predimp_core.indices.index import Index
 from predimp_core.indices.ranking import Ranking
@@ -21,10 +21,18 @@ def auc(forecast: Forecast) -> Array:
     for own, score in forecast.against_rest().items():
         ranking = Ranking(score, forecast.resolution)
         chosen = np.broadcast_to(cohort.member[..., own, :], score.shape)
-        for other in set(range(cohort.classes)) - {own}:
-            wins = ranking.wins(chosen, cohort.weight, cohort.weight_in(other))
-            areas.append(wins / (cohort.class_total[..., own] * cohort.class_total[..., other]))
+        rivals, total = _rivals(cohort, own)
+        wins = ranking.wins(chosen, cohort.weight, rivals)
+        areas.append(wins / (cohort.class_total[..., own] * total))
     return np.mean(areas, axis=0)
+
+
+def _rivals(cohort: Cohort, own: int) -> tuple[Array, Array]:
+    """Weights under which all the other classes count equally, and their total."""
+    if cohort.classes == 2:
+        return cohort.weight_in(1 - own), cohort.class_total[..., 1 - own]
+    rivals = cohort.share_of_class() * ~cohort.member[..., own, :]
+    return rivals, rivals.sum(axis=-1, dtype=float)
 
 
 @dataclass(frozen=True)

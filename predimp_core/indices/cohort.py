@@ -62,7 +62,7 @@ class Cohort:
     @remembered
     def share_of_class(self) -> Array:
         """Each patient's weight (..., n) over that of their class."""
-        inverse = 1 / self.class_total.astype(self.weight.dtype)
+        inverse = 1 / np.where(self.class_total, self.class_total, np.inf).astype(self.weight.dtype)
         return self.weight * (inverse[..., None, :] @ self._marks)[..., 0, :]
 
     def class_means(self, values: Array) -> Array:

@@ -15,17 +15,23 @@ from predimp_core.models.profile import Z_95
 from predimp_core.stopping import checkpoint
 
 _EXACT_WORK = 3e8
+_MANY_PATIENTS = 20_000
+_LOPSIDED = 0.1  # standard errors between a limit and Wald's
 _CELLS = 2**20
 _STEPS = 40
 _TOLERANCE = 1e-5  # a squared step in standard errors; the step that meets it is still taken
 
 
 def is_large(patients: int, parameters: int) -> bool:
-    return patients * parameters**3 > _EXACT_WORK or patients * parameters > _EXACT_WORK / 300
+    return patients * parameters**3 > _EXACT_WORK or patients >= _MANY_PATIENTS
 
 
 def large_inference(objective: Linearised, peak: Array, directions: Array) -> Inference:
-    """As `profile_inference` for the parameters `peak` (1, k), with NaN where a search failed."""
+    """As `profile_inference` for the parameters `peak` (1, k), with NaN for what it must find.
+
+    That is where a search failed. If affordable, it is also where few patients decide a term, which
+    shows in lopsided limits: there the penalty bends away from its tangent.
+    """
     standard_error = np.sqrt(np.vecdot(directions @ objective.inverse, directions))
     unit = directions / standard_error[:, None]
     estimate, top = unit @ peak[0], objective.evaluate(peak).value
@@ -40,6 +46,8 @@ def large_inference(objective: Linearised, peak: Array, directions: Array) -> In
         ]
     )
     above, below, _ = reach.reshape(3, -1)
+    if objective.family.basis.patients * peak.size**3 < 100 * _EXACT_WORK:
+        above[np.abs([above - Z_95, below - Z_95]).max(axis=0) > _LOPSIDED] = np.nan
     lower, upper = standard_error * [estimate - below, estimate + above]
     chisq = 2 * (top - value[-len(unit) :])
     return Inference(standard_error, lower, upper, chdtrc(1, chisq.clip(0)))

@@ -182,6 +182,10 @@ class FollowUp(EventOutcome):
         return self.course.lost(self.horizon)
 
     @property
+    def footprint(self) -> int:
+        return 3
+
+    @property
     def limiting_count(self) -> int:
         return int(self.classes.sum())
 

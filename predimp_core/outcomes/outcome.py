@@ -158,6 +158,11 @@ class Outcome(ABC):
         return [Reported(position, *cell) for position, cell in enumerate(cells)]
 
     @property
+    def footprint(self) -> int:
+        """The memory that a resample takes, as a multiple of a yes/no outcome's."""
+        return len(self.labels) - 1
+
+    @property
     def limiting_count(self) -> int:
         """The count that limits how many terms can be estimated: that of the rarest class."""
         return int(self.counts.min())

@@ -24,6 +24,8 @@ from predimp_core.patients.imputation import (
 )
 from predimp_core.patients.sampling import Sampling
 
+FEWEST_IMPUTATIONS = 5
+
 
 @dataclass(frozen=True, eq=False)
 class Stack:

@@ -52,7 +52,7 @@ class Plan(ABC):
         """Small enough for the cache; large enough that threads seldom wait for the interpreter."""
         patients = len(self.outcome.observed)
         wanted = max(_BATCH_CELLS // patients, 16, self.parameters * 2)
-        room = _MOST_CELLS // (patients * (len(self.outcome.labels) - 1))
+        room = _MOST_CELLS // (patients * self.outcome.footprint)
         return max(1, min(500, wanted, room, 2**22 // self.parameters**2))
 
     @property
