@@ -1,5 +1,8 @@
 """Resamples and simulations on a Dask cluster on this machine's loopback."""
 
+import os
+import signal
+
 import pytest
 from references import run_case
 
@@ -23,7 +26,7 @@ def test_a_cluster_gives_the_same_numbers_even_if_a_worker_is_lost():
         def kill_a_worker(share):
             if share > 0.3 and not killed:
                 killed.append(share)
-                local.workers[0].process.process.kill()
+                os.kill(local.workers[0].pid, getattr(signal, "SIGKILL", signal.SIGTERM))
 
         found = run_case("pima", resamples=6000, executor=cluster, progress=kill_a_worker)
         simulated = simulate("A", n=100, datasets=3000, executor=cluster)

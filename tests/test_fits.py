@@ -14,6 +14,7 @@ from predimp_core.models.basis import PART_PATIENTS
 from predimp_core.models.family import Linearised, Penalised
 from predimp_core.models.methods import METHODS, Request
 from predimp_core.models.peaks import largest_variance
+from predimp_core.models.regression import Regression
 from predimp_core.outcomes.binary import Binary
 from predimp_core.outcomes.course import latest_first
 from predimp_core.outcomes.follow_up import FollowUp
@@ -153,6 +154,7 @@ def test_borrowed_curvature_errs_far_less_than_monte_carlo(kind, method, monkeyp
 )
 def test_no_curvature_is_borrowed_where_the_penalty_matters(cells, tau, monkeypatch):
     monkeypatch.delattr(Linearised, "evaluate")
+    monkeypatch.setattr(Regression, "parabolic", lambda _: None)  # only resamples are at issue
     rows = np.repeat([[0, 0], [0, 1], [1, 0], [1, 1]], cells, axis=0)
     table = pd.DataFrame(rows, columns=["x", "y"])
     result = compare(table, "y", old=[], new=["x"], method="firth", tau=tau, resamples=20)

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.net_benefit import net_benefit
 from predimp_core.indices.power import DIDI_GRID, mean_power_score
 from predimp_core.models import large_profile, regression
+from predimp_core.models.patterns import Patterns
 from predimp_core.patients.sampling import Sampling
 from predimp_core.resampling import plenty
 from predimp_core.resampling.intervals import optimism_corrected
@@ -46,10 +48,9 @@ def cohort(patients, terms, kind="binary", marker=0.5, seed=0):
 def test_a_large_models_limits_agree_with_the_exact_profile(kind, method, tolerance, monkeypatch):
     frame, models = cohort(600, 8, kind)
     exact = compare(frame, **models, method=method, resamples=0).models["new"].to_frame()
-    monkeypatch.setattr(large_profile, "_EXACT_WORK", 0)
+    monkeypatch.setattr(large_profile, "_EXACT_WORK", 1e-9)
     monkeypatch.delattr(regression, "profile_inference")
     result = compare(frame, **models, method=method, resamples=0)
-    assert any("tangent" in note for note in result.notes) == (method == "firth")
     found = result.models["new"].to_frame()
     for limit in ("lower", "upper"):
         arms = [each[limit] - each.estimate for each in (found, exact)]
@@ -57,11 +58,36 @@ def test_a_large_models_limits_agree_with_the_exact_profile(kind, method, tolera
     assert np.log(found.p).tolist() == pytest.approx(np.log(exact.p).tolist(), rel=3 * tolerance)
 
 
+@pytest.mark.parametrize(("work", "tolerance"), [(2e7, 1e-6), (1, 0.01)])
+def test_with_rare_events_a_large_models_limits_are_not_too_narrow(work, tolerance, monkeypatch):
+    """The penalty's tangent alone would make them 4% too narrow."""
+    frame, models = cohort(3000, 20)
+    frame["y"] *= frame.index % 10 == 0
+    exact = compare(frame, **models, resamples=0).models["new"].to_frame()[1:]
+    monkeypatch.setattr(large_profile, "_EXACT_WORK", work)
+    result = compare(frame, **models, resamples=0)
+    found = result.models["new"].to_frame()[1:]
+    widths = [(each.upper - each.lower).tolist() for each in (found, exact)]
+    assert widths[0] == pytest.approx(widths[1], rel=tolerance)
+    assert any("parabola" in note for note in result.notes) == (work == 1)
+
+
+def test_merging_equal_patients_changes_no_fit_even_where_ml_fails(monkeypatch):
+    rows = np.arange(2000)
+    frame = pd.DataFrame({"y": (rows % 5 == 0) | (rows < 7), "a": rows % 2, "m": rows < 8})
+    run = partial(compare, frame, "y", old=["a"], new=["a", "m"], method="ml", resamples=100)
+    merged = run()
+    monkeypatch.setattr(Patterns, "of", lambda _: None)
+    apart = run()
+    assert merged.resampling == apart.resampling and merged.resampling.separated > 20
+    pd.testing.assert_frame_equal(merged.to_frame(), apart.to_frame(), atol=1e-6)
+
+
 def test_a_rare_marker_in_a_large_cohort_keeps_its_exact_limits(monkeypatch):
     frame, models = cohort(20_000, 2)
     frame["x1"] = frame.index < 8
     found = compare(frame, **models, resamples=0).models["new"].coefficients[-1]
-    monkeypatch.setattr(regression, "is_large", lambda *_: False)
+    monkeypatch.setattr(regression, "is_costly", lambda *_: False)
     exact = compare(frame, **models, resamples=0).models["new"].coefficients[-1]
     assert [found.lower, found.upper, found.p] == pytest.approx([exact.lower, exact.upper, exact.p])
 
@@ -69,7 +95,7 @@ def test_a_rare_marker_in_a_large_cohort_keeps_its_exact_limits(monkeypatch):
 def test_a_limit_that_the_quick_search_misses_is_found_exactly(monkeypatch):
     frame, models = cohort(300, 3)
     exact = compare(frame, **models, resamples=0).models["new"].to_frame()
-    monkeypatch.setattr(large_profile, "_EXACT_WORK", 0)
+    monkeypatch.setattr(large_profile, "_EXACT_WORK", 1e-9)
     monkeypatch.setattr(large_profile, "_STEPS", 0)
     found = compare(frame, **models, resamples=0).models["new"].to_frame()
     pd.testing.assert_frame_equal(found, exact, rtol=1e-7)
@@ -77,7 +103,7 @@ def test_a_limit_that_the_quick_search_misses_is_found_exactly(monkeypatch):
 
 @pytest.fixture
 def soon_plentiful(monkeypatch):
-    monkeypatch.setattr(plenty, "_PATIENTS", 3000)
+    monkeypatch.setattr(plenty, "VERY_MANY", 3000)
     monkeypatch.setattr(plenty, "_IN_EACH_CLASS", 500)
 
 

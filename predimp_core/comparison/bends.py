@@ -81,7 +81,9 @@ class _Choosing(Refitted):
         # Wald's statistic stands in for the likelihood ratio, on the scale that the full data give.
         ratio = test.chisq * self._wald(fits.coefficients) / self._wald(self.model.coefficients)
         if (rows := ratio < chdtri(test.df, CLEARLY_BENT)).any():
-            straight = self.line.model.refit(copies[rows], quick=quick).coefficients
+            straight = self.line.model.refit(
+                copies[rows], quick=quick and not self.precise
+            ).coefficients
             terms = np.zeros(fits.coefficients[rows].shape)
             terms[..., self.line.kept] = self.line.model.basis.in_terms(straight)
             fits.coefficients[rows] = terms @ np.linalg.inv(self.model.basis.to_terms).T

@@ -99,8 +99,7 @@ def _analyse(
         report = stage(progress, 0.03, 0.05)
         ((study, fits, lines),) = run_tasks(fit_testing_bends, study, [settings], progress=report)
         models = describe_models(study, fits, executor, stage(progress, 0.05, 0.15))
-        notes = study.notes + inference_notes(study, models["new"], settings)
-        study = replace(study, notes=notes)
+        study = replace(study, notes=study.notes + inference_notes(fits[1]))
         if len(study.designs[1].terms) > len(study.designs[0].terms):
             nested_test = fits[1].test_against(fits[0])
         experiment = _fitted(study, settings, models, lines)

@@ -20,7 +20,6 @@ from predimp_core.errors import Caution, PredimpError, Remedy, SeparationError
 from predimp_core.models.basis import Basis
 from predimp_core.models.centres import ByCentre, CentreBasis
 from predimp_core.models.groups import Groups
-from predimp_core.models.large_profile import is_large
 from predimp_core.models.methods import Request
 from predimp_core.models.model import Inference, Model
 from predimp_core.models.pooled import Pooled
@@ -200,16 +199,14 @@ def describe_models(
     return described
 
 
-def inference_notes(study: Study, new: FittedModel, settings: Settings) -> tuple[str, ...]:
-    """Only with few patients for each coefficient does the shortcut show in the printed digits."""
-    patients, size = len(study.fitted.outcome), new.parameters(study.fitted.outcome)
-    profiled = not (isinstance(study.fitted, Stacked) or settings.robust)
-    firth = settings.fitting_method.key in ("firth", "flic")
-    if not (profiled and firth and is_large(patients, size) and patients < 500 * size):
+def inference_notes(model: Model) -> tuple[str, ...]:
+    """Only with few events for each coefficient can the shortcut show in the printed digits."""
+    parabolic = model.parabolic() if isinstance(model, Regression) else None
+    if parabolic is None or abs(parabolic.bend) < 0.002:
         return ()
     return (
         "In a model this large, the coefficients' profile limits and p-values take Firth's penalty "
-        "to follow its tangent at the maximum. The nested test is exact.",
+        "to be a parabola around the maximum. The nested test is exact.",
     )
 
 

@@ -24,7 +24,7 @@ def auc(forecast: Forecast) -> Array:
         rivals, total = _rivals(cohort, own)
         wins = ranking.wins(chosen, cohort.weight, rivals)
         areas.append(wins / (cohort.class_total[..., own] * total))
-    return np.mean(areas, axis=0)
+    return np.where(cohort.has_every_class, np.mean(areas, axis=0), np.nan)
 
 
 def _rivals(cohort: Cohort, own: int) -> tuple[Array, Array]:

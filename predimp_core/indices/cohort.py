@@ -50,6 +50,10 @@ class Cohort:
     def event_rate(self) -> Array:
         return self.share[..., EVENTS]
 
+    @property
+    def has_every_class(self) -> Array:
+        return np.all(self.class_total, axis=-1)
+
     @remembered
     def weight_in(self, own: int) -> Array:
         """The weights (..., n), with zero outside this class."""

@@ -25,8 +25,12 @@ def mean_power_score(forecast: RiskForecast, grid: tuple[float, ...]) -> Array:
     margin, share = _centred_margins(forecast)
     entry = _entries(forecast)
     if entry is None:
-        return weighted_sum(patient_power_score(margin, grid), share).astype(float)
-    return weighted_sum(_table(grid).take(entry, mode="wrap"), share).astype(float)
+        scores = patient_power_score(margin, grid)
+    else:
+        scores = _table(grid).take(entry, mode="wrap")
+    return np.where(forecast.cohort.has_every_class, weighted_sum(scores, share), np.nan).astype(
+        float
+    )
 
 
 def patient_power_score(margin: Array, grid: tuple[float, ...]) -> Array:
@@ -40,7 +44,7 @@ def patient_power_score(margin: Array, grid: tuple[float, ...]) -> Array:
     return total / len(grid)
 
 
-@lru_cache(32)
+@lru_cache(128)
 def _table(grid: tuple[float, ...]) -> Array:
     return tabulate(partial(patient_power_score, grid=grid))
 

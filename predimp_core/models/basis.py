@@ -28,7 +28,7 @@ class Basis:
     rotation : ndarray, shape (p, p)
         Upper triangular: ``columns.T == (matrix - centre) @ rotation``.
     part_of
-        The number of patients in the basis that this is one of the `parts` of.
+        The number of patients in the basis that this is one of the `parts` of, or stands for.
     """
 
     columns: Array
@@ -65,6 +65,11 @@ class Basis:
     @property
     def patients(self) -> int:
         return self.columns.shape[-1]
+
+    @property
+    def scale(self) -> int:
+        """The number of patients that an information matrix on it sums over."""
+        return max(self.patients, self.part_of)
 
     @property
     def to_terms(self) -> Array:
@@ -153,7 +158,7 @@ class Basis:
 
     def _products(self, dtype: np.dtype) -> Iterable[tuple[slice, Array]]:
         """The product of each pair of columns, in blocks of patients."""
-        too_many = self._pairs * max(self.patients, self.part_of) > _KEPT_CELLS
+        too_many = self._pairs * self.scale > _KEPT_CELLS
         return self._fresh_products(dtype) if too_many else self._kept_products(dtype)
 
     @property

@@ -12,6 +12,9 @@ from predimp_core.models.basis import PART_PATIENTS, Basis
 from predimp_core.models.solver import Point
 from predimp_core.stopping import checkpoint
 
+MANY_PATIENTS = 20_000
+"""From here on, `Linearised` may stand in for a fit's own objective."""
+
 
 class Likelihood(NamedTuple):
     """A batch of log-likelihoods at given parameters.
@@ -134,7 +137,7 @@ class Penalised:
     def evaluate(self, theta: Array) -> Point:
         precision = self.family.weight.dtype
         # A diagonal at the level of rounding error keeps a singular member from failing its batch.
-        floor = 4 * float(np.finfo(precision).eps) * self.family.basis.patients
+        floor = 4 * float(np.finfo(precision).eps) * self.family.basis.scale
         information = floor * np.eye(theta.shape[-1])
         value, gradient, log_det_gradients = np.zeros(1), np.zeros(1), []
         for part in self.family.parts():
@@ -191,7 +194,7 @@ def pin_unidentified(family: Family) -> tuple[Array, Array]:
     dropped = unidentified(family)
     terms = family.lift(family.basis.rotation)
     terms = terms / np.linalg.norm(terms, axis=1, keepdims=True)
-    return dropped, family.basis.patients * (terms.T * dropped[:, None, :]) @ terms
+    return dropped, family.basis.scale * (terms.T * dropped[:, None, :]) @ terms
 
 
 def unidentified(family: Family) -> Array:
@@ -200,7 +203,7 @@ def unidentified(family: Family) -> Array:
     dropped = np.zeros(information.shape[:2], bool)
     for j in range(family.size):
         pivot = information[:, j, j]
-        dropped[:, j] = pivot < 1e-12 * family.basis.patients
+        dropped[:, j] = pivot < 1e-12 * family.basis.scale
         row = information[:, j, j + 1 :]
         factor = row / np.where(dropped[:, j], np.inf, pivot)[:, None]
         information[:, j + 1 :, j + 1 :] -= factor[:, :, None] * row[:, None, :]

@@ -33,9 +33,10 @@ class Patterns:
 
     def merged(self, family: Family) -> Family:
         """The same likelihoods, in double precision."""
+        basis = family.basis
         return replace(
             family,
-            basis=replace(family.basis, columns=family.basis.columns[:, self.first]),
+            basis=replace(basis, columns=basis.columns[:, self.first], part_of=basis.patients),
             weight=np.array([np.bincount(self.code, row) for row in family.weight]),
             **{name: getattr(family, name)[..., self.first] for name in family.outcomes},
         )

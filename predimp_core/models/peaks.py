@@ -11,7 +11,7 @@ import numpy as np
 from predimp_core.arrays import Array
 from predimp_core.errors import PredimpError
 from predimp_core.models.family import Family, Penalised
-from predimp_core.models.large_profile import is_large
+from predimp_core.models.large_profile import is_costly
 from predimp_core.models.solver import Peak, maximise
 
 _TOLERANCE = 1e-17
@@ -26,8 +26,7 @@ def highest_peak(objective: Penalised, ml: Peak) -> tuple[Peak, Array | None]:
 
     `ml` is where the search for the ML estimate ended.
     """
-    family = objective.family
-    large = is_large(family.basis.patients, family.size)
+    large = is_costly(objective.family)
     one_start = not objective.tau or (large and not _has_outlier(objective, ml))
     peaks = _climb(objective, ml.theta if one_start else np.vstack([ml.theta, 0 * ml.theta]))
     best = peaks.take([0])

@@ -9,8 +9,14 @@ from scipy.special import chdtrc
 from predimp_core.arrays import Array, chunks, precision
 from predimp_core.memo import Memo, remembered
 from predimp_core.models.basis import Basis
-from predimp_core.models.family import Family, Linearised, Penalised, pin_unidentified
-from predimp_core.models.large_profile import is_large, large_inference
+from predimp_core.models.family import (
+    MANY_PATIENTS,
+    Family,
+    Linearised,
+    Penalised,
+    pin_unidentified,
+)
+from predimp_core.models.large_profile import Parabolic, is_costly, large_inference
 from predimp_core.models.left_out import firth_left_out
 from predimp_core.models.logistic import Logistic
 from predimp_core.models.model import Inference, RatioTest, Refits
@@ -32,7 +38,6 @@ _QUICK_FIRTH = 1e-3
 _QUICK_ML = 1e-5  # tighter, so that a separated resample has time to show its growing variance
 _QUICK_LINEARISED = 1e-5  # its steps shrink less quickly
 _ENOUGH_PATIENTS = 500
-_MANY_PATIENTS = 20_000
 _PROFILED_CELLS = 2**21
 
 
@@ -94,8 +99,7 @@ class Regression:
             tolerance,
             self._is_plausible,
             lambda rows: self.fit_carefully(family.take(rows).precise()),
-            # With fewer patients, the NRI would notice even so small an error.
-            foreseen=self.tau > 0 and self.basis.patients >= _ENOUGH_PATIENTS,
+            foreseen=self._converges_evenly(),
         )
 
     def fit_carefully(self, family: Family) -> Refits:
@@ -109,11 +113,8 @@ class Regression:
         parameter = self.family.parameter_of_coefficient(self.coefficients.size)[positions]
         directions = self.family.lift(self.basis.to_terms)
         found, wanted = np.full((4, len(positions)), np.nan), parameter >= 0
-        one_peak = self.rivals is None or not len(self.rivals)
-        if wanted.any() and one_peak and is_large(self.basis.patients, self.family.size):
-            found[:, wanted] = large_inference(
-                self._linearised(), self.peak.theta, directions[parameter[wanted]]
-            )
+        if wanted.any() and (parabolic := self.parabolic()):
+            found[:, wanted] = large_inference(parabolic, directions[parameter[wanted]])
             wanted &= np.isnan(found).any(axis=0)
         # Each member of an exact search holds several matrices.
         for part in chunks(wanted.sum(), _PROFILED_CELLS // max(self.family.size, 1) ** 2):
@@ -144,6 +145,14 @@ class Regression:
         return np.abs(inflation) < 50 + 10 * self.family.size
 
     @remembered
+    def parabolic(self) -> Parabolic | None:
+        """What stands in for the objective in the profiles of a large model with one peak."""
+        if not is_costly(self.family) or (self.rivals is not None and len(self.rivals)):
+            return None
+        found = Parabolic.of(self.objective, self.peak, self._linearised())
+        return found if found.suffices else None
+
+    @remembered
     def _patterns(self) -> Patterns | None:
         return Patterns.of(self.family)
 
@@ -159,9 +168,13 @@ class Regression:
 
         Not with an intercept alone, where the penalty decides if risks reach the event rate.
         """
-        if self.basis.patients < _MANY_PATIENTS or self.basis.size == 1 or self.tau > FIRTH:
+        if self.basis.patients < MANY_PATIENTS or self.basis.size == 1 or self.tau > FIRTH:
             return False
         return not self.separation and largest_variance(self.family, self.peak) < 0.05
+
+    def _converges_evenly(self) -> bool:
+        """A term that rests on a few patients lags, and in a small study the NRI would notice."""
+        return self.tau > 0 and self.rivals is None and self.basis.patients >= _ENOUGH_PATIENTS
 
     def _quick_objective(self, family: Family) -> tuple[Penalised | Linearised, float]:
         if not self._is_closely_fixed():

@@ -53,5 +53,5 @@ def runs_away(peak: Peak, family: Family) -> Array:
     Under separation each Newton step moves some log-odds by about 1, so a tiny decrement can
     only come with an enormous variance.
     """
-    variance = np.abs(np.trace(peak.inverse, axis1=1, axis2=2)) * family.basis.patients
+    variance = np.abs(np.trace(peak.inverse, axis1=1, axis2=2)) * family.basis.scale
     return (peak.decrement >= CAREFUL) | (variance > 0.1 / CAREFUL)

@@ -13,7 +13,7 @@ from scipy.special import pdtr
 
 from predimp_core.arrays import Array, chunks
 
-_MANY = 50_000
+VERY_MANY = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +50,8 @@ class Sampling:
     def draw(self, rng: np.random.Generator, resamples: int, patients: int) -> Array:
         """Bootstrap copies (resamples, n), in single precision."""
         if self.strata is None:
-            units = self.units(patients)
-            copies = (_poisson if units >= _MANY else _multinomial)(rng, resamples, units)
+            count = self.units(patients)
+            copies = (_poisson if count >= VERY_MANY else _multinomial)(rng, resamples, count)
             return copies if self.clusters is None else copies.take(self.clusters, axis=1)
         unit, first_row = self._units(patients)
         stratum = self.strata[first_row]

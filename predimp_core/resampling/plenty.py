@@ -6,12 +6,12 @@ import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.indices.losses import patient_odds_loss
+from predimp_core.patients.sampling import VERY_MANY
 from predimp_core.resampling.experiment import Experiment
 from predimp_core.resampling.plans import CrossValidation
 
 USUAL_RESAMPLES = 1000
 FEWER_RESAMPLES = 320
-_PATIENTS = 50_000
 _IN_EACH_CLASS = 5000
 _STANDARD_ERRORS = 12  # a refitted gain's skewness is about 1.5 over this
 _SKEWNESS = 0.05
@@ -25,15 +25,18 @@ def economised(experiment: Experiment) -> Experiment:
     """
     plan, outcome = experiment.plan, experiment.outcome
     usual = plan.resamples == USUAL_RESAMPLES and not isinstance(plan, CrossValidation)
-    if not usual or outcome.sampling.units(len(outcome)) < _PATIENTS:
+    if not usual or outcome.sampling.units(len(outcome)) < VERY_MANY:
         return experiment
     old, new = experiment.apparent()
     weight = old.cohort.weight[0]
-    if (old.cohort.member & (weight > 0)).sum(axis=-1).min() < _IN_EACH_CLASS:
+    patient = outcome.sampling.clusters
+    scored = old.cohort.member & (weight > 0)
+    counts = (x.sum() if patient is None else len(np.unique(patient[x])) for x in scored)
+    if min(counts) < _IN_EACH_CLASS:
         return experiment
     with np.errstate(all="ignore"):
         gains = new.log_q() - old.log_q(), patient_odds_loss(old) - patient_odds_loss(new)
-        normal = all(_has_a_normal_mean(x[0], weight, outcome.sampling.clusters) for x in gains)
+        normal = all(_has_a_normal_mean(x[0], weight, patient) for x in gains)
     if not normal:
         return experiment
     return replace(experiment, plan=replace(plan, resamples=FEWER_RESAMPLES, normal=True))

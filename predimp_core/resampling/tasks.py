@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from predimp_core.stopping import obey
+from predimp_core.stopping import checkpoint, obey
 
 Progress = Callable[[float], None]
 """Is told the share of the work that is done. It may raise `Cancelled` to stop the work."""
@@ -57,6 +57,7 @@ def run_tasks(
         pending = set(futures)
         stack.callback(lambda: [future.cancel() for future in pending])
         while pending:
+            checkpoint()
             done, pending = wait(pending, timeout=0.2, return_when=FIRST_COMPLETED)
             for future in done:
                 future.result()
