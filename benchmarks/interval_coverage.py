@@ -1,8 +1,8 @@
 """How often does the 95% interval cover the fitted models' true gain in new patients?
 
-    python benchmarks/interval_coverage.py --datasets 1000 --resamples 500
+    python benchmarks/interval_coverage.py --datasets 500 --resamples 300
 
-Prints the tables of docs/accuracy.md. It takes about 20 minutes on two cores.
+Prints the tables of docs/accuracy.md. It takes about 45 minutes on two cores.
 """
 
 import argparse
@@ -79,7 +79,8 @@ def row(name: str, summary: pd.Series) -> str:
         return "–" if np.isnan(summary[key]) else f"{100 * summary[key]:.1f}"
 
     cells = [f"**{percent(k)}**" if summary[k] < 0.9 else percent(k) for k in LABELS]
-    cells += [f"{summary['width']:.2f}", *map(percent, ("unstable", "informative", "improved"))]
+    cells.append("–" if np.isnan(summary["width"]) else f"{summary['width']:.2f}")
+    cells += map(percent, ("unstable", "informative", "improved"))
     refused = f" ({summary['refused']:.0f} refused)" if summary["refused"] >= 1 else ""
     return f"| {name}{refused} | {' | '.join(cells)} |"
 

@@ -1,6 +1,6 @@
 """Do studies of the planned size reach the planned power? And how long does a plan take?
 
-python benchmarks/planning.py [--studies 250] [--resamples 200] [--set held_out]
+python benchmarks/planning.py [--studies 400] [--resamples 200] [--set held_out]
 """
 
 import argparse
@@ -69,7 +69,7 @@ def share_improved(values, patients, studies, resamples):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=250)
+    parser.add_argument("--studies", type=int, default=400)
     parser.add_argument("--resamples", type=int, default=200)
     parser.add_argument("--set", choices=SETS, default="held_out")
     arguments, slowest = parser.parse_args(), 0.0

@@ -1,6 +1,6 @@
 """Coverage, false findings and cost for each way of sampling.
 
-    python benchmarks/sampled_studies.py --studies 400 --resamples 200
+    python benchmarks/sampled_studies.py --studies 500 --resamples 200
     python benchmarks/sampled_studies.py --cost
 
 Prints the tables of docs/sampling.md. The true gain is that of each study's fitted models in a
@@ -209,7 +209,7 @@ def cost() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("designs", nargs="*", default=list(DESIGNS))
-    parser.add_argument("--studies", type=int, default=400)
+    parser.add_argument("--studies", type=int, default=500)
     parser.add_argument("--resamples", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--cost", action="store_true")

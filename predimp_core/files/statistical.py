@@ -117,5 +117,5 @@ def _dated(values: np.ndarray, maker: str, style: str) -> np.ndarray:
     if seconds is None or values.dtype != float:
         return values
     whole = np.nan_to_num(values * seconds).clip(-1e12, 1e12).round().astype(np.int64)
-    moments = np.datetime64(_ORIGINS[maker], "s") + whole
+    moments = np.datetime64(_ORIGINS[maker], "s") + whole.astype("timedelta64[s]")
     return np.where(np.isnan(values), np.datetime64("NaT", "s"), moments)
