@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from timeit import repeat
 from typing import Any
 from unittest import mock
 
@@ -200,9 +201,8 @@ def cost() -> None:
     ):
         seconds = []
         for chosen in (base, base | settings):
-            start = time.process_time()
-            Design(label, cohort, 0, chosen).run(frame)
-            seconds.append(time.process_time() - start)
+            run = partial(Design(label, cohort, 0, chosen).run, frame)
+            seconds.append(min(repeat(run, timer=time.process_time, number=1, repeat=3)))
         print(f"| {label} | {seconds[1] / seconds[0]:.1f} |", flush=True)
 
 

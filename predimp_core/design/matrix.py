@@ -101,9 +101,9 @@ def with_centres(design: Design, column: Column) -> Design:
     coding = replace(coding, terms=tuple(replace(term, kind="centre") for term in coding.terms))
     cells, unit = len(coding.terms) * len(column.values), "values (patients times centres)"
     limits.check_limit("The model", cells, limits.MAX_DESIGN_CELLS, unit, "Group the centres.")
-    baselines = _assemble(len(column.values), {column.name: coding.encode(column)}, ())
+    blocks = {"baselines": coding.encode(column), "slopes": list(design.matrix.T[1:])}
     return Design(
-        np.vstack([baselines.T, design.matrix.T[1:]]).T,
+        _assemble(len(column.values), blocks, ()),
         (INTERCEPT, *coding.terms, *design.terms[1:]),
         {column.name: coding, **design.codings},
         design.interactions,

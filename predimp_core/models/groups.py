@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from predimp_core.arrays import Array
+from predimp_core.memo import Memo, remembered
 
 
 class Groups:
@@ -11,7 +12,7 @@ class Groups:
 
     def __init__(self, code: Array) -> None:
         self.code, self._order = code, np.argsort(code, kind="stable")
-        self.sizes = np.bincount(code)
+        self.sizes, self.memo = np.bincount(code), Memo()
         self._bounds = np.append(0, self.sizes.cumsum())
         self.first = self._order[self._bounds[:-1]]
 
@@ -20,19 +21,26 @@ class Groups:
 
     def sum(self, values: Array) -> Array:
         """(batch, n) -> (batch, groups)."""
-        return self.weighted_sums(values, np.ones((1, len(self.code)), values.dtype))[:, 0]
+        return np.ascontiguousarray((self._summing(values.dtype) @ values.T).T)
 
     def weighted_sums(self, values: Array, columns: Array) -> Array:
         """Of the values (batch, n) times each of the columns (k, n): (batch, k, groups)."""
-        count, patients = columns.shape
-        starts = (self._bounds[:-1] + patients * np.arange(count)[:, None]).ravel()
-        entries = columns[:, self._order].ravel(), np.tile(self._order, count)
-        matrix = csr_array((*entries, np.append(starts, columns.size)), (len(starts), patients))
-        return np.ascontiguousarray((matrix @ values.T).T).reshape(len(values), count, len(self))
+        sums = np.ascontiguousarray((self._matrix(columns) @ values.T).T)
+        return sums.reshape(len(values), len(columns), len(self))
 
     def max(self, values: Array) -> Array:
         return np.maximum.reduceat(values.take(self._order, axis=-1), self._bounds[:-1], axis=-1)
 
     def spread(self, values: Array) -> Array:
         """Each patient's group's value."""
-        return values.take(self.code, axis=-1)
+        return values.take(self.code, axis=-1, mode="wrap")  # the quickest; no code wraps
+
+    @remembered
+    def _summing(self, dtype: np.dtype) -> csr_array:
+        return self._matrix(np.ones((1, len(self.code)), dtype))
+
+    def _matrix(self, columns: Array) -> csr_array:
+        count, patients = columns.shape
+        starts = (self._bounds[:-1] + patients * np.arange(count)[:, None]).ravel()
+        entries = columns[:, self._order].ravel(), np.tile(self._order, count)
+        return csr_array((*entries, np.append(starts, columns.size)), (len(starts), patients))
