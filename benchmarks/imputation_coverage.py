@@ -1,6 +1,6 @@
 """Does imputing inside the resamples keep the intervals honest, and what power does it add?
 
-    python benchmarks/imputation_coverage.py --datasets 200 --resamples 200
+    python benchmarks/imputation_coverage.py --datasets 250 --resamples 200
 
 Prints the table of docs/missing.md. Each study is also analysed on its complete rows.
 """
@@ -95,7 +95,7 @@ def row(number: int, datasets: int, resamples: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--datasets", type=int, default=200)
+    parser.add_argument("--datasets", type=int, default=250)
     parser.add_argument("--resamples", type=int, default=200)
     parser.add_argument("--studies", type=int, nargs="+", default=range(len(STUDIES)))
     parser.add_argument("--workers", type=int)

@@ -1,18 +1,17 @@
-"""Let a long calculation on a worker thread end soon after its caller has given up on it."""
+"""Let a long calculation on a worker thread be paused or ended by its caller."""
 
 import threading
-
-from predimp_core.errors import Cancelled
+from collections.abc import Callable
 
 _worker = threading.local()
 
 
-def obey(stop: threading.Event) -> None:
-    """Make this thread's checkpoints raise once `stop` is set."""
-    _worker.stop = stop
+def obey(check: Callable[[], None]) -> None:
+    """Have this thread's checkpoints call `check`, which may wait, or raise `Cancelled`."""
+    _worker.check = check
 
 
 def checkpoint() -> None:
     """Call it in any loop that can run for over a second."""
-    if (stop := getattr(_worker, "stop", None)) is not None and stop.is_set():
-        raise Cancelled("Stopped.")
+    if (check := getattr(_worker, "check", None)) is not None:
+        check()

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from predimp_core.errors import Cancelled
 from predimp_core.stopping import checkpoint, obey
 
 Progress = Callable[[float], None]
@@ -47,7 +48,9 @@ def run_tasks(
         if executor is None:
             wanted = max(2, _CELLS_AT_ONCE // cells) if cells >= _WORTH_SHARING else 1
             threads, stop = min(_cores(), _MOST_THREADS, wanted), threading.Event()
-            executor = ThreadPoolExecutor(threads, initializer=obey, initargs=(stop,))
+            executor = ThreadPoolExecutor(
+                threads, initializer=obey, initargs=(partial(_end_if, stop),)
+            )
             # A stop waits for batches, so that their memory is free; a lone task may be a long fit.
             stack.callback(executor.shutdown, wait=len(items) > 1)
             stack.callback(stop.set)
@@ -79,6 +82,11 @@ def stage(progress: Progress | None, start: float, end: float) -> Progress:
 def _run(task: Callable[[Shared, Item], Value], shared: Shared, item: Item) -> Value:
     with single_threaded_blas():
         return task(shared, item)
+
+
+def _end_if(stop: threading.Event) -> None:
+    if stop.is_set():
+        raise Cancelled("Stopped.")
 
 
 def _cores() -> int:

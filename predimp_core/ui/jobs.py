@@ -38,7 +38,7 @@ class Job(Generic[Value]):
     `inputs` say what the work was started for. `large` jobs take turns, so that together they
     cannot exhaust the memory; other jobs never wait for them. Only `cancel` ends work for good:
     what gives way to other work, or rests while its visitor is away, starts again later.
-    Work that is not `asked` for pauses while its visitor's other work runs.
+    Work that is not `asked` for pauses while its visitor's page or other work runs.
     """
 
     def __init__(
@@ -111,7 +111,8 @@ class Job(Generic[Value]):
 
     def _is_in_the_way(self) -> bool:
         others = (each for each in list(_RUNNING) if each._visit is self._visit)
-        return not self._asked and any(each._asked for each in others)
+        busy = bool(self._visit.drawing) or any(each._asked for each in others)
+        return not self._asked and busy
 
     def _report(self, share: float) -> None:
         self.share = min(max(share, 0.0), 1.0)

@@ -52,7 +52,7 @@ def run_current_page() -> None:
             )
     entered = _inside_app.set(True)
     try:
-        with plain_message_on_fault(), recording(page.url_path):
+        with plain_message_on_fault(), recording(page.url_path), visit().page_running():
             page.run()
     finally:
         _inside_app.reset(entered)

@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
 import streamlit as st
@@ -34,6 +35,7 @@ class Visit:
     def __init__(self) -> None:
         self.held_bytes = 0
         self.sessions: set[str] = set()
+        self.drawing: set[int] = set()
         self.gone_since: float | None = None
         self._held: dict[type, Any] = {}
 
@@ -46,6 +48,14 @@ class Visit:
     def expired(self) -> bool:
         large = self.held_bytes > _LARGE_BYTES
         return self.seconds_away > (LARGE_KEPT_SECONDS if large else _KEPT_SECONDS)
+
+    @contextmanager
+    def page_running(self) -> Iterator[None]:
+        self.drawing.add(thread := threading.get_ident())
+        try:
+            yield
+        finally:
+            self.drawing.discard(thread)
 
     def its(self, kind: type[Held]) -> Held:
         """The visit's one object of this kind."""
