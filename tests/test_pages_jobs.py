@@ -20,7 +20,7 @@ from predimp_core.ui.jobs import Job
 
 @pytest.fixture
 def visit(monkeypatch):
-    visit = SimpleNamespace(seconds_away=0.0)
+    visit = SimpleNamespace(seconds_away=0.0, drawing=set())
     monkeypatch.setattr(jobs, "visit", lambda: visit)
     return visit
 
@@ -61,6 +61,15 @@ def test_work_rests_during_a_long_absence_and_starts_again(visit):
     job.cancel()
 
 
+def test_only_unasked_work_pauses_while_its_visitor_s_page_runs(monkeypatch):
+    visit = visits.Visit()
+    monkeypatch.setattr(jobs, "visit", lambda: visit)
+    with visit.page_running():
+        unasked, asked = (Job(lambda report: report(0.5), asked=each) for each in (False, True))
+        assert asked.finished.wait(30) and not unasked.finished.wait(0.3)
+    assert unasked.finished.wait(30) and unasked.error is None
+
+
 def test_a_run_goes_ahead_of_its_own_visitor_s_hidden_check(visit):
     hidden = Job(work := Endless(), large=True)
     assert work.started.wait(30)
@@ -76,7 +85,7 @@ def test_only_an_absent_visitor_s_work_gives_way_to_another_s(visit, monkeypatch
     first = Job(work := Endless(), large=True)
     assert work.started.wait(30)
     first.seen_at -= 5
-    monkeypatch.setattr(jobs, "visit", lambda: SimpleNamespace(seconds_away=0.0))
+    monkeypatch.setattr(jobs, "visit", lambda: SimpleNamespace(seconds_away=0.0, drawing=set()))
     second = Job(lambda _: "second", large=True)
     visit.seconds_away = 16
     assert not second.finished.wait(0.3)
