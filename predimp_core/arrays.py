@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 _RUN = 512
+_LONG_RUN = 512
 
 
 def precision(quick: bool) -> np.dtype:
@@ -31,19 +32,28 @@ def take_batch(array: Array, rows: Array, own_axes: int = 1) -> Array:
 
 
 def weighted_sum(values: Array, weight: Array) -> Array:
-    """`np.vecdot` over the patients, in runs.
-
-    NumPy lets other threads work only if a call has over 500 results. Short runs also lose less
-    to rounding.
-    """
-    runs, rest = divmod(values.shape[-1], _RUN)
-    if runs < 2:
+    """`np.vecdot` over the patients, in runs, which lose less to rounding."""
+    if values.shape[-1] < 2 * _LONG_RUN:
         return np.vecdot(values, weight)
-    whole = (
-        each[..., : runs * _RUN].reshape(*each.shape[:-1], runs, _RUN) for each in (values, weight)
-    )
-    total = np.vecdot(*whole).sum(axis=-1)
-    return total + np.vecdot(values[..., -rest:], weight[..., -rest:]) if rest else total
+    (values, last_values), (weight, last_weight) = _runs(values, _RUN), _runs(weight, _RUN)
+    return np.vecdot(values, weight).sum(axis=-1) + np.vecdot(last_values, last_weight)
+
+
+def weighted_sums(rows: Array, weight: Array) -> Array:
+    """The same for a contiguous row of values for each patient: (..., n, k) -> (..., k)."""
+    size = rows.shape[-1]
+    values, last_values = _runs(rows.reshape(*rows.shape[:-2], -1), _RUN * size)
+    weight, last_weight = _runs(weight, _RUN)
+    whole = np.vecmat(weight, values.reshape(*values.shape[:-1], _RUN, size))
+    last = np.vecmat(last_weight, last_values.reshape(*rows.shape[:-2], -1, size))
+    return whole.sum(axis=-2) + last
+
+
+def _runs(values: Array, length: int) -> tuple[Array, Array]:
+    """The whole runs (..., runs, length) of the last axis, and what is left of it."""
+    runs = values.shape[-1] // length
+    whole, rest = values[..., : runs * length], values[..., runs * length :]
+    return whole.reshape(*values.shape[:-1], runs, length), rest
 
 
 def log_one_plus_exp(negative: Array) -> Array:

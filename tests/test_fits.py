@@ -99,7 +99,7 @@ def test_stopping_early_in_single_precision_errs_far_less_than_monte_carlo(name)
     measure, exact = index_measure(result.settings.indices), []
     for model in (each.model for each in result.models.values()):
         exact.append(model.basis.predict(model.refit(counts).coefficients))
-    cohort = type(quick.apparent()[0].cohort)(plan.outcome.member, plan.scorings(counts))
+    cohort = type(quick.apparent()[0].cohort)(plan.outcome.member, plan.scorings(counts).weight)
     precise = measure(*(type(quick.apparent()[0])(cohort, each) for each in exact))
     found = quick.run(measure)[1]
     for key, value in result.indices.items():

@@ -201,7 +201,7 @@ def test_with_discrete_covariates_no_limit_hangs_on_rounding():
             family = replace(model.family, weight=copies)  # every patient, in double precision
             theta = model.fit_carefully(family).coefficients
             log_odds.append(model.basis.predict(model._finish(family, theta)))
-        weight = experiment.plan.scorings(copies)
+        weight = experiment.plan.scorings(copies).weight
         scored.append(index_measure(indices)(*experiment.outcome.forecasts(weight, *log_odds)))
     values = {key: np.hstack([each[key] for each in scored]) for key in scored[0]}
     for key, exact in index_values(experiment, indices, values).items():

@@ -17,7 +17,7 @@ def patient_gains(result: Result) -> tuple[Array, Array]:
     """Each scored patient's apparent log-loss gain, and their scoring weight."""
     old, new = result.patient_forecasts()
     with np.errstate(invalid="ignore"):
-        gain = (new.log_chances()[0] - old.log_chances()[0])[0]
+        gain = (new.log_q() - old.log_q())[0]
     return np.nan_to_num(gain, posinf=0, neginf=0), old.cohort.weight[0]
 
 

@@ -133,6 +133,6 @@ def _within(indices: Sequence[Index], rows: Array, *both: Forecast) -> dict[str,
     whole = both[0].cohort
     # A resample may hold none of the group's events; what needs them is then NaN.
     with np.errstate(invalid="ignore", divide="ignore"):
-        cohort = Cohort(whole.member[:, rows], whole.weight.take(rows, axis=-1))
+        cohort = whole.changed(lambda x: Cohort(x.member[:, rows], x.weight.take(rows, axis=-1)))
         old, new = (type(each)(cohort, each.log_odds.take(rows, axis=-1)) for each in both)
         return evaluate(indices, old, new)

@@ -96,7 +96,7 @@ def _most_surprising(
     for model, matrix, coefficients in zip(models.values(), matrices, resampled, strict=True):
         linear = model.linear_predictor(matrix, coefficients[: 1 + _CELLS // len(matrix)])
         (forecast,) = outcome.forecasts(outcome.all_patients, outcome.scored_log_odds(linear))
-        surprise.append(-np.quantile(forecast.log_chances()[0], 0.1, axis=0, method="lower"))
+        surprise.append(-np.quantile(forecast.log_q(), 0.1, axis=0, method="lower"))
     worst = np.argsort(-np.where(outcome.known, np.max(surprise, axis=0), 0))[:3]
     return np.sort(dataset.patients.row_numbers[worst])
 

@@ -18,7 +18,7 @@ def by_class(forecast: Forecast) -> dict[int, RiskForecast]:
         return {1: forecast}
     cohort = forecast.cohort
     return {
-        own: RiskForecast(Cohort.of_events(cohort.member[own], cohort.weight), log_odds)
+        own: RiskForecast(cohort.with_events(cohort.member[own]), log_odds)
         for own, log_odds in forecast.against_rest().items()
     }
 

@@ -1,6 +1,7 @@
 """The area under the ROC curve, and DeLong's test of a difference in it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import ndtr
@@ -9,7 +10,7 @@ from predimp_core.arrays import Array
 from predimp_core.indices.cohort import EVENTS, NONEVENTS, Cohort
 from predimp_core.indices.forecast import Forecast, RiskForecast
 from predimp_core.indices.index import Index
-from predimp_core.indices.ranking import Ranking
+from predimp_core.indices.ranking import Ranking, Standings
 
 
 def auc(forecast: Forecast) -> Array:
@@ -17,22 +18,20 @@ def auc(forecast: Forecast) -> Array:
 
     With M classes it is the mean over ordered pairs of classes (Hand and Till, 2001).
     """
-    cohort, areas = forecast.cohort, []
-    for own, score in forecast.against_rest().items():
-        ranking = Ranking(score, forecast.resolution)
-        chosen = np.broadcast_to(cohort.member[..., own, :], score.shape)
-        rivals, total = _rivals(cohort, own)
-        wins = ranking.wins(chosen, cohort.weight, rivals)
-        areas.append(wins / (cohort.class_total[..., own] * total))
-    return np.where(cohort.has_every_class, np.mean(areas, axis=0), np.nan)
+    cohort = forecast.cohort
+    areas = [
+        cohort.each(partial(_area, Standings(Ranking(score, forecast.resolution), chosen)))
+        for own, score in forecast.against_rest().items()
+        for chosen in [cohort.member[..., own, :]]
+    ]
+    return np.where(cohort.has_every_class, sum(areas) / len(areas), np.nan)
 
 
-def _rivals(cohort: Cohort, own: int) -> tuple[Array, Array]:
-    """Weights under which all the other classes count equally, and their total."""
+def _area(standings: Standings, cohort: Cohort) -> Array:
+    """One class against the others, which count equally."""
     if cohort.classes == 2:
-        return cohort.weight_in(1 - own), cohort.class_total[..., 1 - own]
-    rivals = cohort.share_of_class() * ~cohort.member[..., own, :]
-    return rivals, rivals.sum(axis=-1, dtype=float)
+        return standings.wins(cohort.weight) / cohort.class_total.prod(axis=-1)
+    return standings.wins(cohort.share_of_class()) / (cohort.classes - 1)
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,8 @@ def delong_test(old: RiskForecast, new: RiskForecast) -> DeLongTest:
     for placed, forecast in zip(placements, (old, new), strict=True):
         ranking = Ranking(forecast.log_odds, forecast.resolution)
         for own, other in ((EVENTS, NONEVENTS), (NONEVENTS, EVENTS)):
-            patients, below = ranking.weight_below(member[own], member[other])
-            placed[patients] = below[0] / member[other].sum()
+            standings = Standings(ranking, member[own])
+            placed[standings.patients] = standings.weight_below(member[other] / member[other].sum())
     columns = np.vstack([placements, placements[1] - placements[0]])
     variance = sum(columns[:, rows].var(axis=1, ddof=1) / rows.sum() for rows in member)
     se_old, se_new, se_delta = np.sqrt(variance).tolist()

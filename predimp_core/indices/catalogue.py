@@ -8,7 +8,7 @@ from predimp_core.indices.index import Index
 from predimp_core.indices.losses import BRIER, LOG_LOSS, ODDS_IDI
 from predimp_core.indices.net_benefit import net_benefit_at
 from predimp_core.indices.nri import NRI_CONTINUOUS, NRI_EVENT_RATE, nri_categorical
-from predimp_core.indices.power import BETAS, DIDI_GRID, didi, power_idi
+from predimp_core.indices.power import BETAS, DIDI_GRID, power_indices
 
 HEADLINE_INDICES = ("log_loss", "odds_idi", "delta_auc")
 
@@ -25,8 +25,7 @@ def catalogue(
         DELTA_AUC,
         LOG_LOSS,
         BRIER,
-        *map(power_idi, betas),
-        didi(didi_grid),
+        *power_indices(betas, didi_grid),
         *map(net_benefit_at, thresholds),
         *NRI_EVENT_RATE,
         *IDI,

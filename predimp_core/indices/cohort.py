@@ -1,6 +1,8 @@
 """The patients on whom predictions are scored: their classes and weights."""
 
+from collections.abc import Callable, Iterable
 from copy import copy
+from itertools import repeat
 
 import numpy as np
 
@@ -22,11 +24,9 @@ class Cohort:
     """
 
     def __init__(self, member: Array, weight: Array) -> None:
-        self.member, self.weight, self.memo = member, weight, Memo()
-        self.classes = member.shape[-2]
+        self.member, self._weight, self.memo = member, weight, Memo()
         self._marks = member.astype(weight.dtype)
         self.class_total = weighted_sum(weight[..., None, :], self._marks).astype(float)
-        self.share = self.class_total / self.class_total.sum(axis=-1, keepdims=True)
 
     @classmethod
     def of_events(cls, event: Array, weight: Array | None = None) -> "Cohort":
@@ -34,13 +34,37 @@ class Cohort:
         member = np.stack([~event, event], axis=-2)
         return cls(member, np.ones(event.shape) if weight is None else weight)
 
+    def each(self, score: Callable[["Cohort"], Array]) -> Array:
+        """Score it. Whatever reads the weights should go through here: see `Scorings`."""
+        return score(self)
+
+    def changed(self, change: Callable[["Cohort"], "Cohort"]) -> "Cohort":
+        """Derive another cohort from it, likewise."""
+        return change(self)
+
     def part(self, run: slice, parts: int) -> "Cohort":
         """Some patients, standing in for all: a mean averaged over the `parts` is the whole's."""
         part = copy(self)
         part.member, part._marks = self.member[..., run], self._marks[..., run]
-        part.weight, part.class_total = self.weight[..., run], self.class_total / parts
+        part._weight, part.class_total = self.weight[..., run], self.class_total / parts
         part.memo = Memo()
         return part
+
+    def with_events(self, event: Array) -> "Cohort":
+        """The same weights, for two classes."""
+        return self.changed(lambda cohort: Cohort.of_events(event, cohort.weight))
+
+    @property
+    def weight(self) -> Array:
+        return self._weight
+
+    @property
+    def classes(self) -> int:
+        return self.member.shape[-2]
+
+    @property
+    def share(self) -> Array:
+        return self.class_total / self.class_total.sum(axis=-1, keepdims=True)
 
     @property
     def event(self) -> Array:
@@ -52,37 +76,74 @@ class Cohort:
 
     @property
     def has_every_class(self) -> Array:
-        return np.all(self.class_total, axis=-1)
+        return self.class_total.all(axis=-1)
 
     @remembered
-    def weight_in(self, own: int) -> Array:
-        """The weights (..., n), with zero outside this class."""
-        return self.weight * self._marks[..., own, :]
-
     def class_weight(self) -> Array:
-        """Those of every class: (..., M, n)."""
+        """The weights (..., M, n), with zero outside each class."""
         return self.weight[..., None, :] * self._marks
 
     @remembered
     def share_of_class(self) -> Array:
         """Each patient's weight (..., n) over that of their class."""
         inverse = 1 / np.where(self.class_total, self.class_total, np.inf).astype(self.weight.dtype)
-        return self.weight * (inverse[..., None, :] @ self._marks)[..., 0, :]
+        share = np.vecmat(inverse, self._marks)
+        share *= self.weight
+        return share
 
     def class_means(self, values: Array) -> Array:
         """The weighted mean of values (..., n) in each class: (..., M)."""
-        values = values.astype(self.weight.dtype, copy=False)
-        totals = [_total(values, self.weight_in(own)) for own in range(self.classes)]
-        return np.stack(totals, axis=-1) / self.class_total
+        return _total(values[..., None, :], self.class_weight()) / self.class_total
 
     def mean(self, values: Array) -> Array:
-        values = values.astype(self.weight.dtype, copy=False)
         return _total(values, self.weight) / self.class_total.sum(axis=-1)
 
 
+class Scorings(Cohort):
+    """Cohorts of the same patients, along a new first axis. All broadcast against the first.
+
+    They are scored one by one, so weights that all resamples share are held and prepared once.
+    """
+
+    def __init__(self, *cohorts: Cohort) -> None:
+        self.cohorts, self.member, self.memo = cohorts, cohorts[0].member, Memo()
+        self.class_total = self.each(lambda cohort: cohort.class_total)
+
+    def each(self, score: Callable[[Cohort], Array]) -> Array:
+        return _stacked(*map(score, self.cohorts))
+
+    def changed(self, change: Callable[[Cohort], Cohort]) -> Cohort:
+        return Scorings(*map(change, self.cohorts))
+
+    def part(self, run: slice, parts: int) -> Cohort:
+        return self.changed(lambda cohort: cohort.part(run, parts))
+
+    @property
+    def weight(self) -> Array:
+        return self.each(lambda cohort: cohort.weight)
+
+    def class_means(self, values: Array) -> Array:
+        return _stacked(*map(Cohort.class_means, self.cohorts, self._for_each(values)))
+
+    def mean(self, values: Array) -> Array:
+        return _stacked(*map(Cohort.mean, self.cohorts, self._for_each(values)))
+
+    def _for_each(self, values: Array) -> Iterable[Array]:
+        values = values.astype(self.cohorts[0].weight.dtype, copy=False)
+        return values if values.ndim == self.class_total.ndim else repeat(values)
+
+
+def _stacked(*arrays: Array) -> Array:
+    stacked = np.empty((len(arrays), *arrays[0].shape), arrays[0].dtype)
+    for at, array in enumerate(arrays):
+        stacked[at] = array
+    return stacked
+
+
 def _total(values: Array, weight: Array) -> Array:
+    values = values.astype(weight.dtype, copy=False)
     with np.errstate(invalid="ignore", over="ignore"):
         sums = weighted_sum(values, weight)
         if np.isnan(sums).any():  # an infinite loss counts only where its weight is not zero
             sums = weighted_sum(np.where(weight > 0, values, 0), weight)
-    return sums.astype(float)
+    return sums

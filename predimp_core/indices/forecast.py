@@ -12,10 +12,12 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
-from predimp_core.arrays import Array, log_one_plus_exp
+from predimp_core.arrays import Array
 from predimp_core.indices.cohort import EVENTS, Cohort
 from predimp_core.memo import Memo, remembered
 from predimp_core.models.multinomial import log_probabilities
+
+_SURE = 80  # log-odds whose risk rounds to 1 in any precision, and whose odds overflow in none
 
 
 def over_classes(values: Array) -> Array:
@@ -36,8 +38,15 @@ class Forecast(ABC):
         return 1e-9 if self.log_odds.dtype == np.float64 else 1e-5
 
     @abstractmethod
-    def log_chances(self) -> tuple[Array, Array]:
-        """log q (..., n), and the log-probabilities of the other classes (..., M - 1, n)."""
+    def log_q(self) -> Array: ...
+
+    @abstractmethod
+    def others(self) -> Array:
+        """The probabilities of the other classes: (..., M - 1, n)."""
+
+    @abstractmethod
+    def log_odds_against(self) -> Array:
+        """The logarithms of those over q."""
 
     @abstractmethod
     def probabilities(self) -> Array:
@@ -54,16 +63,8 @@ class Forecast(ABC):
         """For ordered classes, the yes/no forecast at each cut of the scale; otherwise none."""
         return ()
 
-    def log_q(self) -> Array:
-        return self.log_chances()[0]
-
     def q(self) -> Array:
         return np.exp(self.log_q())
-
-    @remembered
-    def others(self) -> Array:
-        """The probabilities of the other classes: (..., M - 1, n)."""
-        return np.exp(self.log_chances()[1])
 
     @remembered
     def miss(self) -> Array:
@@ -80,10 +81,23 @@ class RiskForecast(Forecast):
         return self.cohort.event.astype(self.log_odds.dtype) * 2 - 1
 
     @remembered
-    def log_chances(self) -> tuple[Array, Array]:
-        margin = self.log_odds * self.sign()
-        tail = log_one_plus_exp(-np.abs(margin))
-        return np.minimum(margin, 0) - tail, (np.minimum(-margin, 0) - tail)[..., None, :]
+    def log_odds_against(self) -> Array:
+        return (self.log_odds * -self.sign())[..., None, :]
+
+    def log_q(self) -> Array:
+        surprise = np.log(self._inverse_q_and_miss()[0])
+        np.maximum(surprise, self.log_odds_against()[..., 0, :], out=surprise)
+        return np.negative(surprise, out=surprise)
+
+    def others(self) -> Array:
+        return self._inverse_q_and_miss()[1][..., None, :]
+
+    @remembered
+    def _inverse_q_and_miss(self) -> tuple[Array, Array]:
+        odds = self.log_odds_against()[..., 0, :].clip(-np.inf, _SURE)
+        np.exp(odds, out=odds)
+        inverse = 1 + odds
+        return inverse, np.divide(odds, inverse, out=odds)
 
     @remembered
     def risk(self) -> Array:
@@ -115,11 +129,23 @@ class ClassForecast(Forecast):
         return log_probabilities(self.log_odds)
 
     @remembered
-    def log_chances(self) -> tuple[Array, Array]:
+    def _log_chances(self) -> tuple[Array, Array]:
+        """log q, and the log-probabilities of the other classes."""
         observed_first = np.argsort(~self.cohort.member, axis=0, kind="stable")
         ordered = self._log_probabilities()[..., observed_first, np.arange(observed_first.shape[1])]
         ordered = np.ascontiguousarray(ordered)
         return ordered[..., 0, :], ordered[..., 1:, :]
+
+    def log_q(self) -> Array:
+        return self._log_chances()[0]
+
+    @remembered
+    def others(self) -> Array:
+        return np.exp(self._log_chances()[1])
+
+    def log_odds_against(self) -> Array:
+        log_q, log_others = self._log_chances()
+        return log_others - log_q[..., None, :]
 
     def probabilities(self) -> Array:
         return np.exp(self._log_probabilities())

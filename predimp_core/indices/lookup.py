@@ -18,9 +18,12 @@ def tabulate(function: Callable[[Array], Array]) -> Array:
     return function(np.arange(LOWEST * _STEPS, HIGHEST * _STEPS + 1, dtype=np.float32) / _STEPS)
 
 
-def entries(log_odds: Array) -> Array:
-    """Where they lie in any table. None may be below `LOWEST`; above `HIGHEST` counts as at it."""
-    position = np.minimum(log_odds, HIGHEST, dtype=np.float32)
+def look_up(table: Array, log_odds: Array) -> Array:
+    """The table's rows (..., n, columns). It overwrites the log-odds.
+
+    None may be below `LOWEST`; above `HIGHEST` counts as at it.
+    """
+    position = log_odds.clip(LOWEST, HIGHEST, out=log_odds)
     position *= _STEPS
     position += 0.5 - LOWEST * _STEPS
-    return position.astype(np.intp)
+    return table.take(position.astype(np.intp), axis=0, mode="wrap")

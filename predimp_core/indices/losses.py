@@ -15,9 +15,8 @@ def patient_odds_loss(forecast: Forecast) -> Array:
     """
     if cuts := forecast.cuts():
         return np.mean([patient_odds_loss(cut) for cut in cuts], axis=0)
-    log_q, log_others = forecast.log_chances()
-    classes = forecast.cohort.classes
-    return np.exp((over_classes(log_others) - (classes - 1) * log_q) / classes)
+    exponent = over_classes(forecast.log_odds_against()) / forecast.cohort.classes
+    return np.exp(exponent, out=exponent)
 
 
 def odds_loss(forecast: Forecast) -> Array:
@@ -31,7 +30,10 @@ def log_loss(forecast: Forecast) -> Array:
 
 def brier_score(forecast: Forecast) -> Array:
     """Half the squared error summed over classes. With two classes, the mean of (1 - q)^2."""
-    return forecast.cohort.mean(forecast.miss() ** 2 + over_classes(forecast.others() ** 2)) / 2
+    squared = forecast.miss() ** 2
+    if forecast.cohort.classes > 2:
+        squared = (squared + over_classes(forecast.others() ** 2)) / 2
+    return forecast.cohort.mean(squared)
 
 
 ODDS_IDI = Index(

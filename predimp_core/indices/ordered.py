@@ -1,6 +1,7 @@
 """Predictions of an ordered outcome, which are yes/no predictions at each cut of its scale."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -42,7 +43,7 @@ def paired_cuts(*forecasts: Forecast) -> Iterator[tuple[RiskForecast, ...]]:
     """One cut at a time, so that what was worked out for the last can be let go."""
     whole = forecasts[0].cohort
     for level in range(1, whole.classes):
-        cohort = Cohort.of_events(whole.member[level:].sum(axis=0), whole.weight)
+        cohort = whole.with_events(whole.member[level:].sum(axis=0))
         yield tuple(RiskForecast(cohort, each.log_odds[..., level - 1, :]) for each in forecasts)
 
 
@@ -50,9 +51,14 @@ def stacked_cuts(*forecasts: Forecast) -> Iterator[tuple[RiskForecast, ...]]:
     """As many cuts at a time as stay in the processor's cache, on a last leading axis."""
     whole = forecasts[0].cohort
     reached = whole.member.argmax(axis=0) > np.arange(whole.classes - 1)[:, None]
-    for cuts in chunks(len(reached), _CACHED_CELLS // whole.weight.size):
-        cohort = Cohort.of_events(reached[cuts], whole.weight[..., None, :])
+    cells = whole.class_total[..., 0].size * reached.shape[-1]
+    for cuts in chunks(len(reached), _CACHED_CELLS // cells):
+        cohort = whole.changed(partial(_at_cuts, reached[cuts]))
         yield tuple(RiskForecast(cohort, each.log_odds[..., cuts, :]) for each in forecasts)
+
+
+def _at_cuts(reached: Array, cohort: Cohort) -> Cohort:
+    return Cohort.of_events(reached, cohort.weight[..., None, :])
 
 
 def log_level_probabilities(log_odds: Array) -> Array:

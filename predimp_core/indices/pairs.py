@@ -3,7 +3,7 @@
 import numpy as np
 
 from predimp_core.arrays import Array
-from predimp_core.indices.ranking import Ranking
+from predimp_core.indices.ranking import Ranking, Standings
 from predimp_core.models.timeline import running_total
 
 _EXACT_IN_SINGLE = 2**24
@@ -40,10 +40,10 @@ def pair_weights(
         ranking = Ranking(score.astype(np.float32 if single else float), 0)
         weights = np.zeros((*weight.shape[:-1], len(offset)), weight.dtype)
         weights[..., asking:] = weight[..., lower]
-        chosen = np.broadcast_to(np.arange(len(offset)) < asking, score.shape)
-        positions, below = ranking.weight_below(chosen, weights)
+        standings = Standings(ranking, np.arange(len(offset)) < asking)
+        below = standings.weight_below(weights)
         found = np.empty((len(below), score.size))
-        found[:, positions] = below
+        found[:, standings.patients] = below
         in_earlier_blocks = running_total(weights[..., asking:])[
             ..., np.searchsorted(*blocks[::-1])
         ]

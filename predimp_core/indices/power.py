@@ -6,34 +6,56 @@ from functools import lru_cache, partial
 import numpy as np
 from scipy.special import logit
 
-from predimp_core.arrays import Array, chunks, log_one_plus_exp, one_minus_exp, weighted_sum
+from predimp_core.arrays import (
+    Array,
+    chunks,
+    log_one_plus_exp,
+    one_minus_exp,
+    weighted_sum,
+    weighted_sums,
+)
+from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.index import Index
-from predimp_core.indices.lookup import LOWEST, entries, tabulate
+from predimp_core.indices.lookup import LOWEST, look_up, tabulate
 from predimp_core.memo import remembered
 
 BETAS = (0.2, 0.3, 0.4)
 DIDI_GRID = (0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99)
 _CELLS = 2**15
+_TOGETHER = 4  # NumPy copies a row of this many numbers as quickly as one
+
+Grid = tuple[float, ...]
 
 
-def mean_power_score(forecast: RiskForecast, grid: tuple[float, ...]) -> Array:
+def mean_power_score(forecast: RiskForecast, grid: Grid, beside: Sequence[Grid] = ()) -> Array:
     """(Mean of r^beta - 1 among events, plus the same among non-events) / beta, over the grid.
 
     r is q after the log-odds are turned into (log-odds - logit of the event rate) / (1 - beta).
+    The grids `beside` it, which may include it, cost little more if they are scored together.
     """
-    margin, share = _centred_margins(forecast)
-    entry = _entries(forecast)
-    if entry is None:
-        scores = patient_power_score(margin, grid)
-    else:
-        scores = _table(grid).take(entry, mode="wrap")
-    return np.where(forecast.cohort.has_every_class, weighted_sum(scores, share), np.nan).astype(
-        float
-    )
+    grids = tuple(dict.fromkeys([*beside, grid]))
+    group, at = divmod(grids.index(grid), _TOGETHER)
+    return _mean_scores(forecast, grids[group * _TOGETHER :][:_TOGETHER])[..., at]
 
 
-def patient_power_score(margin: Array, grid: tuple[float, ...]) -> Array:
+@remembered
+def _mean_scores(forecast: RiskForecast, grids: tuple[Grid, ...]) -> Array:
+    def means(cohort: Cohort) -> Array:
+        share = cohort.share_of_class()
+        prior = logit(cohort.event_rate).astype(forecast.log_odds.dtype)
+        margin = forecast.log_odds - prior[..., None]
+        margin *= forecast.sign()
+        # Resamples are scored in single precision, and so from a table unless a risk is far out.
+        if share.dtype == np.float32 and margin.min() >= LOWEST:
+            return weighted_sums(look_up(_table(grids), margin), share)
+        return np.stack([weighted_sum(patient_power_score(margin, x), share) for x in grids], -1)
+
+    cohort = forecast.cohort
+    return np.where(cohort.has_every_class[..., None], cohort.each(means).astype(float), np.nan)
+
+
+def patient_power_score(margin: Array, grid: Grid) -> Array:
     """The mean over the grid of (r^beta - 1) / beta, for r = expit(margin / (1 - beta))."""
     total = np.zeros_like(margin)
     for some in chunks(len(grid), _CELLS // margin.size):
@@ -44,35 +66,22 @@ def patient_power_score(margin: Array, grid: tuple[float, ...]) -> Array:
     return total / len(grid)
 
 
-@lru_cache(128)
-def _table(grid: tuple[float, ...]) -> Array:
-    return tabulate(partial(patient_power_score, grid=grid))
+@lru_cache(16)
+def _table(grids: tuple[Grid, ...]) -> Array:
+    return np.column_stack([tabulate(partial(patient_power_score, grid=x)) for x in grids])
 
 
-@remembered
-def _entries(forecast: RiskForecast) -> Array | None:
-    """For resamples, which are scored in single precision, unless a risk is far out."""
-    margin, share = _centred_margins(forecast)
-    quick = share.dtype == np.float32 and margin.min() >= LOWEST
-    return entries(margin) if quick else None
+def power_indices(betas: Sequence[float], didi_grid: Sequence[float]) -> tuple[Index, ...]:
+    grids = (*((beta,) for beta in betas), tuple(didi_grid))
+    return *(power_idi(beta, grids) for beta in betas), didi(didi_grid, grids)
 
 
-@remembered
-def _centred_margins(forecast: RiskForecast) -> tuple[Array, Array]:
-    """The centred log-odds of the observed class, and each patient's share of their class."""
-    cohort = forecast.cohort
-    prior = logit(cohort.event_rate).astype(forecast.log_odds.dtype)
-    margin = forecast.log_odds - prior[..., None]
-    margin *= forecast.sign()
-    return margin, cohort.share_of_class()
-
-
-def power_idi(beta: float) -> Index:
+def power_idi(beta: float, beside: Sequence[Grid] = ()) -> Index:
     return Index(
         key=f"power_idi_{beta:.12g}",
         label=f"Power-IDI (β = {beta:g})",
         meaning="An IDI repaired so that the true risks score best.",
-        measure=partial(mean_power_score, grid=(beta,)),
+        measure=partial(mean_power_score, grid=(beta,), beside=beside),
         measure_bounds=(-2 / beta, 0),
         of_means=True,
         two_classes_only=True,
@@ -80,12 +89,12 @@ def power_idi(beta: float) -> Index:
     )
 
 
-def didi(grid: Sequence[float]) -> Index:
+def didi(grid: Sequence[float], beside: Sequence[Grid] = ()) -> Index:
     return Index(
         key="didi",
         label="DIDI",
         meaning="Power-IDI averaged over β, so that none has to be chosen.",
-        measure=partial(mean_power_score, grid=tuple(grid)),
+        measure=partial(mean_power_score, grid=tuple(grid), beside=beside),
         measure_bounds=(-float(np.mean(2 / np.array(grid))), 0),
         of_means=True,
         two_classes_only=True,

@@ -8,71 +8,101 @@ _FEW_SCORES = 20
 
 
 class Ranking:
-    """Each row of scores (..., n) sorted once, to be used with any number of weightings.
+    """Each row of scores (..., n) in order.
 
     Positions run through all rows laid end to end. Scores that only rounding tells apart are tied.
     """
 
     def __init__(self, score: Array, resolution: float) -> None:
-        self.patients = score.shape[-1]
-        rows = score.reshape(-1, self.patients)
-        self.row_start = np.arange(0, rows.size, self.patients)
-        ranked, order = _sorted(rows)
-        # Ties spread from neighbour to neighbour, so many close scores need a finer resolution.
+        self.shape = score.shape
+        rows = score.reshape(-1, score.shape[-1])
+        self.positions = np.arange(rows.size + 1)
+        ranked, order = _sorted(rows, self.positions[:-1].reshape(rows.shape))
         with np.errstate(invalid="ignore", over="ignore"):
-            gap = np.diff(ranked)
-        distinct = np.array([[np.count_nonzero(row)] for row in gap > 0])
+            gap = ranked[:, 1:] - ranked[:, :-1]
+        # Ties spread from neighbour to neighbour, so many close scores need a finer resolution.
+        distinct = np.bitwise_count(np.packbits(gap > 0, axis=1)).sum(axis=1, keepdims=True)
         tolerance = (resolution / np.maximum(distinct / _FEW_SCORES, 1)).astype(ranked.dtype)
         opens_tie = np.ones(rows.size + 1, bool)
         np.greater(gap, tolerance, out=opens_tie[:-1].reshape(rows.shape)[:, 1:])
         self.order, self.tie_start = order.ravel(), np.flatnonzero(opens_tie)
         self.tie_number = np.cumsum(opens_tie[:-1], dtype=np.int32)
 
-    def wins(self, chosen: Array, weight: Array, rivals: Array) -> Array:
-        """For each row, the weight of the pairs in which a chosen patient outscores a rival.
 
-        `chosen` has the scores' shape; `weight` and `rivals` may have further leading axes.
+class Standings:
+    """Where the `chosen` (..., n) lie in a ranking, to be used with any number of weightings.
+
+    A weighting broadcasts against the scores, and may have further leading axes.
+    """
+
+    def __init__(self, ranking: Ranking, chosen: Array) -> None:
+        self.shape, self.order, self.positions = ranking.shape, ranking.order, ranking.positions
+        in_order = np.broadcast_to(chosen, self.shape).take(self.order, mode="wrap")
+        self.ranks = np.flatnonzero(in_order)
+        tie = ranking.tie_number.take(self.ranks).astype(np.intp)
+        self.lower, self.upper = ranking.tie_start.take(tie - 1), ranking.tie_start.take(tie)
+        self.row_start = self.positions[: -1 : self.shape[-1]]
+        self.first_of_row = np.searchsorted(self.ranks, self.row_start)
+
+    @property
+    def patients(self) -> Array:
+        """The chosen ones' flat positions, row by row from the lowest score."""
+        return self.order.take(self.ranks)
+
+    def weight_below(self, weight: Array) -> Array:
+        """For each of `patients`, the weight that scores lower, ties counting a half."""
+        running, unit = self._running_total(weight)
+        per_row = np.diff(self.first_of_row, append=len(self.ranks))
+        before = running.take(self.row_start, axis=-1).repeat(per_row, axis=-1)
+        return (self._twice_below(running) - 2 * before) * (unit / 2)
+
+    def wins(self, weight: Array) -> Array:
+        """For each row, the weight of the pairs in which a chosen patient outscores another one.
+
+        Each row must have a chosen patient.
         """
-        shape = np.broadcast_shapes(chosen.shape, weight.shape)
-        patients, below = self.weight_below(chosen.ravel(), np.broadcast_to(rivals, shape))
-        below *= np.broadcast_to(weight, shape).reshape(-1, chosen.size).take(patients, axis=1)
-        first_of_row = np.searchsorted(patients, self.row_start)
-        return np.add.reduceat(below, first_of_row, axis=1).reshape(shape[:-1])
+        running, unit = self._running_total(weight)
+        own = running.take(self.ranks + 1, axis=-1) - running.take(self.ranks, axis=-1)
+        total = np.add.reduceat(own, self.first_of_row, axis=-1).astype(float)
+        pairs = np.multiply(own, self._twice_below(running), dtype=float)
+        twice = np.add.reduceat(pairs, self.first_of_row, axis=-1)
+        # That counted the earlier rows, and the pairs of two chosen patients.
+        twice -= total * (2.0 * running.take(self.row_start, axis=-1) + total)
+        return twice.reshape(np.broadcast_shapes(weight.shape, self.shape)[:-1]) * (unit**2 / 2)
 
-    def weight_below(self, chosen: Array, weight: Array) -> tuple[Array, Array]:
-        """For the chosen patients, the weight of those who score lower, ties counting a half.
+    def _twice_below(self, running: Array) -> Array:
+        twice = running.take(self.lower, axis=-1)
+        twice += running.take(self.upper, axis=-1)
+        return twice
 
-        `chosen` has the scores' shape, and `weight` may have further leading axes. Returns the
-        chosen patients' flat positions, row by row, and an array (weightings, chosen).
+    def _running_total(self, weight: Array) -> tuple[Array, float]:
+        """The weight (weightings, positions + 1) before each position, and the unit that it is in.
+
+        A cumulative sum is many times as fast in whole numbers, here of 2^-60 of the total.
         """
-        flat = weight.reshape(-1, self.order.size)
-        # A cumulative sum is ten times as fast in whole numbers, here of 2^-60 of the total.
-        scale = 2.0 ** (60 - np.frexp(float(flat.max()) * self.order.size)[1].item())
-        ranks = np.flatnonzero(chosen.take(self.order))
-        tie = self.tie_number.take(ranks).astype(np.intp)
-        lower, upper = self.tie_start.take(tie - 1), self.tie_start.take(tie)
-        per_row = np.diff(np.searchsorted(ranks, self.row_start), append=len(ranks))
-        running, below = np.zeros(self.order.size + 1, np.int64), np.empty((len(flat), len(ranks)))
-        for weights, found in zip(flat, below, strict=True):
-            np.multiply(weights.take(self.order), scale, out=running[1:], casting="unsafe")
-            np.cumsum(running, out=running)
-            twice = running.take(lower) + running.take(upper)
-            twice -= (2 * running[self.row_start]).repeat(per_row)
-            np.multiply(twice, 0.5 / scale, out=found)
-        return self.order.take(ranks), below
+        size, heaviest = self.order.size, float(weight.max())
+        flat = np.broadcast_to(weight, np.broadcast_shapes(weight.shape, self.shape))
+        if flat.size == size and weight.size == self.shape[-1] and weight.min() == heaviest:
+            return self.positions[None], heaviest
+        unit = 2.0 ** (np.frexp(heaviest * size)[1].item() - 60)
+        ordered = flat.reshape(-1, size).take(self.order, axis=-1, mode="wrap")
+        ordered *= 1 / unit
+        running = np.empty((len(ordered), size + 1), np.int64)
+        running[:, 0], running[:, 1:] = 0, ordered
+        return np.cumsum(running, axis=-1, out=running), unit
 
 
-def _sorted(rows: Array) -> tuple[Array, Array]:
+def _sorted(rows: Array, positions: Array) -> tuple[Array, Array]:
     """Each row's values in order, and their positions in all rows laid end to end."""
     if rows.dtype != np.float32:
         order = np.argsort(rows)
-        order += np.arange(0, rows.size, rows.shape[-1])[:, None]
+        order += positions[:, :1]
         return rows.take(order), order
     # Sorting values is four times as fast as argsort, and a single-precision number leaves 29 bits
     # of a double free to carry its position.
     packed = rows.clip(-1e38, 1e38).astype(float, order="C")
     bits = packed.view(np.int64)
-    bits |= np.arange(rows.size).reshape(rows.shape)
+    bits |= positions
     packed.sort()
     ranked = packed.astype(np.float32)  # which rounds a position below 2^28 away
     bits &= 2**29 - 1

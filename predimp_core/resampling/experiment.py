@@ -155,9 +155,8 @@ def _run_batch(
     scored = []
     for part, old, new in zip(parts, *predictions, strict=True):
         checkpoint()
-        weight = plan.scorings(copies[part])
-        both = plan.outcome.forecasts(weight, old, old if experiment.alike else new)
-        scored.append(measure(*both))
+        cohort, both = plan.scorings(copies[part]), (old, old if experiment.alike else new)
+        scored.append(measure(*(plan.outcome.forecast(cohort, each) for each in both)))
     return refits, scored
 
 

@@ -5,12 +5,14 @@ workers, and any batch can be drawn again instead of being stored.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
 
 from predimp_core.arrays import Array
+from predimp_core.indices.cohort import Cohort, Scorings
+from predimp_core.memo import Memo, remembered
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.resampling.intervals import (
     Estimate,
@@ -42,6 +44,7 @@ class Plan(ABC):
     stream: int = 0
     stretch: float = 1.0
     normal: bool = False
+    memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
     @property
     def planned(self) -> int:
@@ -67,8 +70,8 @@ class Plan(ABC):
         return copies if usable.all() else copies[usable]
 
     @abstractmethod
-    def scorings(self, copies: Array) -> Array:
-        """The weights (scorings, resamples, n) under which each resample's models are scored."""
+    def scorings(self, copies: Array) -> Cohort:
+        """Who each resample's models are scored on, with weights (scorings, resamples, n)."""
 
     @abstractmethod
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
@@ -82,6 +85,11 @@ class Plan(ABC):
     def is_ruled_by_a_few(self, values: Array) -> bool:
         """Whether a few resamples decide the estimate without widening its interval."""
         return False
+
+    @remembered
+    def _original(self, dtype: np.dtype) -> Cohort:
+        weight = self.outcome.weights(self.outcome.all_patients.astype(dtype))
+        return Cohort(self.outcome.member, weight.astype(dtype, copy=False))
 
     def _generator(self, batch: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, batch, self.stream])
@@ -98,11 +106,9 @@ class Bootstrap(Plan):
 
     kind = "bootstrap"
 
-    def scorings(self, copies: Array) -> Array:
-        weights = np.empty((2, *copies.shape), copies.dtype)
-        weights[0] = self.outcome.weights(copies)
-        weights[1] = self.outcome.weights(np.ones_like(copies[:1]))
-        return weights
+    def scorings(self, copies: Array) -> Cohort:
+        own = Cohort(self.outcome.member, self.outcome.weights(copies))
+        return Scorings(own, self._original(copies.dtype))
 
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
         found = optimism_corrected(apparent, values[0], values[1], unbounded, self.normal)
@@ -119,8 +125,8 @@ class FixedRisks(Plan):
     kind = "fixed_risks"
     refits = False
 
-    def scorings(self, copies: Array) -> Array:
-        return self.outcome.weights(copies)[None]
+    def scorings(self, copies: Array) -> Cohort:
+        return Cohort(self.outcome.member, self.outcome.weights(copies)[None])
 
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
         return percentile(apparent, values[0], self.normal).widened(self.stretch)
@@ -152,8 +158,9 @@ class CrossValidation(Plan):
         fold = self.outcome.sampling.folds(self._generator(batch), self.folds, classes)
         return (fold != np.arange(self.folds)[:, None]).astype(np.float32)
 
-    def scorings(self, copies: Array) -> Array:
-        return ((1 - copies) * self.outcome.weights(np.ones_like(copies[:1])))[None]
+    def scorings(self, copies: Array) -> Cohort:
+        held_out = (1 - copies) * self._original(copies.dtype).weight
+        return Cohort(self.outcome.member, held_out[None])
 
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
         return cross_validated(apparent, values[0], self.folds)
