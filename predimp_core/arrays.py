@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 _RUN = 512
-_LONG_RUN = 512
+_UNSPLIT = 8192
+_SURE = 60  # log-odds whose risk rounds to 1 in any precision, and whose odds overflow in none
 
 
 def precision(quick: bool) -> np.dtype:
@@ -31,9 +32,14 @@ def take_batch(array: Array, rows: Array, own_axes: int = 1) -> Array:
     return array if array.ndim == own_axes or len(array) == 1 else array[rows]
 
 
+def sums_by(code: Array, values: Array) -> Array:
+    """Each row of values (batch, n), summed over the patients who share a code."""
+    return np.array([np.bincount(code, row) for row in values])
+
+
 def weighted_sum(values: Array, weight: Array) -> Array:
     """`np.vecdot` over the patients, in runs, which lose less to rounding."""
-    if values.shape[-1] < 2 * _LONG_RUN:
+    if values.shape[-1] < _UNSPLIT:
         return np.vecdot(values, weight)
     (values, last_values), (weight, last_weight) = _runs(values, _RUN), _runs(weight, _RUN)
     return np.vecdot(values, weight).sum(axis=-1) + np.vecdot(last_values, last_weight)
@@ -54,6 +60,33 @@ def _runs(values: Array, length: int) -> tuple[Array, Array]:
     runs = values.shape[-1] // length
     whole, rest = values[..., : runs * length], values[..., runs * length :]
     return whole.reshape(*values.shape[:-1], runs, length), rest
+
+
+class Odds:
+    """What follows from log-odds, which may be infinite, by one exponential.
+
+    `risk` is p. `total` is 1 + odds, or 1 / (1 - p), which keeps its precision where p rounds to 1.
+    """
+
+    def __init__(self, log_odds: Array) -> None:
+        odds = log_odds.clip(-np.inf, _SURE)
+        np.exp(odds, out=odds)
+        self.log_odds, self.total = log_odds, 1 + odds
+        self.risk = np.divide(odds, self.total, out=odds)
+
+    def log_total(self) -> Array:
+        """-log(1 - p)."""
+        found = np.log(self.total)
+        return np.maximum(found, self.log_odds, out=found)
+
+    def variance(self) -> Array:
+        """p (1 - p)."""
+        return self.risk / self.total
+
+    def log_chance(self, event: Array) -> Array:
+        """y log p + (1 - y) log(1 - p), for finite log-odds."""
+        found = self.log_total()
+        return np.subtract(event * self.log_odds, found, out=found)
 
 
 def log_one_plus_exp(negative: Array) -> Array:

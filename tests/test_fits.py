@@ -129,7 +129,7 @@ def test_a_likelihood_in_parts_equals_the_whole(kind):
     theta = rng.normal(0, 0.2, (4, family.size))
     whole, found = family.evaluate(theta), Penalised(family, 0.5).evaluate(theta)
     inverse = np.linalg.inv(whole.information())
-    assert found.value == pytest.approx(whole.value - np.linalg.slogdet(inverse)[1] / 2)
+    assert found.value == pytest.approx(whole.value() - np.linalg.slogdet(inverse)[1] / 2)
     assert found.gradient == pytest.approx(whole.score + whole.log_det_gradient(inverse) / 2)
     assert found.inverse == pytest.approx(inverse)
 

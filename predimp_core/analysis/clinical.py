@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from math import isfinite
-from typing import Any
-
-import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.comparison.cuts import at_cut, at_its_cut
-from predimp_core.comparison.estimates import IndexValue, index_measure, index_values
+from predimp_core.comparison.estimates import (
+    IndexValue,
+    at_thresholds,
+    further_values,
+)
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.wording import best, is_corrected, is_nil, risk_forecasts
 from predimp_core.curves.decision import decision_curve, default_thresholds
@@ -19,26 +20,15 @@ from predimp_core.curves.forecasts import tally
 from predimp_core.errors import PredimpError
 from predimp_core.indices.cohort import EVENTS, NONEVENTS
 from predimp_core.indices.forecast import RiskForecast
-from predimp_core.indices.index import Index
-from predimp_core.indices.net_benefit import benefit_of_treating
 from predimp_core.indices.nri import risk_category
+from predimp_core.indices.power import power_idi
+from predimp_core.indices.threshold import threshold_indices, threshold_measures
 from predimp_core.memo import remembered
+from predimp_core.resampling.experiment import Experiment
 from predimp_core.resampling.intervals import Estimate
 from predimp_core.text.phrases import sentences
 from predimp_core.text.rounding import fixed
 
-RATES = {
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "ppv": "Positive predictive value",
-    "npv": "Negative predictive value",
-}
-SHARES = {
-    "treated": "Classed as high risk",
-    "true_positives": "Events found",
-    "false_positives": "False alarms",
-    "net_benefit": "Net benefit",
-}
 COUNTED = ("treated", "true_positives", "false_positives")
 _CURVE_BETAS = (0.05, 0.2, 0.3, 0.4, 0.6, 0.8, 0.95)
 
@@ -121,7 +111,7 @@ def reclassification(result: Result, cutoffs: Sequence[float] | None = None) -> 
         raise PredimpError('A reclassification table needs "cutoffs", such as 0.1 and 0.2.')
     size = len(bounds) + 1
     cell = risk_category(old, bounds).astype(int) * size + risk_category(new, bounds)
-    counts = tally(old.cohort.event, cell, size**2, old.cohort.weight)[0].reshape(2, size, size)
+    counts = tally(old.cohort, cell, size**2)[0].reshape(2, size, size)
     if result.settings.robust:
         counts = counts * (result.n / counts.sum())
     return Reclassification(bounds, counts[EVENTS], counts[NONEVENTS])
@@ -130,17 +120,15 @@ def reclassification(result: Result, cutoffs: Sequence[float] | None = None) -> 
 def power_curve(result: Result) -> dict[float, IndexValue]:
     """Power-IDI at a grid of beta and at the result's own betas, in increasing order."""
     risk_forecasts(at_cut(result), "Power-IDI")
-    return dict(sorted((_power_grid(result) | _by_beta(result)).items()))
+    own = {beta: result.indices[power_idi(beta).key] for beta in result.settings.betas}
+    others = tuple(beta for beta in _CURVE_BETAS if beta not in own)
+    return dict(sorted((own | _power_at(result.experiment, others)).items()))
 
 
 @remembered
-def _power_grid(result: Result) -> dict[float, IndexValue]:
-    return _by_beta(result.rescored(betas=_CURVE_BETAS))
-
-
-def _by_beta(result: Result) -> dict[float, IndexValue]:
-    values = [value for key, value in result.indices.items() if key.startswith("power_idi")]
-    return dict(zip(result.settings.betas, values, strict=True))
+def _power_at(experiment: Experiment, betas: tuple[float, ...]) -> dict[float, IndexValue]:
+    indices = [power_idi(beta, [(each,) for each in betas]) for beta in betas]
+    return dict(zip(betas, further_values(experiment, indices).values(), strict=True))
 
 
 def _net_benefits(thresholds: Array, old: RiskForecast, new: RiskForecast) -> dict[str, Array]:
@@ -150,49 +138,14 @@ def _net_benefits(thresholds: Array, old: RiskForecast, new: RiskForecast) -> di
 
 @remembered
 def _classifications(result: Result, thresholds: tuple[float, ...]) -> tuple[Classification, ...]:
-    indices = [
-        Index(
-            key=f"{key}@{threshold}",
-            label=label,
-            meaning="",
-            measure=partial(_measure, key=key, threshold=threshold),
-            measure_bounds=None if key == "net_benefit" else (0, 1),
-        )
-        for threshold in thresholds
-        for key, label in (RATES | SHARES).items()
-    ]
-    _, resampled = result.experiment.run(index_measure(indices))
-    values, found = index_values(result.experiment, indices, resampled), []
+    values, found = at_thresholds(result.experiment, thresholds), []
     for threshold in thresholds:
-        measures = {key: values[f"{key}@{threshold}"] for key in RATES | SHARES}
-        old, new = (_measures(each, threshold) for each in risk_forecasts(result, "A threshold"))
+        measures = {key: values[index.key] for key, index in threshold_indices(threshold).items()}
+        old, new = (threshold_measures(x, threshold) for x in risk_forecasts(result, "A threshold"))
         counts = {key: (_count(old[key], result), _count(new[key], result)) for key in COUNTED}
         sentence = sentences(_as_counted(result, threshold, counts), _as_expected(result, measures))
         found.append(Classification(threshold, measures, sentence, counts))
     return tuple(found)
-
-
-def _measure(forecast: RiskForecast, key: str, threshold: float) -> Array:
-    return _measures(forecast, threshold)[key]
-
-
-@remembered
-def _measures(forecast: RiskForecast, threshold: float) -> dict[str, Any]:
-    cohort, high = forecast.cohort, forecast.at_least(threshold)
-    # Each side is summed by itself, so that an empty one is exactly zero.
-    above, below = cohort.class_means(high), cohort.class_means(~high)
-    treated, spared = above * cohort.share, below * cohort.share
-    with np.errstate(invalid="ignore"):
-        return {
-            "sensitivity": above[..., EVENTS],
-            "specificity": below[..., NONEVENTS],
-            "ppv": treated[..., EVENTS] / treated.sum(axis=-1),
-            "npv": spared[..., NONEVENTS] / spared.sum(axis=-1),
-            "treated": treated.sum(axis=-1),
-            "true_positives": treated[..., EVENTS],
-            "false_positives": treated[..., NONEVENTS],
-            "net_benefit": benefit_of_treating(treated, threshold),
-        }
 
 
 def _count(share: Array, result: Result) -> float:

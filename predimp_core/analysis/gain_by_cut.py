@@ -13,6 +13,7 @@ from predimp_core.errors import PredimpError
 from predimp_core.indices.index import Index, evaluate
 from predimp_core.indices.ordered import OrderedForecast, paired_cuts
 from predimp_core.memo import remembered
+from predimp_core.resampling.experiment import in_groups, of_group
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,7 @@ def gain_by_cut(result: Result) -> tuple[CutGain, ...]:
     indices = [result.indices[key].index for key in compared_keys([result.indices])]
     resampled, found = result.experiment.run(partial(_at_each, indices))[1], []
     for level, (cut, label) in enumerate(outcome.cuts.items(), 1):
-        prefix = f"{level}:"
-        own = {k.removeprefix(prefix): v for k, v in resampled.items() if k.startswith(prefix)}
-        values = index_values(at_cut(result, cut).experiment, indices, own)
+        values = index_values(at_cut(result, cut).experiment, indices, of_group(resampled, level))
         values |= {k: v.as_unstable() for k, v in values.items() if result.indices[k].unstable}
         found.append(CutGain(cut, label, int(outcome.counts[level:].sum()), values))
     return tuple(found)
@@ -44,8 +43,4 @@ def gain_by_cut(result: Result) -> tuple[CutGain, ...]:
 def _at_each(
     indices: Sequence[Index], old: OrderedForecast, new: OrderedForecast
 ) -> dict[str, Array]:
-    return {
-        f"{level}:{key}": values
-        for level, pair in enumerate(paired_cuts(old, new), 1)
-        for key, values in evaluate(indices, *pair).items()
-    }
+    return in_groups(enumerate((evaluate(indices, *pair) for pair in paired_cuts(old, new)), 1))

@@ -19,6 +19,7 @@ from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import Forecast
 from predimp_core.indices.index import Index, evaluate
 from predimp_core.memo import remembered
+from predimp_core.resampling.experiment import in_groups, of_group
 from predimp_core.text.phrases import number_text, quoted
 
 MOST_GROUPS = 30
@@ -68,14 +69,14 @@ def _subgroups(result: Result, name: str) -> tuple[Subgroup, ...]:
         for at, (_, rows) in enumerate(groups)
         if counts[at][result.outcome.essential_classes].all()
     }
-    resampled = experiment.run(partial(_in_each, indices, scorable))[1] if scorable else {}
+    measure = partial(_in_each, indices, scorable)
+    resampled = experiment.run(measure, groups=len(scorable))[1] if scorable else {}
     found = []
     for at, (label, rows) in enumerate(groups):
         values = {}
         if at in scorable:
-            prefix = f"{at}:"
-            own = {k.removeprefix(prefix): v for k, v in resampled.items() if k.startswith(prefix)}
-            values = index_values(experiment, indices, own, partial(_within, indices, scorable[at]))
+            within = partial(_within, indices, scorable[at])
+            values = index_values(experiment, indices, of_group(resampled, at), within)
             if result.indices["odds_idi"].unstable:
                 values["odds_idi"] = values["odds_idi"].as_unstable()
         found.append(Subgroup(label, len(rows), tuple(counts[at].tolist()), values))
@@ -122,17 +123,15 @@ def _groups(column: Column) -> list[tuple[str, Array]]:
 def _in_each(
     indices: Sequence[Index], groups: Mapping[int, Array], old: Forecast, new: Forecast
 ) -> dict[str, Array]:
-    return {
-        f"{at}:{key}": values
-        for at, rows in groups.items()
-        for key, values in _within(indices, rows, old, new).items()
-    }
+    return in_groups((at, _within(indices, rows, old, new)) for at, rows in groups.items())
 
 
 def _within(indices: Sequence[Index], rows: Array, *both: Forecast) -> dict[str, Array]:
-    whole = both[0].cohort
+    def own(values: Array) -> Array:
+        return values.take(rows, axis=-1, mode="wrap")
+
     # A resample may hold none of the group's events; what needs them is then NaN.
     with np.errstate(invalid="ignore", divide="ignore"):
-        cohort = whole.changed(lambda x: Cohort(x.member[:, rows], x.weight.take(rows, axis=-1)))
-        old, new = (type(each)(cohort, each.log_odds.take(rows, axis=-1)) for each in both)
+        cohort = both[0].cohort.changed(lambda whole: Cohort(own(whole.member), own(whole.weight)))
+        old, new = (type(each)(cohort, own(each.log_odds)) for each in both)
         return evaluate(indices, old, new)

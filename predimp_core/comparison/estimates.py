@@ -10,6 +10,9 @@ import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.indices.index import Index, evaluate
+from predimp_core.indices.net_benefit import net_benefit_at
+from predimp_core.indices.threshold import threshold_indices
+from predimp_core.memo import remembered
 from predimp_core.resampling.experiment import Experiment, Measure
 from predimp_core.resampling.intervals import Estimate
 
@@ -79,6 +82,26 @@ def index_values(
         value = IndexValue(**vars(gain), index=index, old=old, new=new)
         values[index.key] = value.as_unstable() if ruled(index, index.key) else value
     return values
+
+
+def further_values(experiment: Experiment, indices: Sequence[Index]) -> dict[str, IndexValue]:
+    """From the same resamples and fits."""
+    if not indices:
+        return {}
+    return index_values(experiment, indices, experiment.run(index_measure(indices))[1])
+
+
+def at_thresholds(experiment: Experiment, thresholds: Sequence[float]) -> Mapping[str, IndexValue]:
+    """Net benefit and the `threshold_indices`, which are wanted together and so share one pass."""
+    known = _at_earlier_thresholds(experiment)
+    wanted = (x for at in thresholds for x in (net_benefit_at(at), *threshold_indices(at).values()))
+    known |= further_values(experiment, [index for index in wanted if index.key not in known])
+    return known
+
+
+@remembered
+def _at_earlier_thresholds(experiment: Experiment) -> dict[str, IndexValue]:
+    return {}
 
 
 def _possible_gains(

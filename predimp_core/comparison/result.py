@@ -10,7 +10,12 @@ import pandas as pd
 from predimp_core.comparison.attack import Attack, attack
 from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.effects import Coefficient
-from predimp_core.comparison.estimates import IndexValue, Value, index_measure, index_values
+from predimp_core.comparison.estimates import (
+    IndexValue,
+    Value,
+    at_thresholds,
+    further_values,
+)
 from predimp_core.comparison.fitting import FittedModel
 from predimp_core.comparison.imputing import Stacked, as_recorded
 from predimp_core.comparison.sampled import size_text
@@ -22,6 +27,7 @@ from predimp_core.data.table import Table
 from predimp_core.errors import Caution, PredimpError
 from predimp_core.indices.auc import DeLongTest
 from predimp_core.indices.forecast import Forecast
+from predimp_core.indices.net_benefit import net_benefit_at
 from predimp_core.memo import Memo
 from predimp_core.models.model import RatioTest
 from predimp_core.outcomes.outcome import Outcome
@@ -185,9 +191,12 @@ class Result:
             if index.key in self.indices
             and not (index.key.startswith("nri_categorical") and cutoffs is not None)
         }
-        if missing := [index for index in settings.indices if index.key not in known]:
-            _, resampled = self.experiment.run(index_measure(missing))
-            known |= index_values(self.experiment, missing, resampled)
+        missing = {index.key: index for index in settings.indices if index.key not in known}
+        new = [at for at in settings.thresholds if net_benefit_at(at).key in missing]
+        known = {**at_thresholds(self.experiment, new), **known}
+        known |= further_values(
+            self.experiment, [x for x in missing.values() if x.key not in known]
+        )
         indices = {index.key: known[index.key] for index in settings.indices}
         return replace(self, settings=settings, indices=indices)
 

@@ -38,8 +38,7 @@ def binned(forecast: RiskForecast) -> tuple[Array, Array]:
     place = log_odds.clip(-_BINNED_REACH, _BINNED_REACH)
     place -= place.min(axis=-1, keepdims=True)
     place *= (BINS - 0.01) / (place.max(axis=-1, keepdims=True) + _CONSTANT)
-    weights = cohort.weight, cohort.weight * log_odds
-    weight, total = tally(cohort.event, place.astype(np.intp), BINS, *weights)
+    weight, total = tally(cohort, place, BINS, log_odds)
     return total / np.where(weight > 0, weight, 1), weight
 
 
@@ -154,8 +153,7 @@ def calibration_groups(forecast: RiskForecast) -> tuple[Array, Array]:
     forecast = scored_patients(forecast)
     cohort = forecast.cohort
     group = risk_groups(forecast.risk(), 10 if _rarer_count(forecast) >= 50 else 5, cohort.weight)
-    weights = cohort.weight, cohort.weight * forecast.risk()
-    weight, expected = tally(cohort.event, group, group.max() + 1, *weights)
+    weight, expected = tally(cohort, group, group.max() + 1, forecast.risk())
     return expected.sum(axis=0) / weight.sum(axis=0), weight[EVENTS] / weight.sum(axis=0)
 
 

@@ -30,7 +30,7 @@ def decision_curve(forecast: RiskForecast, thresholds: Array) -> Array:
     """The net benefit (..., thresholds) at increasing thresholds."""
     cohort = forecast.cohort
     reached = _reached(forecast, thresholds)
-    (between,) = tally(cohort.event, reached, len(thresholds) + 1, cohort.weight)
+    (between,) = tally(cohort, reached, len(thresholds) + 1)
     treated = between[..., :0:-1].cumsum(axis=-1)[..., ::-1].mT
     return benefit_of_treating(treated / cohort.class_total.sum(-1)[..., None, None], thresholds)
 
@@ -45,9 +45,11 @@ def _reached(forecast: RiskForecast, thresholds: Array) -> Array:
     cells = int((edges[-1] - edges[0]) / width) + 2
     # Half a cell of slack allows for rounding.
     passed = np.searchsorted(edges, edges[0] + width * (np.arange(cells) - 0.5))
-    cell = ((log_odds - edges[0]) / width).clip(0, cells - 1).astype(np.intp)
-    passed = np.minimum(passed, len(edges) - 1)
-    return passed.take(cell) + (log_odds >= edges[passed].take(cell))
+    passed = np.minimum(passed, len(edges) - 1).astype(np.int16)
+    place = log_odds - edges[0]
+    place /= width
+    cell = place.clip(0, cells - 1, out=place).astype(np.intp)
+    return passed.take(cell, mode="wrap") + (log_odds >= edges[passed].take(cell, mode="wrap"))
 
 
 def treat_all(cohort: Cohort, thresholds: Array) -> Array:

@@ -1,6 +1,9 @@
 """Forecasts in the forms that curves are drawn from."""
 
+from math import prod
+
 import numpy as np
+from scipy.sparse import csc_array
 
 from predimp_core.arrays import Array
 from predimp_core.indices.cohort import Cohort
@@ -31,20 +34,26 @@ def scored_patients(forecast: RiskForecast) -> RiskForecast:
     return RiskForecast(cohort, forecast.log_odds.ravel()[kept])
 
 
-def tally(event: Array, category: Array, size: int, *weights: Array) -> list[Array]:
-    """Each weight (..., n) summed by class and by category (..., n): (..., 2, size).
+def tally(cohort: Cohort, category: Array, size: int, *values: Array) -> list[Array]:
+    """The weight (..., 2, size) in each class and category, then the weighted sum of each value.
 
-    The weights may have further leading axes.
+    `category` (..., n) runs from 0 to below `size`, and is rounded down.
     """
-    shape = np.broadcast_shapes(category.shape, event.shape)
-    cells = 2 * size * int(np.prod(shape[:-1]))
-    cell = category + np.arange(0, cells, 2 * size).reshape(*shape[:-1], 1)
-    cell += size * event
+    cell = category.astype(np.int32)
+    rows, patients = cell.shape[:-1], np.arange(cell.size + 1, dtype=np.int32)
+    cells = 2 * size * prod(rows)
+    cell += np.arange(0, cells, 2 * size, dtype=np.int32).reshape(*rows, 1)
+    cell += np.int32(size) * cohort.event
+    # Unlike `bincount`, a sparse product lets other threads work.
+    matrices = [
+        csc_array((each.ravel(), cell.ravel(), patients), shape=(cells, cell.size), dtype=float)
+        for each in (np.ones(cell.shape), *values)
+    ]
 
-    def summed(weight: Array) -> Array:
-        whole = np.broadcast_shapes(shape, weight.shape)
-        rows = np.broadcast_to(weight, whole).reshape(-1, cell.size)
-        totals = np.array([np.bincount(cell.ravel(), row, cells) for row in rows])
-        return totals.reshape(*whole[:-1], 2, size)
+    def sums(scored: Cohort) -> Array:
+        shape = np.broadcast_shapes(cell.shape, scored.weight.shape)
+        weight = np.broadcast_to(scored.weight, shape).astype(float, order="C")
+        found = [(matrix @ weight.reshape(-1, cell.size).T).T for matrix in matrices]
+        return np.stack([each.reshape(*shape[:-1], 2, size) for each in found], axis=-1)
 
-    return [summed(weight) for weight in weights]
+    return list(np.moveaxis(cohort.each(sums), -1, 0))

@@ -62,7 +62,8 @@ def nonlinear_terms(values: np.ndarray, knots: tuple[float, ...]) -> list[np.nda
     span, gap = last - knots[0], last - before_last
 
     def cube(knot: float) -> np.ndarray:
-        return span * (np.maximum(values - knot, 0) / span) ** 3
+        beyond = np.maximum(values - knot, 0) / span
+        return span * beyond * beyond * beyond
 
     return [
         cube(knot) - (cube(before_last) * (last - knot) - cube(last) * (before_last - knot)) / gap

@@ -18,20 +18,17 @@ def auc(forecast: Forecast) -> Array:
 
     With M classes it is the mean over ordered pairs of classes (Hand and Till, 2001).
     """
-    cohort = forecast.cohort
-    areas = [
-        cohort.each(partial(_area, Standings(Ranking(score, forecast.resolution), chosen)))
-        for own, score in forecast.against_rest().items()
-        for chosen in [cohort.member[..., own, :]]
-    ]
+    cohort, areas = forecast.cohort, []
+    for own, score in forecast.against_rest().items():
+        standings = Standings(Ranking(score, forecast.resolution), cohort.member[..., own, :])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            areas.append(cohort.each(partial(_area, standings)))
     return np.where(cohort.has_every_class, sum(areas) / len(areas), np.nan)
 
 
 def _area(standings: Standings, cohort: Cohort) -> Array:
     """One class against the others, which count equally."""
-    if cohort.classes == 2:
-        return standings.wins(cohort.weight) / cohort.class_total.prod(axis=-1)
-    return standings.wins(cohort.share_of_class()) / (cohort.classes - 1)
+    return standings.outscoring(cohort.weight if cohort.classes == 2 else cohort.share_of_class())
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,10 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, Odds
 from predimp_core.indices.cohort import EVENTS, Cohort
 from predimp_core.memo import Memo, remembered
 from predimp_core.models.multinomial import log_probabilities
-
-_SURE = 80  # log-odds whose risk rounds to 1 in any precision, and whose odds overflow in none
 
 
 def over_classes(values: Array) -> Array:
@@ -85,19 +83,14 @@ class RiskForecast(Forecast):
         return (self.log_odds * -self.sign())[..., None, :]
 
     def log_q(self) -> Array:
-        surprise = np.log(self._inverse_q_and_miss()[0])
-        np.maximum(surprise, self.log_odds_against()[..., 0, :], out=surprise)
-        return np.negative(surprise, out=surprise)
+        return -self._against().log_total()
 
     def others(self) -> Array:
-        return self._inverse_q_and_miss()[1][..., None, :]
+        return self._against().risk[..., None, :]
 
     @remembered
-    def _inverse_q_and_miss(self) -> tuple[Array, Array]:
-        odds = self.log_odds_against()[..., 0, :].clip(-np.inf, _SURE)
-        np.exp(odds, out=odds)
-        inverse = 1 + odds
-        return inverse, np.divide(odds, inverse, out=odds)
+    def _against(self) -> Odds:
+        return Odds(self.log_odds_against()[..., 0, :])
 
     @remembered
     def risk(self) -> Array:

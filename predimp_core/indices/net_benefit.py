@@ -6,6 +6,7 @@ from predimp_core.arrays import Array
 from predimp_core.indices.cohort import EVENTS, NONEVENTS
 from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.index import Index
+from predimp_core.memo import remembered
 
 
 def benefit_of_treating(treated: Array, threshold: float | Array) -> Array:
@@ -16,10 +17,15 @@ def benefit_of_treating(treated: Array, threshold: float | Array) -> Array:
     return treated[..., EVENTS] - treated[..., NONEVENTS] * threshold / (1 - threshold)
 
 
+@remembered
+def share_treated(forecast: RiskForecast, threshold: float) -> Array:
+    """The share (..., 2) of each class whose risk is at least the threshold."""
+    return forecast.cohort.class_means(forecast.at_least(threshold))
+
+
 def net_benefit(forecast: RiskForecast, threshold: float) -> Array:
-    """The benefit of treating everybody whose risk is at least the threshold."""
-    cohort = forecast.cohort
-    treated = cohort.class_means(forecast.at_least(threshold)) * cohort.share
+    """The benefit of treating those."""
+    treated = share_treated(forecast, threshold) * forecast.cohort.share
     return benefit_of_treating(treated, threshold)
 
 

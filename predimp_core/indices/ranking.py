@@ -41,8 +41,7 @@ class Standings:
         self.ranks = np.flatnonzero(in_order)
         tie = ranking.tie_number.take(self.ranks).astype(np.intp)
         self.lower, self.upper = ranking.tie_start.take(tie - 1), ranking.tie_start.take(tie)
-        self.row_start = self.positions[: -1 : self.shape[-1]]
-        self.first_of_row = np.searchsorted(self.ranks, self.row_start)
+        self.first_of_row = np.searchsorted(self.ranks, self.positions[: -1 : self.shape[-1]])
 
     @property
     def patients(self) -> Array:
@@ -53,22 +52,24 @@ class Standings:
         """For each of `patients`, the weight that scores lower, ties counting a half."""
         running, unit = self._running_total(weight)
         per_row = np.diff(self.first_of_row, append=len(self.ranks))
-        before = running.take(self.row_start, axis=-1).repeat(per_row, axis=-1)
+        before = running[:, : -1 : self.shape[-1]].repeat(per_row, axis=-1)
         return (self._twice_below(running) - 2 * before) * (unit / 2)
 
-    def wins(self, weight: Array) -> Array:
-        """For each row, the weight of the pairs in which a chosen patient outscores another one.
+    def outscoring(self, weight: Array) -> Array:
+        """For each row, the chance that a chosen patient outscores one of the others.
 
         Each row must have a chosen patient.
         """
-        running, unit = self._running_total(weight)
+        running = self._running_total(weight)[0]
         own = running.take(self.ranks + 1, axis=-1) - running.take(self.ranks, axis=-1)
-        total = np.add.reduceat(own, self.first_of_row, axis=-1).astype(float)
-        pairs = np.multiply(own, self._twice_below(running), dtype=float)
-        twice = np.add.reduceat(pairs, self.first_of_row, axis=-1)
-        # That counted the earlier rows, and the pairs of two chosen patients.
-        twice -= total * (2.0 * running.take(self.row_start, axis=-1) + total)
-        return twice.reshape(np.broadcast_shapes(weight.shape, self.shape)[:-1]) * (unit**2 / 2)
+        bounds = running[:, :: self.shape[-1]]
+        chosen = np.add.reduceat(own, self.first_of_row, axis=-1)
+        others = np.diff(bounds) - chosen
+        twice = np.multiply(own, self._twice_below(running), dtype=float)
+        mean_below = np.add.reduceat(twice, self.first_of_row, axis=-1) / (2 * chosen)
+        # That counts the earlier rows, and half of the chosen themselves.
+        chance = (mean_below - bounds[:, :-1] - chosen / 2) / others
+        return chance.reshape(np.broadcast_shapes(weight.shape, self.shape)[:-1])
 
     def _twice_below(self, running: Array) -> Array:
         twice = running.take(self.lower, axis=-1)

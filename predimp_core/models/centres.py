@@ -9,12 +9,11 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.special import expit, logit
 
-from predimp_core.arrays import Array, precision
+from predimp_core.arrays import Array, Odds, precision
 from predimp_core.models.basis import Basis
 from predimp_core.models.cox import Cox
 from predimp_core.models.family import Family, Likelihood
 from predimp_core.models.groups import Groups
-from predimp_core.models.logistic import per_patient
 from predimp_core.models.model import Inference, Model, RatioTest, Refits
 from predimp_core.models.timeline import Timeline
 
@@ -84,9 +83,8 @@ class WithinLogistic(Family):
 
     def evaluate(self, theta: Array) -> Likelihood:
         basis, centres, (weight, events) = self.basis, self.centres, self.with_prior()
-        columns, side = basis.cast(theta.dtype)[1:], events / weight - 0.5
-        log_chance, above_half, unit_variance = per_patient(self.fitted(theta), side)
-        variance = weight * unit_variance
+        columns, odds = basis.cast(theta.dtype)[1:], Odds(self.fitted(theta))
+        variance = weight * odds.variance()
         totals = centres.sum(variance)[:, None] + 1e-20
         means = cache(lambda: centres.weighted_sums(variance, columns) / totals)
 
@@ -97,12 +95,12 @@ class WithinLogistic(Family):
             length += centres.spread((means() * pulled).sum(axis=1))
             for j, column in enumerate(columns):
                 length -= column * centres.spread(2 * pulled[:, j])
-            pull = -2 * length * variance * above_half
+            pull = length * variance * (1 - 2 * odds.risk)
             return basis.project(pull)[:, 1:] - np.matvec(means(), centres.sum(pull))
 
         return Likelihood(
-            value=np.vecdot(log_chance, weight),
-            score=basis.project(weight * (side - above_half))[:, 1:],
+            value=lambda: np.vecdot(odds.log_chance(events / weight), weight),
+            score=basis.project(events - weight * odds.risk)[:, 1:],
             information=lambda: basis.gram(variance)[:, 1:, 1:] - (totals * means()) @ means().mT,
             log_det_gradient=log_det_gradient,
         )

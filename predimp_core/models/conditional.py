@@ -54,7 +54,7 @@ class Conditional(Family):
             return basis.project(expected * length)[:, 1:]
 
         return Likelihood(
-            value=np.vecdot(observed, log_chance),
+            value=lambda: np.vecdot(observed, log_chance),
             score=basis.project(observed - expected)[:, 1:],
             information=information,
             log_det_gradient=log_det_gradient,

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtrc
 
-from predimp_core.arrays import Array, take_batch
+from predimp_core.arrays import Array, sums_by, take_batch
 from predimp_core.models.family import Family, Likelihood
 from predimp_core.models.risk_sets import RiskSets
 from predimp_core.models.timeline import Timeline
@@ -49,7 +49,10 @@ class Cox(Family):
         step = sets.weigh(share)  # of the cumulative baseline hazard
         expected = hazard * sets.spread(step)
         observed = self.weight * self.event
-        log_share = np.log(np.where(sets.used, share, 1))
+
+        def value() -> Array:
+            log_share = np.log(np.where(sets.used, share, 1))
+            return np.vecdot(observed, log_hazard) + sets.weigh(log_share).sum(axis=1)
 
         def log_det_gradient(inverse: Array) -> Array:
             # The sum over risk sets of E[(x - m) (x - m)'V(x - m)], m being the set's mean.
@@ -64,7 +67,7 @@ class Cox(Family):
             return basis.project(per_patient)[:, 1:] + np.matvec(means(), sets.weigh(per_set))
 
         return Likelihood(
-            value=np.vecdot(observed, log_hazard) + sets.weigh(log_share).sum(axis=1),
+            value=value,
             score=basis.project(observed - expected)[:, 1:],
             information=lambda: basis.gram(expected)[:, 1:, 1:] - sets.weigh(means()) @ means().mT,
             log_det_gradient=log_det_gradient,
@@ -116,7 +119,7 @@ class Cox(Family):
         seen = np.vstack([sets.spread(step * mean) for mean in means])
         residuals = hazard * (seen - columns * sets.spread(step))
         _, tie, tied = np.unique(sets.moment[0], return_inverse=True, return_counts=True)
-        of_tie = np.array([np.bincount(tie, mean) for mean in means]) / tied
+        of_tie = sums_by(tie, means) / tied
         residuals[:, self.event] += self.weight[:, self.event] * (
             columns[:, self.event] - of_tie[:, tie]
         )

@@ -19,11 +19,11 @@ MANY_PATIENTS = 20_000
 class Likelihood(NamedTuple):
     """A batch of log-likelihoods at given parameters.
 
-    `information` is computed only if it is called. `log_det_gradient` takes its inverse V and
-    returns tr(V dI/dtheta) for each parameter, which is the gradient of log det I.
+    Only the score is computed before it is asked for. `log_det_gradient` takes the inverse V of the
+    information I, and returns tr(V dI/dtheta) for each parameter: the gradient of log det I.
     """
 
-    value: Array
+    value: Callable[[], Array]
     score: Array
     information: Callable[[], Array]
     log_det_gradient: Callable[[Array], Array]
@@ -116,12 +116,15 @@ class Penalised:
         it fills the null space and so changes log det I by a constant only.
     ridge : ndarray, shape (batch, k, k)
         A P that stays out of log det I.
+    valued
+        False leaves out the values, which a search that starts near its peak can do without.
     """
 
     family: Family
     tau: float = 0.0
     pinned: Array | None = None
     ridge: Array | None = None
+    valued: bool = True
 
     @property
     def exact_curvature(self) -> bool:
@@ -142,7 +145,9 @@ class Penalised:
         value, gradient, log_det_gradients = np.zeros(1), np.zeros(1), []
         for part in self.family.parts():
             likelihood = part.evaluate(theta.astype(precision))
-            value, gradient = value + likelihood.value, gradient + likelihood.score
+            gradient = gradient + likelihood.score
+            if self.valued:
+                value = value + likelihood.value()
             information = information + likelihood.information()
             if self.tau:
                 log_det_gradients.append(likelihood.log_det_gradient)
@@ -150,17 +155,18 @@ class Penalised:
             information = information + self.pinned
         curvature = information if self.ridge is None else information + self.ridge
         inverse = np.linalg.inv(curvature)
-        if self.tau:
+        if self.tau and self.valued:
             sign, log_det = np.linalg.slogdet(information)
-            covariance = inverse if self.ridge is None else np.linalg.inv(information)
             value = np.where(sign > 0, value + self.tau * log_det, -np.inf)
+        if self.tau:
+            covariance = inverse if self.ridge is None else np.linalg.inv(information)
             for log_det_gradient in log_det_gradients:
                 gradient += self.tau * log_det_gradient(covariance.astype(precision))
         for penalty in (self.pinned, self.ridge):
             if penalty is not None:
                 pull = np.matvec(penalty, theta)
                 value, gradient = value - np.vecdot(theta, pull) / 2, gradient - pull
-        return Point(value, gradient, inverse, 16 * np.finfo(precision).eps)
+        return _point(value if self.valued else None, gradient, inverse, precision)
 
 
 @dataclass(frozen=True)
@@ -175,6 +181,7 @@ class Linearised:
     inverse: Array
     penalty_gradient: Array
     exact_curvature: bool = False
+    valued: bool = True
 
     def take(self, rows: Array) -> Self:
         return replace(self, family=self.family.take(rows))
@@ -184,9 +191,17 @@ class Linearised:
         value, gradient = theta @ self.penalty_gradient, self.penalty_gradient
         for part in self.family.parts():
             likelihood = part.evaluate(theta.astype(precision))
-            value, gradient = value + likelihood.value, gradient + likelihood.score
-        inverse = np.broadcast_to(self.inverse, (len(value), *self.inverse.shape))
-        return Point(value, gradient, inverse, 16 * np.finfo(precision).eps)
+            gradient = gradient + likelihood.score
+            if self.valued:
+                value = value + likelihood.value()
+        inverse = np.broadcast_to(self.inverse, (len(gradient), *self.inverse.shape))
+        return _point(value if self.valued else None, gradient, inverse, precision)
+
+
+def _point(value: Array | None, gradient: Array, inverse: Array, precision: np.dtype) -> Point:
+    if value is None:
+        return Point(np.zeros(len(gradient)), gradient, inverse, np.inf)
+    return Point(value, gradient, inverse, 16 * np.finfo(precision).eps)
 
 
 def pin_unidentified(family: Family) -> tuple[Array, Array]:

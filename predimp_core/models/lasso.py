@@ -111,7 +111,7 @@ class _Proximal:
         length = np.vecdot(step, step)
         curvature = np.where(length > 0, np.vecdot(step, np.matvec(information, step)) / length, 1)
         return Point(
-            value - np.vecdot(self.threshold, np.abs(theta)),
+            value() - np.vecdot(self.threshold, np.abs(theta)),
             step * curvature[:, None],
             identity / curvature[:, None, None],
             16 * np.finfo(float).eps,

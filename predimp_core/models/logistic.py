@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from predimp_core.arrays import Array, take_batch, weighted_sum
+from predimp_core.arrays import Array, Odds, take_batch, weighted_sum
 from predimp_core.models.family import Family, Likelihood, Penalised, pin_unidentified
 
 
@@ -21,17 +21,19 @@ class Logistic(Family):
         return replace(super().take(rows), event=take_batch(self.event, rows))
 
     def evaluate(self, theta: Array) -> Likelihood:
-        side = np.subtract(self.event, 0.5, dtype=theta.dtype)
-        log_chance, above_half, unit_variance = per_patient(self.basis.predict(theta), side)
-        variance = self.weight * unit_variance
+        event, odds = self.event.astype(theta.dtype), Odds(self.basis.predict(theta))
+        risk, variance = odds.risk, self.weight * odds.variance()
 
         def log_det_gradient(inverse: Array) -> Array:
             # X' h (1 - 2p), with h the hat values.
-            return -2 * self.basis.project(self.basis.quadratic(inverse) * variance * above_half)
+            pull = self.basis.quadratic(inverse)
+            pull *= variance
+            pull *= 0.5 - risk
+            return 2 * self.basis.project(pull)
 
         return Likelihood(
-            value=weighted_sum(log_chance, self.weight),
-            score=self.basis.project(self.weight * (side - above_half)),
+            value=lambda: weighted_sum(odds.log_chance(event), self.weight),
+            score=self.basis.project(self.weight * (event - risk)),
             information=lambda: self.basis.gram(variance),
             log_det_gradient=log_det_gradient,
         )
@@ -40,24 +42,11 @@ class Logistic(Family):
         return np.where(self.event, 1, -1)[:, None] * matrix
 
 
-def per_patient(log_odds: Array, side: Array | np.floating) -> tuple[Array, Array, Array]:
-    """y log p + (1 - y) log(1 - p), p - 1/2 and p (1 - p), where `side` is y - 1/2.
-
-    Working from exp(-|log-odds|) neither overflows nor loses a risk that is close to 1.
-    """
-    minus_size = -np.abs(log_odds)
-    lesser_odds = np.exp(minus_size)
-    greater_risk = 1 / (1 + lesser_odds)
-    log_chance = np.log(greater_risk) + (minus_size / 2 + log_odds * side)
-    return log_chance, np.tanh(log_odds / 2) / 2, lesser_odds * greater_risk * greater_risk
-
-
 def hat_values(family: Logistic, theta: Array) -> Array:
     """The diagonal (batch, n) of the hat matrix, summed over each patient's copies."""
     precision = family.weight.dtype
     inverse = Penalised(family).evaluate(theta).inverse.astype(precision)
-    smaller = np.exp(-np.abs(family.basis.predict(theta.astype(precision))))
-    variance = family.weight * smaller / (1 + smaller) ** 2
+    variance = family.weight * Odds(family.basis.predict(theta.astype(precision))).variance()
     hat = np.abs(family.basis.quadratic(inverse)) * variance
     # They sum to the rank. Where that is not full, only pinning gives an inverse to trust.
     if len(rows := np.flatnonzero(~(np.abs(hat.sum(axis=-1) - family.size) < 0.01))):
@@ -75,15 +64,13 @@ def intercept_shift(log_odds: Array, event: Array, weight: Array) -> Array:
     calibration in the large.
     """
     precision = log_odds.dtype
-    total = weight.sum(axis=-1)
-    wanted = np.vecdot(weight, np.subtract(2 * event, 1, dtype=precision))
+    events = weighted_sum(event.astype(precision), weight)
     shift, longest = np.zeros(1, precision), np.ones(1, precision)
     step = np.zeros(1, precision)
     for _ in range(200):
-        signed_risk = np.tanh((log_odds + shift[..., None]) / 2)  # 2 risk - 1
-        weighted = weight * signed_risk
-        slope = np.maximum(total - np.vecdot(weighted, signed_risk), 1e-20) / 2
-        newton = (wanted - weighted.sum(axis=-1)) / slope
+        odds = Odds(log_odds + shift[..., None] if shift.any() else log_odds)
+        slope = np.maximum(weighted_sum(odds.variance(), weight), 1e-20)
+        newton = (events - weighted_sum(odds.risk, weight)) / slope
         longest = np.where(newton * step < 0, longest / 2, longest * 1.2)
         step = np.clip(newton, -longest, longest)
         shift = shift + step

@@ -61,7 +61,7 @@ class Multinomial(Family):
             return basis.project(weighted_risk * d).reshape(batch, -1)
 
         return Likelihood(
-            value=np.vecdot(self.weight, (member * log_risk).sum(axis=1)),
+            value=lambda: np.vecdot(self.weight, (member * log_risk).sum(axis=1)),
             score=basis.project(self.weight[:, None] * (member[1:] - risk)).reshape(batch, -1),
             information=information,
             log_det_gradient=log_det_gradient,

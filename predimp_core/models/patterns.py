@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, sums_by
 from predimp_core.models.family import Family
 
 _WORTHWHILE = 4  # patients for each pattern
@@ -37,6 +37,6 @@ class Patterns:
         return replace(
             family,
             basis=replace(basis, columns=basis.columns[:, self.first], part_of=basis.patients),
-            weight=np.array([np.bincount(self.code, row) for row in family.weight]),
+            weight=sums_by(self.code, family.weight),
             **{name: getattr(family, name)[..., self.first] for name in family.outcomes},
         )

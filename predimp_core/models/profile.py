@@ -1,5 +1,7 @@
 """Intervals and tests from the profile of a likelihood, penalised or not."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.special import chdtrc
 
@@ -27,9 +29,7 @@ def profile_inference(
         starts += [_move(each, peak.inverse, unit, nothing) for each in (0 * peak.theta, *rivals)]
     at_zero = [_restricted(objective, start, unit[:, None]) for start in starts]
     if rivals is not None:
-        seeds = [np.tile(fit.theta, (2, 1)) for fit in at_zero]
-        for seed in (*seeds, *(np.broadcast_to(each, outward.shape) for each in rivals)):
-            inside = 2 * (peak.value - objective.evaluate(np.array(seed)).value) < Z_95**2
+        for seed, inside in _seeds(objective, peak, at_zero, rivals):
             if inside.any():
                 further = _distance_to_limit(objective, peak, outward[inside], seed[inside])
                 reach[inside] = np.fmax(reach[inside], further)
@@ -37,6 +37,23 @@ def profile_inference(
     chisq = 2 * (peak.value - np.max([fit.value for fit in at_zero], axis=0))
     estimate = directions @ peak.theta[0]
     return Inference(standard_error, estimate - below, estimate + above, chdtrc(1, chisq.clip(0)))
+
+
+def _seeds(
+    objective: Objective, peak: Peak, at_zero: list[Peak], rivals: Array
+) -> Iterator[tuple[Array, Array]]:
+    """Other points for each limit, and which of them are new and inside the confidence region."""
+    lowest, limits = peak.value - Z_95**2 / 2, 2 * len(at_zero[0].theta)
+    for at, fit in enumerate(at_zero):
+        wanted = fit.value > lowest
+        for earlier in at_zero[:at]:
+            wanted &= np.abs(fit.theta - earlier.theta).max(axis=1) > 1e-5
+        yield np.tile(fit.theta, (2, 1)), np.tile(wanted, 2)
+    for rival in rivals[:, None]:
+        yield (
+            rival.repeat(limits, axis=0),
+            (objective.evaluate(rival).value > lowest).repeat(limits),
+        )
 
 
 def _distance_to_limit(objective: Objective, peak: Peak, unit: Array, seed: Array) -> Array:

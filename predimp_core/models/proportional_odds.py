@@ -19,9 +19,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.linalg import block_diag
 
-from predimp_core.arrays import Array, weighted_sum
+from predimp_core.arrays import Array, Odds, weighted_sum
 from predimp_core.models.family import Family, Likelihood
-from predimp_core.models.logistic import per_patient
 
 _CERTAIN = 1e6  # the log-odds at the cuts that the lowest and the highest level lack
 
@@ -71,10 +70,11 @@ class ProportionalOdds(Family):
         shifts = np.hstack([certain, gaps @ spacing.T, -certain])
         # How each cut's intercept moves with each log gap: (batch, M - 1, M - 2).
         moves = spacing * gaps[:, None, :]
-        linear, half = basis.predict(theta[:, :terms]), theta.dtype.type(0.5)
-        log_below, risk_below, unit_below = per_patient(linear + shifts[:, :-1] @ member, half)
-        log_above, risk_above, unit_above = per_patient(linear + shifts[:, 1:] @ member, -half)
-        variance_below, variance_above = weight * unit_below, weight * unit_above
+        linear = basis.predict(theta[:, :terms])
+        # Those of missing the patient's own level, and of passing it.
+        short = Odds(-linear - shifts[:, :-1] @ member)
+        beyond = Odds(linear + shifts[:, 1:] @ member)
+        variance_below, variance_above = weight * short.variance(), weight * beyond.variance()
         neighbours = list(pairwise(map(np.flatnonzero, self.member)))
         between = weight @ member[1:-1].T
         gap_information = between * (gaps / (2 * np.sinh(gaps / 2))) ** 2
@@ -115,17 +115,19 @@ class ProportionalOdds(Family):
             stretched = np.vecdot(inverse[:, terms:], logistic_information()[:, terms:])
             narrowed = inverse.diagonal(axis1=1, axis2=2)[:, terms:] * gap_information
             return 2 * by_parameter(
-                -below * variance_below * risk_below,
-                -above * variance_above * risk_above,
+                below * variance_below * (short.risk - 0.5),
+                above * variance_above * (0.5 - beyond.risk),
                 stretched + narrowed * (1 - gaps / (2 * np.tanh(gaps / 2))),
             )
 
         return Likelihood(
-            value=weighted_sum(log_below + log_above, weight)
-            + np.vecdot(between, np.log(-np.expm1(-gaps))),
+            value=lambda: (
+                np.vecdot(between, np.log(-np.expm1(-gaps)))
+                - weighted_sum(short.log_total() + beyond.log_total(), weight)
+            ),
             score=by_parameter(
-                weight * (half - risk_below),
-                weight * (-half - risk_above),
+                weight * short.risk,
+                -weight * beyond.risk,
                 between * gaps / np.expm1(gaps),
             ),
             information=information,

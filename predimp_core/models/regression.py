@@ -100,6 +100,7 @@ class Regression:
             self._is_plausible,
             lambda rows: self.fit_carefully(family.take(rows).precise()),
             foreseen=self._converges_evenly(),
+            penalty_gradient=self._linearised().penalty_gradient,
         )
 
     def fit_carefully(self, family: Family) -> Refits:

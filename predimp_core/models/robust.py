@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import null_space
 from scipy.special import chdtrc, chdtri, fdtrc, stdtr, stdtrit
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, sums_by
 from predimp_core.models.flic import Flic
 from predimp_core.models.model import Inference, RatioTest, Refits
 from predimp_core.models.pooled import Pooled, to_terms
@@ -75,7 +75,7 @@ class Robust:
     def _by_patient(self, values: Array) -> Array:
         if (clusters := self.fit.family.clusters) is None:
             return values
-        return np.array([np.bincount(clusters, row) for row in values])
+        return sums_by(clusters, values)
 
     def _design_effect(self, added: Array) -> float:
         """Moulton's factor, from how alike a patient's rows are in outcome and in added terms."""

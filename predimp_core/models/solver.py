@@ -15,7 +15,10 @@ _MARGIN = 4
 
 
 class Point(NamedTuple):
-    """Values, gradients and inverse curvatures of a batch, and the values' relative precision."""
+    """Values, gradients and inverse curvatures of a batch, and the values' relative precision.
+
+    That is infinite if the values were left out.
+    """
 
     value: Array
     gradient: Array
@@ -58,6 +61,7 @@ def maximise(
     iterations: int = 200,
     held: Array | None = None,
     foreseen: bool = False,
+    rough: Point | None = None,
 ) -> Peak:
     """Newton's method with step shortening, and BFGS updates where the curvature is inexact.
 
@@ -71,10 +75,12 @@ def maximise(
     foreseen
         Also stop where the steps shrink so fast that the next would be far inside the tolerance.
         That saves the evaluation which would only confirm it.
+    rough
+        Stands in for the objective at the start. It only decides the first step.
     """
     # A trial step may overflow; its value is then not an improvement, and the step is shortened.
     with np.errstate(all="ignore"):
-        value, gradient, inverse, precision = objective.evaluate(start)
+        value, gradient, inverse, precision = rough or objective.evaluate(start)
         theta, guide = np.broadcast_to(start, gradient.shape), inverse
         batch = len(theta)
         shapes = (theta, value, gradient, inverse, value)
@@ -86,6 +92,8 @@ def maximise(
             checkpoint()
             step, remaining = _newton_step(guide, gradient, None if held is None else held[active])
             decrement = np.abs(np.vecdot(step, gradient - remaining))
+            if rough and not iteration:
+                decrement = np.maximum(decrement, _NEAR)
             shrinking = np.fmin(1, _MARGIN * decrement / before[active]) if foreseen else 1
             left = np.where(decrement < _NEAR, decrement * shrinking, decrement)
             before[active] = decrement
@@ -118,7 +126,10 @@ def maximise(
                 trial_guide = _bfgs(
                     np.where(near, guide, trial.inverse), step, gradient - trial.gradient, near
                 )
-            better = trial.value >= value - precision * (np.abs(value) + 1e3 * theta.shape[-1])
+            if precision == np.inf:  # the mean of the slopes at its ends says if a step rose
+                better = np.vecdot(step, gradient + trial.gradient) >= 0
+            else:
+                better = trial.value >= value - precision * (np.abs(value) + 1e3 * theta.shape[-1])
             # So small a gain is lost in the rounding of a sum over many patients.
             better |= (decrement < 1e-7) & np.isfinite(trial.value)
             reach = np.where(better, np.minimum(1, 4 * reach), reach / 4)

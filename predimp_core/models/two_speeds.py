@@ -6,27 +6,33 @@ from dataclasses import replace
 import numpy as np
 
 from predimp_core.arrays import Array
-from predimp_core.models.family import Family, Penalised
+from predimp_core.models.family import Family, Linearised, Penalised
 from predimp_core.models.model import Refits
-from predimp_core.models.solver import Objective, Peak, maximise
+from predimp_core.models.solver import Peak, maximise
 
 FIRTH = 0.5
 CAREFUL = 1e-10  # a squared step in standard errors, as every tolerance is
 
 
 def quick_then_careful(
-    quick: Objective,
+    quick: Penalised | Linearised,
     start: Array,
     tolerance: float,
     plausible: Callable[[Peak], Array],
     careful: Callable[[Array], Refits],
     foreseen: bool = False,
+    penalty_gradient: Array | None = None,
 ) -> Refits:
     """A few steps on `quick`, which is in single precision.
 
     `careful` gets the positions of the members that did not converge or are not `plausible`.
+    A `penalty_gradient` that all members nearly share at the start saves working out their own.
     """
-    peak = maximise(quick, start, tolerance, iterations=15, foreseen=foreseen)
+    quick, rough = replace(quick, valued=False), None
+    if isinstance(quick, Penalised) and quick.tau and penalty_gradient is not None:
+        rough = replace(quick, tau=0).evaluate(start)
+        rough = rough._replace(gradient=rough.gradient + penalty_gradient)
+    peak = maximise(quick, start, tolerance, iterations=15, foreseen=foreseen, rough=rough)
     fits = Refits(peak.theta, *np.zeros((3, len(peak.theta)), bool))
     if len(awkward := np.flatnonzero(~((peak.decrement < tolerance) & plausible(peak)))):
         for name, values in vars(careful(awkward)).items():

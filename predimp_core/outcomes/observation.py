@@ -202,6 +202,6 @@ class _Refit:
             self.family.evaluate(theta.astype(precision)),
             np.matvec(self.ridge, theta),
         )
-        value = likelihood.value - np.vecdot(theta, pull) / 2
+        value = likelihood.value() - np.vecdot(theta, pull) / 2
         inverse = np.broadcast_to(self.inverse, (len(value), *self.inverse.shape))
         return Point(value, likelihood.score - pull, inverse, 16 * np.finfo(precision).eps)

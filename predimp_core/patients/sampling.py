@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 from scipy.special import pdtr
 
-from predimp_core.arrays import Array, chunks
+from predimp_core.arrays import Array, chunks, sums_by
 
 VERY_MANY = 50_000
 
@@ -40,6 +40,12 @@ class Sampling:
     def units(self, rows: int) -> int:
         """How many are drawn independently."""
         return rows if self.clusters is None else int(self.clusters.max()) + 1
+
+    def fewest_units(self, member: Array) -> int:
+        """How many of those the rarest of the classes (M, n) has."""
+        if self.clusters is None:
+            return int(member.sum(axis=1).min())
+        return min(len(np.unique(self.clusters[rows])) for rows in member)
 
     def weigh(self, copies: Array) -> Array:
         """Copies (..., n) times case weights, in the precision of the copies."""
@@ -79,7 +85,7 @@ def cluster_totals(values: Array, clusters: Array | None) -> Array:
     """For each row, the sum of the values (batch, n) over its cluster."""
     if clusters is None:
         return values
-    return np.array([np.bincount(clusters, row) for row in values], values.dtype)[:, clusters]
+    return sums_by(clusters, values).astype(values.dtype)[:, clusters]
 
 
 def design_effect(observed: Array, clusters: Array | None) -> float:
@@ -97,7 +103,7 @@ def variance_ratio(values: Array, clusters: Array | None) -> float:
     """The sum of squares of the clusters' totals, over that of the values (..., n) themselves."""
     if clusters is None:
         return 1
-    totals = np.array([np.bincount(clusters, row) for row in values])
+    totals = sums_by(clusters, values)
     return float((totals**2).sum() / (values**2).sum())
 
 

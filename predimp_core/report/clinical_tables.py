@@ -7,7 +7,6 @@ import numpy as np
 from predimp_core.analysis.calibration import calibration
 from predimp_core.analysis.clinical import (
     COUNTED,
-    RATES,
     classification,
     count_text,
     reclassification,
@@ -16,6 +15,7 @@ from predimp_core.comparison.estimates import Value
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.wording import best, estimate_note, is_corrected, is_nil
 from predimp_core.figures.theme import MODEL_LABELS
+from predimp_core.indices.threshold import RATES
 from predimp_core.report.table import INDENT, TextTable
 from predimp_core.report.tables import estimate_heading
 from predimp_core.text.phrases import sentences

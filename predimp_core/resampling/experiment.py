@@ -1,7 +1,7 @@
 """Score two models on the full data and in every resample."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -18,7 +18,7 @@ from predimp_core.resampling.intervals import Estimate, allowing_for
 from predimp_core.resampling.plans import Plan
 from predimp_core.resampling.procedures import Procedure
 from predimp_core.resampling.tasks import Progress, run_tasks
-from predimp_core.resampling.what_if import changed_cohorts, probing_cohorts
+from predimp_core.resampling.what_if import Changed, changed_cohorts, probing_cohorts
 from predimp_core.stopping import checkpoint
 
 Measure = Callable[[Any, Any], Mapping[str, Array]]
@@ -62,12 +62,19 @@ class Experiment:
         return self.outcome.weights(self.outcome.all_patients)
 
     def run(
-        self, measure: Measure, executor: Executor | None = None, progress: Progress | None = None
+        self,
+        measure: Measure,
+        executor: Executor | None = None,
+        progress: Progress | None = None,
+        groups: int = 1,
     ) -> tuple[Self, dict[str, Array]]:
-        """This experiment with its fits kept, and each value as (scorings, resamples, ...)."""
+        """This experiment with its fits kept, and each value as (scorings, resamples, ...).
+
+        A measure that takes the patients in several `groups` gets more resamples at a time.
+        """
         cells = self.plan.batch_size * max(len(self.outcome.observed), self.plan.parameters**2)
         batches = run_tasks(
-            _run_batch, (self, measure), range(self.plan.batches), executor, progress, cells
+            _run_batch, (self, measure, groups), range(self.plan.batches), executor, progress, cells
         )
         parts = [part for _, scored in batches for part in scored]
         keys = parts[0] if parts else ()
@@ -104,14 +111,18 @@ class Experiment:
     def _with_unseen(self, measure: Measure, gains: dict[str, Estimate]) -> dict[str, Estimate]:
         if self.plan.memorises:
             return gains
-        old, new = self.apparent()
-        for cohorts in changed_cohorts(old, new, self.outcome.sampling.clusters):
-            scored = [self._score(measure, cohort) for cohort in cohorts]
+        for cohorts in self._changed_cohorts():
+            scored = [self._score(measure, Cohort(*cohort)) for cohort in cohorts]
             gains = {
                 key: allowing_for(gain, np.mean([x[key][0] for x in scored], 0) - gain.apparent)
                 for key, gain in gains.items()
             }
         return gains
+
+    @remembered
+    def _changed_cohorts(self) -> list[list[Changed]]:
+        old, new = self.apparent()
+        return list(changed_cohorts(old, new, self.outcome.sampling.clusters))
 
     def _zero_if_unchanged(
         self, measure: Measure, gains: dict[str, Estimate]
@@ -126,7 +137,13 @@ class Experiment:
         return {key: Estimate(*np.where(same[key], 0, gain)) for key, gain in gains.items()}
 
     def _score(self, measure: Measure, cohort: Cohort) -> Mapping[str, Array]:
-        return measure(*(self.outcome.forecast(cohort, x.log_odds) for x in self.apparent()))
+        return self.scored(measure, cohort, *(procedure.log_odds for procedure in self.procedures))
+
+    def scored(
+        self, measure: Measure, cohort: Cohort, old: Array, new: Array
+    ) -> Mapping[str, Array]:
+        both = old, old if self.alike else new
+        return measure(*(self.outcome.forecast(cohort, log_odds) for log_odds in both))
 
     def continued(self, resamples: int, stream: int) -> Self:
         """The same procedures, with further resamples from a stream of their own."""
@@ -143,20 +160,19 @@ class Experiment:
 
 
 def _run_batch(
-    shared: tuple[Experiment, Measure], batch: int
+    shared: tuple[Experiment, Measure, int], batch: int
 ) -> tuple[tuple[Refits, ...], list[Mapping[str, Array]]]:
-    experiment, measure = shared
+    experiment, measure, groups = shared
     plan, procedures = experiment.plan, experiment.procedures
     if not len(copies := plan.draw(batch)):
         return (), []
     refits = experiment.refits[batch] if experiment.refits else _repeat(procedures, copies)
-    parts = chunks(len(copies), _SCORED_CELLS // copies.shape[1])
+    parts = chunks(len(copies), groups * _SCORED_CELLS // copies.shape[1])
     predictions = (each.predict(fits, parts) for each, fits in zip(procedures, refits, strict=True))
     scored = []
     for part, old, new in zip(parts, *predictions, strict=True):
         checkpoint()
-        cohort, both = plan.scorings(copies[part]), (old, old if experiment.alike else new)
-        scored.append(measure(*(plan.outcome.forecast(cohort, each) for each in both)))
+        scored.append(experiment.scored(measure, plan.scorings(copies[part]), old, new))
     return refits, scored
 
 
@@ -168,3 +184,14 @@ def _repeat(procedures: tuple[Procedure, Procedure], copies: Array) -> tuple[Ref
         if (rows := other.dropped_term & ~fit.dropped_term).any():
             fit.coefficients[rows] = procedure.repeat(copies[rows], quick=False).coefficients
     return old, new
+
+
+def of_group(values: Mapping[str, Array], group: int) -> dict[str, Array]:
+    """One group's own values, from those that `in_groups` put together."""
+    prefix = f"{group}:"
+    return {key.removeprefix(prefix): x for key, x in values.items() if key.startswith(prefix)}
+
+
+def in_groups(groups: Iterable[tuple[int, Mapping[str, Array]]]) -> dict[str, Array]:
+    """Several numbered groups' values as those of one measure."""
+    return {f"{group}:{key}": x for group, values in groups for key, x in values.items()}

@@ -6,6 +6,7 @@ workers, and any batch can be drawn again instead of being stored.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from math import ceil
 from typing import ClassVar
 
 import numpy as np
@@ -24,6 +25,8 @@ from predimp_core.resampling.intervals import (
 
 _BATCH_CELLS = 2**19
 _MOST_CELLS = 2**24
+_LARGEST_BATCH = 500
+_NEVER_ALL_MISSED = 40  # the chance is exp(-40)
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,9 @@ class Plan(ABC):
         patients = len(self.outcome.observed)
         wanted = max(_BATCH_CELLS // patients, 16, self.parameters * 2)
         room = _MOST_CELLS // (patients * self.outcome.footprint)
-        return max(1, min(500, wanted, room, 2**22 // self.parameters**2))
+        most = max(1, min(wanted, room, 2**22 // self.parameters**2))
+        # The usual thousand then make an even number of equal batches, and no core waits idle.
+        return ceil(_LARGEST_BATCH / ceil(_LARGEST_BATCH / most))
 
     @property
     def batches(self) -> int:
@@ -66,6 +71,8 @@ class Plan(ABC):
         """The batch's copies (resamples, n), without any that lacks an essential class."""
         size = min(self.batch_size, self.planned - batch * self.batch_size)
         copies = self.outcome.sampling.draw(self._generator(batch), size, len(self.outcome))
+        if not self._may_lack_a_class():
+            return copies
         usable = (copies @ self._essential_member().T).all(axis=1)
         return copies if usable.all() else copies[usable]
 
@@ -96,6 +103,10 @@ class Plan(ABC):
 
     def _scored_member(self) -> Array:
         return self.outcome.member & self.outcome.known
+
+    @remembered
+    def _may_lack_a_class(self) -> bool:
+        return self.outcome.sampling.fewest_units(self._essential_member()) < _NEVER_ALL_MISSED
 
     def _essential_member(self) -> Array:
         return self._scored_member()[self.outcome.essential_classes]

@@ -30,9 +30,7 @@ def economised(experiment: Experiment) -> Experiment:
     old, new = experiment.apparent()
     weight = old.cohort.weight[0]
     patient = outcome.sampling.clusters
-    scored = old.cohort.member & (weight > 0)
-    counts = (x.sum() if patient is None else len(np.unique(patient[x])) for x in scored)
-    if min(counts) < _IN_EACH_CLASS:
+    if outcome.sampling.fewest_units(old.cohort.member & (weight > 0)) < _IN_EACH_CLASS:
         return experiment
     with np.errstate(all="ignore"):
         gains = new.log_q() - old.log_q(), patient_odds_loss(old) - patient_odds_loss(new)

@@ -18,8 +18,11 @@ from predimp_core.patients.sampling import cluster_totals
 CHANGED = 3
 _SWITCHINGS = 4
 
+Changed = tuple[Array, Array]
+"""A cohort's `member` and `weight`, which are small enough to keep."""
 
-def changed_cohorts(old: Forecast, new: Forecast, patient: Array | None) -> Iterator[list[Cohort]]:
+
+def changed_cohorts(old: Forecast, new: Forecast, patient: Array | None) -> Iterator[list[Changed]]:
     """With other outcomes, and with more patients. The mean over each list is what is expected.
 
     A change is as likely as the square of its effect on the log-loss gain. For a common marker the
@@ -35,7 +38,7 @@ def changed_cohorts(old: Forecast, new: Forecast, patient: Array | None) -> Iter
         yield switched
     if (pull := cohort.weight * seen**2).any():
         added = CHANGED * cluster_totals(cohort.weight, patient) * pull / pull.sum()
-        yield [Cohort(cohort.member, cohort.weight + added)]
+        yield [(cohort.member, cohort.weight + added)]
 
 
 def probing_cohorts(cohort: Cohort) -> Iterator[Cohort]:
@@ -50,7 +53,7 @@ def probing_cohorts(cohort: Cohort) -> Iterator[Cohort]:
 
 def _switched(
     cohort: Cohort, effect: Array, probability: Array, patient: Array | None
-) -> Iterator[Cohort]:
+) -> Iterator[Changed]:
     """`effect` and `probability` (M, n) are those of each patient's being in each class."""
     chance = (probability * effect**2 * cohort.weight).ravel()
     if not len(cells := np.flatnonzero(chance)):
@@ -65,4 +68,4 @@ def _switched(
             rows = [row] if patient is None else patient == patient[row]
             member[:, rows] = np.arange(cohort.classes)[:, None] == own
         if (member & (cohort.weight > 0))[cohort.class_total[0] > 0].any(axis=1).all():
-            yield Cohort(member, cohort.weight)
+            yield member, cohort.weight
