@@ -4,13 +4,17 @@ NumPy's `log1p` and `expm1` take ten times as long on a processor without AVX-51
 are. The costly loops use the stand-ins here, which overwrite their argument.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from predimp_core.stopping import checkpoint
+
 Array = NDArray[Any]
 
+_QR_ROWS = 8192
 _RUN = 512
 _UNSPLIT = 8192
 _SURE = 60  # log-odds whose risk rounds to 1 in any precision, and whose odds overflow in none
@@ -35,6 +39,16 @@ def take_batch(array: Array, rows: Array, own_axes: int = 1) -> Array:
 def sums_by(code: Array, values: Array) -> Array:
     """Each row of values (batch, n), summed over the patients who share a code."""
     return np.array([np.bincount(code, row) for row in values])
+
+
+def triangular_factor(rows: int, block: Callable[[slice], Array]) -> Array:
+    """R in the QR factorisation of a tall matrix, from blocks of rows that stay in the cache."""
+    first, *others = chunks(rows, _QR_ROWS)
+    factor = np.linalg.qr(block(first), mode="r")
+    for part in others:
+        checkpoint()
+        factor = np.linalg.qr(np.vstack([factor, block(part)]), mode="r")
+    return np.asarray(factor)
 
 
 def weighted_sum(values: Array, weight: Array) -> Array:

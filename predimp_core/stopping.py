@@ -11,7 +11,11 @@ def obey(check: Callable[[], None]) -> None:
     _worker.check = check
 
 
+def obeyed() -> Callable[[], None]:
+    """This thread's check, for another thread to obey too."""
+    return getattr(_worker, "check", lambda: None)
+
+
 def checkpoint() -> None:
     """Call it in any loop that can run for over a second."""
-    if (check := getattr(_worker, "check", None)) is not None:
-        check()
+    obeyed()()

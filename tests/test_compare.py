@@ -1,6 +1,5 @@
 """What compare() promises about its answer as a whole."""
 
-import contextvars
 import json
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -13,7 +12,7 @@ from scipy.special import expit
 
 from predimp_core import Cancelled, PredimpError, compare
 from predimp_core.comparison.settings import with_remedy
-from predimp_core.resampling.tasks import watcher
+from predimp_core.stopping import obey
 
 PIMA = pd.read_csv(FOLDER / "data/pima.csv")
 MESSY_OLD = ["age", "sex", "stage", "egfr"]
@@ -107,16 +106,17 @@ def test_progress_rises_to_one_and_can_cancel():
         pima(resamples=100_000, progress=cancel)
 
 
-def test_work_that_takes_no_progress_stops_for_the_threads_watcher():
+def test_work_that_takes_no_progress_stops_when_its_thread_is_told_to():
     result = pima(resamples=100)
 
-    def cancel(share):
+    def cancel():
         raise Cancelled("Cancelled.")
 
-    context = contextvars.copy_context()
-    context.run(watcher.set, cancel)
-    with pytest.raises(Cancelled):
-        context.run(result.rescored, thresholds=[0.2])
+    with (
+        ThreadPoolExecutor(1, initializer=obey, initargs=[cancel]) as pool,
+        pytest.raises(Cancelled),
+    ):
+        pool.submit(result.rescored, thresholds=[0.2]).result()
 
 
 def test_new_thresholds_and_betas_equal_a_fresh_run_and_refit_nothing(monkeypatch):

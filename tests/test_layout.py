@@ -10,7 +10,7 @@ from predimp_core.outcomes.kinds import KINDS
 
 PACKAGE = Path(__file__).parents[1] / "predimp_core"
 LAYERS = [
-    *("errors", "arrays", "memo", "limits", "stopping", "text"),
+    *("errors", "stopping", "arrays", "memo", "limits", "text"),
     *("data", "files", "patients", "design"),
     *("models", "indices", "curves", "outcomes", "resampling", "comparison", "analysis"),
     *("simulation", "figures", "report", "lessons", "__init__", "ui", "command", "cli", "__main__"),

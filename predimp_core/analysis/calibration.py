@@ -24,12 +24,15 @@ from predimp_core.indices.forecast import Forecast, RiskForecast
 from predimp_core.memo import remembered
 from predimp_core.resampling.intervals import Estimate, percentile
 from predimp_core.resampling.plans import CrossValidation, Plan
-from predimp_core.resampling.tasks import run_tasks, single_threaded_blas
+from predimp_core.resampling.tasks import run_tasks
 
 MOST_RESAMPLES = 4000
 """Each resample's bins are held in memory, and more than this would not show."""
 
 _FITS_AT_ONCE = 250
+
+_Model = tuple[str, str | None, RiskForecast, list[Array]]
+"""Its role, the class, its forecast, and the bins of its resamples."""
 
 
 @dataclass(frozen=True)
@@ -66,24 +69,32 @@ def calibration(result: Result) -> tuple[Calibration, ...]:
     plan = replace(plan, resamples=min(plan.resamples, whole_batches))
     _, bins = replace(result.experiment, plan=plan).run(_bins)
     old, new = map(by_class, result.forecasts())
-    found = []
-    with single_threaded_blas():
-        for own in old:
-            label = result.outcome.curve_labels[own] or None
-            for role, forecast in zip(ROLES, (old[own], new[own]), strict=True):
-                smoother = Smoother.of(forecast)
-                (apparent,) = _measures(smoother, forecast)
-                resampled = [bins[key] for key in _keys(role, own)] if bins else []
-                estimate = _estimate(plan, smoother, apparent, resampled)
-                intercept, slope, ratio = (Estimate(*each) for each in np.array(estimate).T[:3])
-                curve = Estimate(*np.array(estimate)[:, 3:].clip(0, 1))
-                values = Value.of(intercept), Value.of(slope), Value.of(ratio, (0, np.inf))
-                if isinstance(plan, CrossValidation) and len(smoother.predicted):
-                    # Risks that separate their own patients still have a slope in held-out ones.
-                    values = values[0], Value(*map(float, slope)), values[2]
-                groups = calibration_groups(forecast)
-                found.append(Calibration(role, label, *values, smoother.predicted, curve, groups))
-    return tuple(found)
+    models = [
+        (role, result.outcome.curve_labels[own] or None, forecasts[own], _own(bins, role, own))
+        for own in old
+        for role, forecasts in zip(ROLES, (old, new), strict=True)
+    ]
+    return tuple(run_tasks(_calibration, plan, models))
+
+
+def _calibration(plan: Plan, model: _Model) -> Calibration:
+    role, label, forecast, bins = model
+    smoother = Smoother.of(forecast)
+    (apparent,) = _measures(smoother, forecast)
+    estimate = np.array(_estimate(plan, smoother, apparent, bins))
+    intercept, slope, ratio = (Estimate(*each) for each in estimate.T[:3])
+    values = Value.of(intercept), Value.of(slope), Value.of(ratio, (0, np.inf))
+    if isinstance(plan, CrossValidation) and len(smoother.predicted):
+        # Risks that separate their own patients still have a slope in held-out ones.
+        values = values[0], Value(*map(float, slope)), values[2]
+    curve = Estimate(*estimate[:, 3:].clip(0, 1))
+    return Calibration(
+        role, label, *values, smoother.predicted, curve, calibration_groups(forecast)
+    )
+
+
+def _own(bins: Mapping[str, Array], role: str, own: int) -> list[Array]:
+    return [bins[key] for key in _keys(role, own)] if bins else []
 
 
 def _keys(role: str, own: int) -> tuple[str, str]:
@@ -105,10 +116,6 @@ def _measures(smoother: Smoother, forecast: RiskForecast) -> Array:
     return np.column_stack([*(each(forecast) for each in numbers), smoother.observed(forecast)])
 
 
-def _binned_measures(smoother: Smoother, bins: list[Array]) -> Array:
-    return _measures(smoother, of_bins(*bins))
-
-
 def _estimate(plan: Plan, smoother: Smoother, apparent: Array, bins: list[Array]) -> Estimate:
     bare = Estimate.without_resamples(apparent, plan.refits)
     if not bins:
@@ -118,8 +125,8 @@ def _estimate(plan: Plan, smoother: Smoother, apparent: Array, bins: list[Array]
         by_repeat = (each.reshape(-1, plan.folds, *each.shape[2:]).swapaxes(1, 2) for each in bins)
         bins = [each.reshape(1, len(each), 2, -1) for each in by_repeat]
     rows = [each.reshape(-1, *each.shape[2:]) for each in bins]
-    parts = [[each[part] for each in rows] for part in chunks(len(rows[0]), _FITS_AT_ONCE)]
-    fitted: list[Array] = run_tasks(_binned_measures, smoother, parts)
+    parts = chunks(len(rows[0]), _FITS_AT_ONCE)
+    fitted = [_measures(smoother, of_bins(*(each[part] for each in rows))) for part in parts]
     values = np.vstack(fitted).reshape(*bins[0].shape[:2], -1)
     with np.errstate(invalid="ignore", divide="ignore"):
         if isinstance(plan, CrossValidation):

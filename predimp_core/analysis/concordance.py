@@ -40,7 +40,8 @@ def concordance(result: Result) -> dict[str, IndexValue]:
     plan = replace(result.experiment.plan, outcome=plain)
 
     def scored(copies: Array, *log_odds: Array) -> list[dict[str, Array]]:
-        return [evaluate(indices, *plain.forecasts(plan.scorings(copies), *log_odds))]
+        cohort = plan.scorings(copies)
+        return [evaluate(indices, *(plain.forecast(cohort, each) for each in log_odds))]
 
     return rescored(result, indices, [replace(result.experiment, plan=plan)], scored)[0]
 

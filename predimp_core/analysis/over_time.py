@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -61,9 +62,10 @@ def gain_over_time(result: Result) -> tuple[GainAtHorizon, ...]:
     def in_resamples(copies: Array, *log_odds: Array) -> list[dict[str, Array]]:
         linear = [outcome.log_hazard(each) for each in log_odds]
         moves = [shifts(copies, each) for each in linear] if plan.refits else fixed
+        scorers = (partial(other.outcome.forecast, other.scorings(copies)) for other in plans)
         return [
-            evaluate(indices, *other.outcome.forecasts(other.scorings(copies), *both))
-            for other, both in zip(plans, at_other_horizons(linear, moves), strict=True)
+            evaluate(indices, *map(forecast, both))
+            for forecast, both in zip(scorers, at_other_horizons(linear, moves), strict=True)
         ]
 
     with single_threaded_blas():

@@ -34,11 +34,14 @@ def binned(forecast: RiskForecast) -> tuple[Array, Array]:
 
     The means keep a logistic fit's sufficient statistics exact, so its error is of second order.
     """
-    cohort, log_odds = forecast.cohort, forecast.log_odds.clip(-_CERTAIN, _CERTAIN)
-    place = log_odds.clip(-_BINNED_REACH, _BINNED_REACH)
-    place -= place.min(axis=-1, keepdims=True)
-    place *= (BINS - 0.01) / (place.max(axis=-1, keepdims=True) + _CONSTANT)
-    weight, total = tally(cohort, place, BINS, log_odds)
+    log_odds = forecast.log_odds
+    ends = np.array([log_odds.min(axis=-1, keepdims=True), log_odds.max(axis=-1, keepdims=True)])
+    low, high = ends.clip(-_BINNED_REACH, _BINNED_REACH)
+    place = log_odds - low
+    place *= (BINS - 0.01) / (high - low + _CONSTANT)
+    if np.abs(ends).max() > _BINNED_REACH:
+        place, log_odds = place.clip(0, BINS - 0.01), log_odds.clip(-_CERTAIN, _CERTAIN)
+    weight, total = tally(forecast.cohort, place, BINS, log_odds)
     return total / np.where(weight > 0, weight, 1), weight
 
 

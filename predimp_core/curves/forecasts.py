@@ -1,6 +1,6 @@
 """Forecasts in the forms that curves are drawn from."""
 
-from math import prod
+from math import ceil, prod
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -8,6 +8,9 @@ from scipy.sparse import csc_array
 from predimp_core.arrays import Array
 from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import Forecast, RiskForecast
+from predimp_core.memo import remembered
+
+_RUN = 4096
 
 
 def by_class(forecast: Forecast) -> dict[int, RiskForecast]:
@@ -39,21 +42,31 @@ def tally(cohort: Cohort, category: Array, size: int, *values: Array) -> list[Ar
 
     `category` (..., n) runs from 0 to below `size`, and is rounded down.
     """
+    first_cell, runs = _first_cells(cohort, size)
     cell = category.astype(np.int32)
-    rows, patients = cell.shape[:-1], np.arange(cell.size + 1, dtype=np.int32)
-    cells = 2 * size * prod(rows)
-    cell += np.arange(0, cells, 2 * size, dtype=np.int32).reshape(*rows, 1)
-    cell += np.int32(size) * cohort.event
+    rows, each_row = cell.shape[:-1], runs * 2 * size
+    cell += first_cell
+    cell += each_row * np.arange(prod(rows), dtype=np.int32).reshape(*rows, 1)
     # Unlike `bincount`, a sparse product lets other threads work.
+    layout = cell.ravel(), np.arange(cell.size + 1, dtype=np.int32)
     matrices = [
-        csc_array((each.ravel(), cell.ravel(), patients), shape=(cells, cell.size), dtype=float)
-        for each in (np.ones(cell.shape), *values)
+        csc_array((each.ravel(), *layout), (prod(rows) * each_row, cell.size), cohort.dtype)
+        for each in (np.ones(cell.shape, cohort.dtype), *values)
     ]
 
     def sums(scored: Cohort) -> Array:
         shape = np.broadcast_shapes(cell.shape, scored.weight.shape)
-        weight = np.broadcast_to(scored.weight, shape).astype(float, order="C")
-        found = [(matrix @ weight.reshape(-1, cell.size).T).T for matrix in matrices]
-        return np.stack([each.reshape(*shape[:-1], 2, size) for each in found], axis=-1)
+        weight = np.broadcast_to(scored.weight, shape).reshape(-1, cell.size).T
+        by_run = [(matrix @ weight).T.reshape(*shape[:-1], runs, 2, size) for matrix in matrices]
+        return np.stack([each.sum(axis=-3, dtype=float) for each in by_run], axis=-1)
 
     return list(np.moveaxis(cohort.each(sums), -1, 0))
+
+
+@remembered
+def _first_cells(cohort: Cohort, size: int) -> tuple[Array, int]:
+    """In single precision, runs of patients are summed apart, which loses less to rounding."""
+    patients = cohort.event.shape[-1]
+    run = _RUN if cohort.dtype == np.float32 else patients
+    starts = 2 * size * np.arange(ceil(patients / run), dtype=np.int32)
+    return starts.repeat(run)[:patients] + np.int32(size) * cohort.event, len(starts)

@@ -62,9 +62,13 @@ class Column:
         """For each row, the number of its level."""
         return np.append(numbers, np.nan)[np.where(self.missing, -1, self.values).astype(np.intp)]
 
-    def take(self, rows: np.ndarray) -> "Column":
-        """These rows, by position or mask, without the levels that none of them has."""
-        column = replace(self, values=self.values[rows], row_numbers=self.row_numbers[rows])
+    def take(self, rows: np.ndarray, row_numbers: np.ndarray | None = None) -> "Column":
+        """These rows, by position or mask, without the levels that none of them has.
+
+        Columns of the same patients can share their `row_numbers`.
+        """
+        row_numbers = self.row_numbers[rows] if row_numbers is None else row_numbers
+        column = replace(self, values=self.values[rows], row_numbers=row_numbers)
         if self.levels and not (counts := column.counts()).all():
             return column._with_levels(np.flatnonzero(counts))
         return column

@@ -2,21 +2,20 @@
 
 import numpy as np
 
+from predimp_core.arrays import triangular_factor
+
 _EXACT = 1e-7
-_BLOCK_ROWS = 8192
 
 
 def _standardised_factor(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """R in the QR factorisation of the centred, unit-length columns, and their rounding noise."""
-    size, width = matrix.shape
-    mean = matrix.mean(axis=0)
-    factor = np.empty((0, width + 1))
-    for start in range(0, size, _BLOCK_ROWS):
-        block = matrix[start : start + _BLOCK_ROWS] - mean
+    size, mean = len(matrix), matrix.mean(axis=0)
+
+    def block(rows: slice) -> np.ndarray:
         # The column of ones absorbs the rounding error of the means.
-        block = np.column_stack([np.ones(len(block)), block])
-        factor = np.asarray(np.linalg.qr(np.vstack([factor, block]), mode="r"))
-    factor = factor[1:, 1:]
+        return np.column_stack([np.ones(rows.stop - rows.start), matrix[rows] - mean])
+
+    factor = triangular_factor(size, block)[1:, 1:]
     length = np.linalg.norm(factor, axis=0)
     length[length == 0] = np.inf
     return factor / length, np.finfo(float).eps * np.abs(mean) * np.sqrt(size) / length

@@ -23,9 +23,9 @@ class Cohort:
         Counts, times inverse-probability-of-censoring weights where there is censoring.
     """
 
-    def __init__(self, member: Array, weight: Array) -> None:
-        self.member, self._weight, self.memo = member, weight, Memo()
-        self._marks = member.astype(weight.dtype)
+    def __init__(self, member: Array, weight: Array, marks: Array | None = None) -> None:
+        self.member, self._weight, self.dtype, self.memo = member, weight, weight.dtype, Memo()
+        self._marks = member.astype(weight.dtype) if marks is None else marks
         self.class_total = weighted_sum(weight[..., None, :], self._marks).astype(float)
 
     @classmethod
@@ -49,6 +49,9 @@ class Cohort:
         part._weight, part.class_total = self.weight[..., run], self.class_total / parts
         part.memo = Memo()
         return part
+
+    def reweighted(self, weight: Array) -> "Cohort":
+        return Cohort(self.member, weight, self._marks if weight.dtype == self.dtype else None)
 
     def with_events(self, event: Array) -> "Cohort":
         """The same weights, for two classes."""
@@ -76,7 +79,12 @@ class Cohort:
 
     @property
     def has_every_class(self) -> Array:
-        return self.class_total.all(axis=-1)
+        return np.asarray(self.class_total.all(axis=-1))
+
+    @remembered
+    def side(self) -> Array:
+        """With two classes, -1 for an event and 1 for a non-event: (..., n)."""
+        return self._marks[..., NONEVENTS, :] - self._marks[..., EVENTS, :]
 
     @remembered
     def class_weight(self) -> Array:
@@ -86,7 +94,7 @@ class Cohort:
     @remembered
     def share_of_class(self) -> Array:
         """Each patient's weight (..., n) over that of their class."""
-        inverse = 1 / np.where(self.class_total, self.class_total, np.inf).astype(self.weight.dtype)
+        inverse = 1 / np.where(self.class_total, self.class_total, np.inf).astype(self.dtype)
         share = np.vecmat(inverse, self._marks)
         share *= self.weight
         return share
@@ -106,7 +114,8 @@ class Scorings(Cohort):
     """
 
     def __init__(self, *cohorts: Cohort) -> None:
-        self.cohorts, self.member, self.memo = cohorts, cohorts[0].member, Memo()
+        self.cohorts, self.memo = cohorts, Memo()
+        self.member, self.dtype = cohorts[0].member, cohorts[0].dtype
         self.class_total = self.each(lambda cohort: cohort.class_total)
 
     def each(self, score: Callable[[Cohort], Array]) -> Array:
@@ -122,6 +131,9 @@ class Scorings(Cohort):
     def weight(self) -> Array:
         return self.each(lambda cohort: cohort.weight)
 
+    def side(self) -> Array:
+        return self.cohorts[-1].side()
+
     def class_means(self, values: Array) -> Array:
         return _stacked(*map(Cohort.class_means, self.cohorts, self._for_each(values)))
 
@@ -129,7 +141,7 @@ class Scorings(Cohort):
         return _stacked(*map(Cohort.mean, self.cohorts, self._for_each(values)))
 
     def _for_each(self, values: Array) -> Iterable[Array]:
-        values = values.astype(self.cohorts[0].weight.dtype, copy=False)
+        values = values.astype(self.dtype, copy=False)
         return values if values.ndim == self.class_total.ndim else repeat(values)
 
 

@@ -74,13 +74,9 @@ class RiskForecast(Forecast):
     """Two classes. `log_odds` (..., n) are those of the event, and may be infinite."""
 
     @remembered
-    def sign(self) -> Array:
-        """1 for an event, -1 for a non-event."""
-        return self.cohort.event.astype(self.log_odds.dtype) * 2 - 1
-
-    @remembered
     def log_odds_against(self) -> Array:
-        return (self.log_odds * -self.sign())[..., None, :]
+        side = self.cohort.side().astype(self.log_odds.dtype, copy=False)
+        return (self.log_odds * side)[..., None, :]
 
     def log_q(self) -> Array:
         return -self._against().log_total()

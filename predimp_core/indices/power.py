@@ -44,11 +44,11 @@ def _mean_scores(forecast: RiskForecast, grids: tuple[Grid, ...]) -> Array:
     def means(cohort: Cohort) -> Array:
         share = cohort.share_of_class()
         prior = logit(cohort.event_rate).astype(forecast.log_odds.dtype)
-        margin = forecast.log_odds - prior[..., None]
-        margin *= forecast.sign()
+        margin = prior[..., None] - forecast.log_odds
+        margin *= forecast.cohort.side()
         # Resamples are scored in single precision, and so from a table unless a risk is far out.
         if share.dtype == np.float32 and margin.min() >= LOWEST:
-            return weighted_sums(look_up(_table(grids), margin), share)
+            return weighted_sums(look_up(_table(grids), margin), share)[..., : len(grids)]
         return np.stack([weighted_sum(patient_power_score(margin, x), share) for x in grids], -1)
 
     cohort = forecast.cohort
@@ -68,7 +68,9 @@ def patient_power_score(margin: Array, grid: Grid) -> Array:
 
 @lru_cache(16)
 def _table(grids: tuple[Grid, ...]) -> Array:
-    return np.column_stack([tabulate(partial(patient_power_score, grid=x)) for x in grids])
+    """Always as wide, so that a score is rounded alike whatever stands beside it."""
+    columns = [tabulate(partial(patient_power_score, grid=x)) for x in grids]
+    return np.pad(np.column_stack(columns), [(0, 0), (0, _TOGETHER - len(grids))])
 
 
 def power_indices(betas: Sequence[float], didi_grid: Sequence[float]) -> tuple[Index, ...]:

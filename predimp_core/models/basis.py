@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from predimp_core.arrays import Array, chunks, take_batch
+from predimp_core.arrays import Array, chunks, take_batch, triangular_factor
 from predimp_core.memo import Memo, remembered
 from predimp_core.stopping import checkpoint
 
@@ -46,7 +46,7 @@ class Basis:
         centre = matrix.mean(axis=0)
         centre[0] = 0
         centred = matrix - centre
-        triangle = np.linalg.qr(centred, mode="r") / np.sqrt(len(matrix))
+        triangle = triangular_factor(len(matrix), centred.__getitem__) / np.sqrt(len(matrix))
         triangle *= np.sign(triangle.diagonal())[:, None]
         spread = np.linalg.norm(triangle, axis=0)
         rotation = np.triu(np.linalg.inv(triangle / spread)) / spread[:, None]

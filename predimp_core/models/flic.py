@@ -16,6 +16,14 @@ _CELLS = 2**19  # the arrays of this many patients and resamples stay in the pro
 class Flic(Regression):
     """Firth's slopes, with the intercept refitted so that the mean risk equals the event rate."""
 
+    def refit(self, copies: Array, *, quick: bool = False) -> Refits:
+        """Where resamples borrow the full data's penalty, they need its correction too."""
+        if not (quick and self._is_closely_fixed()):
+            return super().refit(copies, quick=quick)
+        family = self.family.resampled(copies.astype(precision(quick), copy=False))
+        fits = self._maxima(family, quick)
+        return replace(fits, coefficients=fits.coefficients + self.coefficients - self.peak.theta)
+
     def _finish(self, family: Family, theta: Array) -> Array:
         assert isinstance(family, Logistic)
         log_odds, corrected = family.basis.predict(theta.astype(family.weight.dtype)), theta.copy()

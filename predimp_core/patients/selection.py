@@ -56,11 +56,12 @@ class Patients:
         return replace(self, columns={name: _filled(c) for name, c in self.columns.items()})
 
     def take(self, mask: np.ndarray) -> "Patients":
+        row_numbers = self.row_numbers[mask]
         return replace(
             self,
-            columns={name: column.take(mask) for name, column in self.columns.items()},
+            columns={name: column.take(mask, row_numbers) for name, column in self.columns.items()},
             positions=self.positions[mask],
-            row_numbers=self.row_numbers[mask],
+            row_numbers=row_numbers,
         )
 
 

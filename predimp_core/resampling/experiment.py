@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +18,7 @@ from predimp_core.outcomes.outcome import Outcome
 from predimp_core.resampling.intervals import Estimate, allowing_for
 from predimp_core.resampling.plans import Plan
 from predimp_core.resampling.procedures import Procedure
-from predimp_core.resampling.tasks import Progress, run_tasks
+from predimp_core.resampling.tasks import Progress, run_if_large, run_tasks
 from predimp_core.resampling.what_if import Changed, changed_cohorts, probing_cohorts
 from predimp_core.stopping import checkpoint
 
@@ -111,8 +112,11 @@ class Experiment:
     def _with_unseen(self, measure: Measure, gains: dict[str, Estimate]) -> dict[str, Estimate]:
         if self.plan.memorises:
             return gains
-        for cohorts in self._changed_cohorts():
-            scored = [self._score(measure, Cohort(*cohort)) for cohort in cohorts]
+        kinds = self._changed_cohorts()
+        cohorts = [cohort for kind in kinds for cohort in kind]
+        found = iter(run_if_large(_score_changed, (self, measure), cohorts, len(self.outcome)))
+        for kind in kinds:
+            scored = list(islice(found, len(kind)))
             gains = {
                 key: allowing_for(gain, np.mean([x[key][0] for x in scored], 0) - gain.apparent)
                 for key, gain in gains.items()
@@ -132,11 +136,12 @@ class Experiment:
         if not any(each.any() for each in same.values()):
             return gains
         for cohort in probing_cohorts(self.apparent()[0].cohort):
-            found = self._score(measure, cohort)
+            found = self.score(measure, cohort)
             same = {key: each & (np.abs(found[key][0]) < _NOTHING) for key, each in same.items()}
         return {key: Estimate(*np.where(same[key], 0, gain)) for key, gain in gains.items()}
 
-    def _score(self, measure: Measure, cohort: Cohort) -> Mapping[str, Array]:
+    def score(self, measure: Measure, cohort: Cohort) -> Mapping[str, Array]:
+        """The full data's fits, on other classes or weights of the same patients."""
         return self.scored(measure, cohort, *(procedure.log_odds for procedure in self.procedures))
 
     def scored(
@@ -174,6 +179,12 @@ def _run_batch(
         checkpoint()
         scored.append(experiment.scored(measure, plan.scorings(copies[part]), old, new))
     return refits, scored
+
+
+def _score_changed(shared: tuple[Experiment, Measure], changed: Changed) -> Mapping[str, Array]:
+    experiment, measure = shared
+    with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+        return experiment.score(measure, Cohort(*changed))
 
 
 def _repeat(procedures: tuple[Procedure, Procedure], copies: Array) -> tuple[Refits, ...]:

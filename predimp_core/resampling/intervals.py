@@ -119,7 +119,8 @@ def _tails(values: Array, normal: bool, squared: bool = False) -> Array:
     if not normal:
         return points
     mean, spread = values.mean(axis=0), values.std(axis=0, ddof=1)
-    skewness, kurtosis = (np.mean(((values - mean) / spread) ** k, axis=0) for k in (3, 4))
+    standard = (values - mean) / spread
+    skewness, kurtosis = (np.mean(standard**2 * x, axis=0) for x in (standard, standard**2))
     passes = len(values) * (skewness**2 / 6 + (kurtosis - 3) ** 2 / 24) < _NOT_NORMAL
     z = ndtri(_TAILS)
     lean = np.where(

@@ -118,8 +118,8 @@ class Bootstrap(Plan):
     kind = "bootstrap"
 
     def scorings(self, copies: Array) -> Cohort:
-        own = Cohort(self.outcome.member, self.outcome.weights(copies))
-        return Scorings(own, self._original(copies.dtype))
+        original = self._original(copies.dtype)
+        return Scorings(original.reweighted(self.outcome.weights(copies)), original)
 
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
         found = optimism_corrected(apparent, values[0], values[1], unbounded, self.normal)
@@ -137,7 +137,7 @@ class FixedRisks(Plan):
     refits = False
 
     def scorings(self, copies: Array) -> Cohort:
-        return Cohort(self.outcome.member, self.outcome.weights(copies)[None])
+        return self._original(copies.dtype).reweighted(self.outcome.weights(copies)[None])
 
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
         return percentile(apparent, values[0], self.normal).widened(self.stretch)
@@ -170,8 +170,8 @@ class CrossValidation(Plan):
         return (fold != np.arange(self.folds)[:, None]).astype(np.float32)
 
     def scorings(self, copies: Array) -> Cohort:
-        held_out = (1 - copies) * self._original(copies.dtype).weight
-        return Cohort(self.outcome.member, held_out[None])
+        original = self._original(copies.dtype)
+        return original.reweighted(((1 - copies) * original.weight)[None])
 
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
         return cross_validated(apparent, values[0], self.folds)

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -21,9 +20,6 @@ Progress = Callable[[float], None]
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Value = TypeVar("Value")
-
-watcher: ContextVar[Progress | None] = ContextVar("watcher", default=None)
-"""Stands in on this thread wherever no `progress` is given, so that any work can be stopped."""
 
 _MOST_THREADS = 8  # more would only queue for the interpreter
 _CELLS_AT_ONCE = 2**25
@@ -42,7 +38,6 @@ def run_tasks(
 
     `cells` is the size of one task's largest array. Fewer threads run very large or small tasks.
     """
-    progress = progress or watcher.get()
     with ExitStack() as stack:
         stack.enter_context(single_threaded_blas())
         if executor is None:
@@ -67,6 +62,15 @@ def run_tasks(
             if progress is not None:
                 progress(1 - len(pending) / len(futures))
         return [future.result() for future in futures]
+
+
+def run_if_large(
+    task: Callable[[Shared, Item], Value], shared: Shared, items: Sequence[Item], cells: int
+) -> list[Value]:
+    """The same for a short step, which is not worth a thread unless its arrays are large."""
+    if cells < _WORTH_SHARING:
+        return [task(shared, item) for item in items]
+    return run_tasks(task, shared, items, cells=cells)
 
 
 def stage(progress: Progress | None, start: float, end: float) -> Progress:

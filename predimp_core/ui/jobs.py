@@ -10,7 +10,8 @@ from typing import Any, Generic, TypeVar
 import streamlit as st
 
 from predimp_core.errors import Cancelled, PredimpError
-from predimp_core.resampling.tasks import Progress, watcher
+from predimp_core.resampling.tasks import Progress
+from predimp_core.stopping import obey
 from predimp_core.ui.faults import explained
 from predimp_core.ui.memory import release_memory
 from predimp_core.ui.text import notice
@@ -65,7 +66,7 @@ class Job(Generic[Value]):
             self.finished.set()
 
     def _run(self, work: Callable[[Progress], Value]) -> None:
-        watcher.set(lambda _: self._report(self.share))
+        obey(lambda: self._report(self.share))
         while not self.finished.is_set():
             try:
                 with suppress(_SetAside), self._turn():

@@ -8,8 +8,8 @@ import streamlit as st
 from predimp_core.analysis.robustness import Robustness, robustness
 from predimp_core.comparison.result import Result
 from predimp_core.figures.checks import robustness_chart
-from predimp_core.resampling.tasks import Progress, watcher
-from predimp_core.stopping import obey
+from predimp_core.resampling.tasks import Progress
+from predimp_core.stopping import obey, obeyed
 from predimp_core.ui.display import lazy_fold
 from predimp_core.ui.jobs import share_done, unasked
 from predimp_core.ui.result.exhibits import computed, show
@@ -38,9 +38,8 @@ def show_holding(result: Result) -> None:
 
 
 def _on_one_core(result: Result, progress: Progress) -> Robustness:
-    """The worker reports too, at each checkpoint, so that it pauses at once for a click."""
-    report = watcher.get() or progress
-    with ThreadPoolExecutor(1, initializer=obey, initargs=(partial(report, 0),)) as executor:
+    """The worker obeys the job too, so that it pauses at once for a click."""
+    with ThreadPoolExecutor(1, initializer=obey, initargs=(obeyed(),)) as executor:
         return robustness(result, progress=progress, executor=executor)
 
 
