@@ -3,7 +3,7 @@
     python benchmarks/large.py --against FOLDER [--rows 100000 1000000]
 
 FOLDER is a checkout of the release. Each size has 20 covariates, as straight lines. The steps after
-the verdict are timed for the first size.
+the verdict are timed for the first size, whose times are medians of three rounds.
 """
 
 import argparse
@@ -11,8 +11,10 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 from timeit import timeit
 
+import pandas as pd
 from cohorts import ROOT, models
 from peers.cohort import cohort
 
@@ -38,6 +40,10 @@ def seconds(rows: int, every_step: bool) -> dict[str, float]:
     return {step: timeit(work, number=1) for step, work in steps.items()}
 
 
+def measured(command: list[str], tree: Path | str) -> dict[str, float]:
+    return json.loads(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(tree)}))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--against")
@@ -50,11 +56,12 @@ def main() -> None:
     print("| Patients | Step | Before | Now | Times as fast |\n|---:|---|---:|---:|---:|")
     for at, rows in enumerate(asked.rows):
         command = [sys.executable, __file__, "--measure", json.dumps([rows, at == 0])]
-        before, now = (
-            json.loads(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(tree)}))
-            for tree in (asked.against or ROOT, ROOT)
-        )
-        for step in now:
+        rounds = [
+            [measured(command, tree) for tree in (asked.against or ROOT, ROOT)]
+            for _ in range(1 if at else 3)
+        ]
+        before, now = (pd.DataFrame(times).median() for times in zip(*rounds, strict=True))
+        for step in now.index:
             cells = f"{before[step]:.3g} | {now[step]:.3g} | {before[step] / now[step]:.1f}"
             print(f"| {rows:,} | {step} | {cells} |", flush=True)
 

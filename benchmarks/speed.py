@@ -2,10 +2,10 @@
 
     python benchmarks/speed.py [--rscript PATH]
 
-predimp runs 999 resamples with every index and every profile interval; its time is the median
-of three runs. The peers compute less, run fewer resamples, and are scaled to as many. They need the
-benchmark extra, and R with survival, logistf, rms, riskRegression and nnet; without R, its peers
-and its data are left out.
+predimp runs 999 resamples with every index and every profile interval. The peers compute less, run
+fewer resamples, and are scaled to as many. Each time is the median of three rounds. The peers need
+the benchmark extra, and R with survival, logistf, rms, riskRegression and nnet; without R, its
+peers and its data are left out.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from timeit import repeat
 
@@ -23,6 +24,7 @@ from peers.cohort import cohort
 
 from predimp_core import compare
 
+ROUNDS = 3
 PEERS = Path(__file__).parent / "peers"
 ROTTERDAM = ["age", "meno", "size", "grade", "log1p_nodes", "hormon", "chemo", "pgr", "log1p_er"]
 
@@ -45,6 +47,12 @@ def untuned_cohorts(rscript: str) -> dict[str, pd.DataFrame]:
         return {path.stem: pd.read_csv(path) for path in sorted(Path(folder).iterdir())}
 
 
+def peer_seconds(peer: str, command: list, file: Path, cells: int) -> float:
+    *program, effort = command
+    resamples = int(min(1000, max(10, effort / cells)))
+    return 0.999 * float(subprocess.check_output([*program, peer, file, str(resamples)]))
+
+
 def print_table(cohorts: dict[str, pd.DataFrame], peers: dict[str, list], **options) -> None:
     print(f"\n| Data | Rows × covariates | predimp | {' | '.join(peers)} |")
     print("|---|" + "---:|" * (2 + len(peers)))
@@ -52,15 +60,21 @@ def print_table(cohorts: dict[str, pd.DataFrame], peers: dict[str, list], **opti
         # Straight lines as the peers fit them; and with 999, no close call adds resamples.
         arguments = models(frame) | options | {"shape": "linear", "resamples": 999}
         compare(frame, **arguments | {"resamples": 20})
-        ours = statistics.median(repeat(lambda: compare(frame, **arguments), number=1, repeat=3))  # noqa: B023
-        cells = [name.strip(), f"{len(frame):,} × {len(arguments['new'])}", f"{ours:.3g}"]
         with tempfile.TemporaryDirectory() as folder:
             frame.to_csv(file := Path(folder) / "cohort.csv", index=False)
-            for peer, (*command, effort) in peers.items():
-                resamples = int(min(1000, max(10, effort / frame.size)))
-                theirs = float(subprocess.check_output([*command, peer, file, str(resamples)]))
-                theirs *= 0.999
-                cells.append(f"{theirs:,.{int(theirs < 100)}f} ({theirs / ours:.0f}×)")
+            # Taking turns, so that a slow spell of the machine falls on all alike.
+            rounds = [
+                [
+                    statistics.median(
+                        repeat(partial(compare, frame, **arguments), number=1, repeat=3)
+                    )
+                ]
+                + [peer_seconds(peer, command, file, frame.size) for peer, command in peers.items()]
+                for _ in range(ROUNDS)
+            ]
+        ours, *others = map(statistics.median, zip(*rounds, strict=True))
+        cells = [name.strip(), f"{len(frame):,} × {len(arguments['new'])}", f"{ours:.3g}"]
+        cells += [f"{each:,.{int(each < 100)}f} ({each / ours:.0f}×)" for each in others]
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
@@ -69,13 +83,13 @@ def main() -> None:
     parser.add_argument("--rscript", default=shutil.which("Rscript"))
     rscript = parser.parse_args().rscript
     # The last number buys each peer a few seconds' worth of resamples.
-    peers = {"firthmodels": [sys.executable, PEERS / "time_python.py", 1e7]}
+    peers = {"firthmodels": [sys.executable, PEERS / "time_python.py", 5e6]}
     if rscript:
-        peers |= {name: [rscript, PEERS / "time_r.R", 4e5] for name in ("logistf", "rms")}
+        peers |= {name: [rscript, PEERS / "time_r.R", 1.5e5] for name in ("logistf", "rms")}
     print_table(binary_cohorts(), peers)
     if rscript:
         print_table(untuned_cohorts(rscript), peers)
-        command = [rscript, PEERS / "time_r_kinds.R", 3e5]
+        command = [rscript, PEERS / "time_r_kinds.R", 1.5e5]
         frames = {"Simulated": cohort(300, 6, 1), "Simulated ": cohort(3000, 12, 1)}
         timed = {name: with_follow_up(frame) for name, frame in frames.items()}
         print_table(timed, {"coxph": command}, time="time", horizon=1)

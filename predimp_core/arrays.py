@@ -1,7 +1,7 @@
 """The array type used throughout. Patients lie on the last axis; leading axes index resamples.
 
 NumPy's `log1p` and `expm1` take ten times as long on a processor without AVX-512, as most laptops
-are. The costly loops use the stand-ins here, which overwrite their argument.
+are. The costly loops use `Odds`, or the stand-ins after it, which overwrite their argument.
 """
 
 from collections.abc import Callable
@@ -112,6 +112,8 @@ def log_one_plus_exp(negative: Array) -> Array:
 
 def one_minus_exp(negative: Array) -> Array:
     """1 - exp(x) for x <= 0, to full relative precision: 2t / (1 + t), where t = tanh(-x / 2)."""
+    if negative.dtype == np.float64:  # where tanh is the slower
+        return np.negative(np.expm1(negative, out=negative), out=negative)
     negative *= -0.5
     t = np.tanh(negative, out=negative)
     t /= 1 + t

@@ -3,7 +3,7 @@
 from math import ceil, prod
 
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.sparse import coo_array
 
 from predimp_core.arrays import Array
 from predimp_core.indices.cohort import Cohort
@@ -48,9 +48,9 @@ def tally(cohort: Cohort, category: Array, size: int, *values: Array) -> list[Ar
     cell += first_cell
     cell += each_row * np.arange(prod(rows), dtype=np.int32).reshape(*rows, 1)
     # Unlike `bincount`, a sparse product lets other threads work.
-    layout = cell.ravel(), np.arange(cell.size + 1, dtype=np.int32)
+    layout = cell.ravel(), np.arange(cell.size, dtype=np.int32)
     matrices = [
-        csc_array((each.ravel(), *layout), (prod(rows) * each_row, cell.size), cohort.dtype)
+        coo_array((each.ravel(), layout), (prod(rows) * each_row, cell.size), cohort.dtype)
         for each in (np.ones(cell.shape, cohort.dtype), *values)
     ]
 
