@@ -17,12 +17,15 @@ class Flic(Regression):
     """Firth's slopes, with the intercept refitted so that the mean risk equals the event rate."""
 
     def refit(self, copies: Array, *, quick: bool = False) -> Refits:
-        """Where resamples borrow the full data's penalty, they need its correction too."""
-        if not (quick and self._is_closely_fixed()):
-            return super().refit(copies, quick=quick)
+        """Quick fits start from the full data's correction, which `Linearised` ones keep."""
+        if not quick:
+            return super().refit(copies)
         family = self.family.resampled(copies.astype(precision(quick), copy=False))
         fits = self._maxima(family, quick)
-        return replace(fits, coefficients=fits.coefficients + self.coefficients - self.peak.theta)
+        theta = fits.coefficients + self.coefficients - self.peak.theta
+        if not self._is_closely_fixed():
+            theta = self._finish(family, theta)
+        return replace(fits, coefficients=theta)
 
     def _finish(self, family: Family, theta: Array) -> Array:
         assert isinstance(family, Logistic)

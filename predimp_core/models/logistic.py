@@ -74,6 +74,6 @@ def intercept_shift(log_odds: Array, event: Array, weight: Array) -> Array:
         longest = np.where(newton * step < 0, longest / 2, longest * 1.2)
         step = np.clip(newton, -longest, longest)
         shift = shift + step
-        if np.abs(step).max() < 30 * np.sqrt(np.finfo(precision).eps):
+        if np.abs(step).max() < 60 * np.sqrt(np.finfo(precision).eps):  # leaves half its square
             break
     return shift.reshape(np.broadcast_shapes(log_odds.shape, weight.shape)[:-1])

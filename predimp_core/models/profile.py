@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import chdtrc
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, chunks
 from predimp_core.models.model import Inference
 from predimp_core.models.solver import Objective, Peak, maximise
 
@@ -27,7 +27,11 @@ def profile_inference(
     starts = [_move(peak.theta, peak.inverse, unit, nothing)]
     if rivals is not None:
         starts += [_move(each, peak.inverse, unit, nothing) for each in (0 * peak.theta, *rivals)]
-    at_zero = [_restricted(objective, start, unit[:, None]) for start in starts]
+    at_zero = []
+    for some in chunks(len(starts), 2):  # as many members as the limits' search holds
+        count = len(starts[some])
+        found = _restricted(objective, np.vstack(starts[some]), np.tile(unit, (count, 1))[:, None])
+        at_zero += map(found.take, np.arange(count * len(unit)).reshape(count, -1))
     if rivals is not None:
         for seed, inside in _seeds(objective, peak, at_zero, rivals):
             if inside.any():

@@ -27,7 +27,7 @@ Measure = Callable[[Any, Any], Mapping[str, Array]]
 the cohort's weights: (1,) for the full data, and (scorings, resamples) otherwise. A key that ends
 in "old" or "new" is one model's own measure, and any other is a gain."""
 
-_SCORED_CELLS = 2**18
+_SCORED_CELLS = 2**19
 _NOTHING = 1e-13
 
 
