@@ -124,6 +124,13 @@ def test_new_thresholds_and_betas_refit_nothing(monkeypatch):
     assert decision_curves(changed) is decision_curves(result)
 
 
+def test_a_new_threshold_and_its_classification_share_one_pass(monkeypatch):
+    result = run_case("pima", resamples=50).rescored(thresholds=[0.35])
+    monkeypatch.delattr("predimp_core.resampling.experiment.Experiment.run")
+    (found,) = classification(result)
+    assert found.measures["net_benefit"].lower == result.indices["net_benefit_0.35"].lower
+
+
 def test_kept_curves_are_freed_with_their_result():
     result = run_case("birthwt")
     kept = weakref.ref(decision_curves(result))

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit, softmax
 
-from predimp_core.arrays import log_one_plus_exp, one_minus_exp, weighted_sum
 from predimp_core.indices.attack import pushed
 from predimp_core.indices.auc import auc
 from predimp_core.indices.catalogue import catalogue
-from predimp_core.indices.cohort import Cohort
+from predimp_core.indices.cohort import Cohort, Scorings
 from predimp_core.indices.forecast import ClassForecast, RiskForecast
 from predimp_core.indices.index import evaluate
 from predimp_core.outcomes.multicategory import Multicategory
@@ -74,6 +73,18 @@ def test_a_batch_equals_its_members(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+def test_weights_that_resamples_share_score_as_a_copy_for_each_would(seed):
+    rng, event, old, new = study(seed)
+    olds, news = (values + rng.normal(0, 0.3, (3, len(event))).round(1) for values in (old, new))
+    own = rng.poisson(1.5, (3, len(event))) * 1.0
+    shared = rng.uniform(1, 1 + seed % 2, (1, len(event)))
+    cohort = Scorings(Cohort.of_events(event, own), Cohort.of_events(event, shared))
+    found = evaluate(INDICES, RiskForecast(cohort, olds), RiskForecast(cohort, news))
+    for key, values in gains(event, olds, news, np.stack([own, shared.repeat(3, 0)])).items():
+        assert found[key] == same(values), key
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_cohort_scored_in_parts_equals_the_whole(seed, monkeypatch):
     rng, event, old, new = study(seed)
     weight, classes = rng.poisson(1.5, len(event)) * 1.0, np.arange(len(event)) % 3
@@ -89,20 +100,6 @@ def test_rounding_makes_ties_but_closely_packed_risks_do_not():
     packed = np.linspace(0, 0.004, 4000, dtype=np.float32)
     rounded = np.where(cohort.event, np.nextafter(np.float32(2), 3), 2).astype(np.float32)
     assert [auc(RiskForecast(cohort, each)) for each in (packed, rounded)] == [1, 0.5]
-
-
-@pytest.mark.parametrize("runs", [0.5, 2, 3.3])
-def test_a_weighted_sum_in_runs_equals_the_dot_product(runs):
-    values, weight = np.random.default_rng(0).random((2, 3, int(512 * runs)))
-    assert weighted_sum(values[0], weight) == pytest.approx(weight @ values[0])
-
-
-@pytest.mark.parametrize("precision", [np.float32, np.float64])
-def test_the_stand_ins_equal_numpys_log1p_and_expm1(precision):
-    x = -np.r_[0, np.geomspace(1e-12, 1e4, 200), np.inf].astype(precision)
-    rounding = 8 * float(np.finfo(precision).eps)
-    assert log_one_plus_exp(x.copy()) == pytest.approx(np.log1p(np.exp(x)), abs=rounding)
-    assert one_minus_exp(x.copy()) == pytest.approx(-np.expm1(x), rel=rounding, abs=0)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -13,6 +13,7 @@ from scipy.stats import poisson
 from predimp_core import Cancelled, compare
 from predimp_core.comparison.estimates import index_measure, index_values
 from predimp_core.curves.decision import decision_curve
+from predimp_core.curves.forecasts import tally
 from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.net_benefit import net_benefit
@@ -182,6 +183,26 @@ def test_a_decision_curve_equals_each_thresholds_own_net_benefit(kind):
     forecast = RiskForecast(Cohort.of_events(rng.random(len(risk)) < risk), log_odds)
     alone = [net_benefit(forecast, each) for each in thresholds]
     assert decision_curve(forecast, thresholds) == pytest.approx(alone, abs=1e-12)
+
+
+def test_bins_in_single_precision_equal_exact_counts():
+    rng, size = np.random.default_rng(0), 300_000
+    event, category = rng.random(size) < 0.3, rng.integers(3, size=size)
+    weight, value = rng.uniform(1, 2, (2, size)).astype(np.float32)
+    found = tally(Cohort.of_events(event, weight), category, 3, value)
+    for sums, summed in zip(found, (weight, weight * value), strict=True):
+        assert sums.ravel() == pytest.approx(np.bincount(3 * event + category, summed), rel=1e-6)
+
+
+@pytest.mark.parametrize(("patients", "events"), [(1000, 20), (6000, 50), (25_000, 2500)])
+def test_quick_refits_predict_as_careful_ones_do(patients, events):
+    frame, models = cohort(patients, 4)
+    frame["y"] *= frame.y.cumsum() <= events
+    model = compare(frame, **models, resamples=0).models["new"].model
+    copies = np.random.default_rng(0).poisson(1, (40, patients)).astype(np.float32)
+    quick, careful = (model.refit(copies, quick=each).coefficients for each in (True, False))
+    assert (np.abs(quick - careful) / careful.std(axis=0)).max() < 0.05
+    assert (np.abs(quick - careful) / careful.std(axis=0)).mean() < 0.005
 
 
 def test_with_discrete_covariates_no_limit_hangs_on_rounding():
