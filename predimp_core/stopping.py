@@ -6,8 +6,12 @@ from collections.abc import Callable
 _worker = threading.local()
 
 
+class Stopped(Exception):
+    """Not a `PredimpError`, which a calculation may take for a fault of the data, and remember."""
+
+
 def obey(check: Callable[[], None]) -> None:
-    """Have this thread's checkpoints call `check`, which may wait, or raise `Cancelled`."""
+    """Have this thread's checkpoints call `check`, which may wait, or raise `Stopped`."""
     _worker.check = check
 
 

@@ -163,6 +163,16 @@ def test_a_subgroup_equals_its_patients_scored_alone():
         assert value.lower < value.estimate < value.upper
 
 
+def test_a_subgroups_only_event_may_be_among_the_patients_who_could_have_differed():
+    rng = np.random.default_rng(1)
+    data = pd.DataFrame(rng.normal(size=(300, 2)), columns=["a", "m"])
+    data["y"] = data.index.isin(data.m.nlargest(20).index[::5])
+    data["site"] = np.where(data.y, data.y.cumsum(), data.index % 4 + 1)
+    for group in subgroups(compare(data, "y", old=["a"], new=["a", "m"], resamples=50), "site"):
+        auc = group.indices["delta_auc"]
+        assert group.counts[1] == 1 and auc.lower <= auc.estimate <= auc.upper
+
+
 def test_one_subgroup_of_everybody_is_the_whole_result():
     data = read("enzymes3").assign(site="only")
     models = {"old": ["log_AST"], "new": ["log_AST", "log_ALT"]}

@@ -195,6 +195,22 @@ def test_the_higher_of_firths_two_maxima_is_kept():
     assert result.models["new"].coefficients[-1].estimate == pytest.approx(1.3148, abs=1e-4)
 
 
+@pytest.mark.parametrize("quick", [False, True])
+def test_with_two_maxima_a_resample_gets_the_fit_that_its_own_rows_would(quick):
+    rng = np.random.default_rng(1)
+    data = pd.DataFrame({"x": np.r_[5000, rng.normal(5, 1, 99)]})
+    data["y"] = rng.random(100) < expit(0.8 * (data.x - 5))
+    options = {"new": ["x"], "method": "firth"} | STRAIGHT
+    model = compare(data, "y", **options).models["new"]
+    x, y = model.design.matrix[:, 1], model.model.family.event
+    copies = rng.multinomial(100, [0.01] * 100, 20)
+    slopes = model.model.basis.in_terms(model.model.refit(copies, quick=quick).coefficients)[:, 1]
+    for slope, counts in zip(slopes, copies, strict=True):
+        rows = pd.DataFrame({"x": x.repeat(counts), "y": y.repeat(counts)})
+        alone = compare(rows, "y", **options).models["new"].coefficients[1]
+        assert slope == pytest.approx(alone.estimate, abs=1e-4)
+
+
 def test_ml_profile_limits_lower_the_log_likelihood_by_half_the_chi_square():
     data = pd.read_csv(FOLDER / "data/endometrial.csv")
     found = compare(data, "HG", 1, [], ["EH"], method="ml", **STRAIGHT).models["new"].coefficients

@@ -95,6 +95,14 @@ def test_a_cohort_scored_in_parts_equals_the_whole(seed, monkeypatch):
     assert class_gains(*several) == same(whole[1])
 
 
+def test_without_an_event_there_is_no_auc():
+    event = np.array([[0, 0, 0], [0, 1, 0], [0, 0, 0]])
+    scores = np.tile([0.0, 1, 2], (3, 1))
+    found = auc(RiskForecast(Cohort.of_events(event), scores))
+    assert found == pytest.approx([np.nan, 0.5, np.nan], nan_ok=True)
+    assert np.isnan(auc(RiskForecast(Cohort.of_events(event[0]), scores[0])))
+
+
 def test_rounding_makes_ties_but_closely_packed_risks_do_not():
     cohort = Cohort.of_events(np.arange(4000) >= 2000)
     packed = np.linspace(0, 0.004, 4000, dtype=np.float32)

@@ -19,6 +19,7 @@ from predimp_core.analysis.clinical import classification, decision_curves
 from predimp_core.analysis.gain_by_cut import gain_by_cut
 from predimp_core.analysis.patient_risks import patient_risks
 from predimp_core.analysis.subgroups import subgroups
+from predimp_core.comparison.cuts import at_cut
 from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.index import evaluate
 from predimp_core.indices.losses import BRIER, LOG_LOSS, ODDS_IDI
@@ -185,6 +186,13 @@ def test_curves_at_a_cut_are_those_of_its_risks_supplied_as_yes_no_ones():
     assert figure(result, "roc").title == "ROC curves, for y = 3 or more"
     other = replace(result, settings=result.settings.changed(cut="5"))
     assert calibration(other)[1].slope != calibration(result)[1].slope
+
+
+def test_the_corrected_net_benefit_is_the_mean_of_those_at_the_cuts():
+    result = run(cohort(), resamples=100, thresholds=[0.4])
+    cuts = [at_cut(result, cut) for cut in result.outcome.cuts]
+    by_cut = [classification(each)[0].measures["net_benefit"].estimate for each in cuts]
+    assert np.mean(by_cut) == pytest.approx(result.indices["net_benefit_0.4"].estimate, abs=1e-6)
 
 
 def test_the_corrected_auc_gain_is_the_mean_of_those_at_the_cuts():

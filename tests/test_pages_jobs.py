@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 from paging import User
 
-from predimp_core.errors import Cancelled
+from predimp_core.errors import Cancelled, PredimpError
+from predimp_core.stopping import checkpoint
 from predimp_core.ui import jobs
 from predimp_core.ui import visit as visits
 from predimp_core.ui.faults import keep_values_out_of_logs
@@ -46,6 +47,21 @@ def test_cancelled_work_stops_and_frees_its_memory(visit):
     job.cancel()
     assert work.freed.wait(30)
     assert isinstance(job.error, Cancelled)
+
+
+def test_work_that_tolerates_faults_of_the_data_does_not_take_a_stop_for_one(visit):
+    endless, tolerated = Endless(), []
+
+    def work(_):
+        try:
+            endless(lambda _: checkpoint())
+        except PredimpError as error:
+            tolerated.append(str(error))
+
+    job = Job(work)
+    assert endless.started.wait(30)
+    job.cancel()
+    assert endless.freed.wait(30) and not tolerated
 
 
 def test_work_rests_during_a_long_absence_and_starts_again(visit):

@@ -94,9 +94,9 @@ def further_values(experiment: Experiment, indices: Sequence[Index]) -> dict[str
 def at_thresholds(experiment: Experiment, thresholds: Sequence[float]) -> Mapping[str, IndexValue]:
     """Net benefit and the `threshold_indices`, which are wanted together and so share one pass."""
     known = _at_earlier_thresholds(experiment)
-    wanted = (x for at in thresholds for x in (net_benefit_at(at), *threshold_indices(at).values()))
+    wanted = [x for at in thresholds for x in (net_benefit_at(at), *threshold_indices(at).values())]
     known |= further_values(experiment, [index for index in wanted if index.key not in known])
-    return known
+    return {index.key: known[index.key] for index in wanted}
 
 
 @remembered

@@ -35,7 +35,7 @@ class Cohort:
         return cls(member, np.ones(event.shape) if weight is None else weight)
 
     def each(self, score: Callable[["Cohort"], Array]) -> Array:
-        """Score it. Whatever reads the weights should go through here: see `Scorings`."""
+        """Score it. Reading the weights in here spares `Scorings` from stacking them."""
         return score(self)
 
     def changed(self, change: Callable[["Cohort"], "Cohort"]) -> "Cohort":
@@ -111,6 +111,7 @@ class Scorings(Cohort):
     """Cohorts of the same patients, along a new first axis. All broadcast against the first.
 
     They are scored one by one, so weights that all resamples share are held and prepared once.
+    What is not defined here needs one cohort, and so goes inside `each` or `changed`.
     """
 
     def __init__(self, *cohorts: Cohort) -> None:

@@ -21,7 +21,7 @@ def tabulate(function: Callable[[Array], Array]) -> Array:
 def look_up(table: Array, log_odds: Array) -> Array:
     """The table's rows (..., n, columns). It overwrites the log-odds.
 
-    None may be below `LOWEST`; above `HIGHEST` counts as at it.
+    One beyond `LOWEST` or `HIGHEST` counts as at it.
     """
     position = log_odds.clip(LOWEST, HIGHEST, out=log_odds)
     position *= _STEPS

@@ -24,7 +24,7 @@ def share_treated(forecast: RiskForecast, threshold: float) -> Array:
 
 
 def net_benefit(forecast: RiskForecast, threshold: float) -> Array:
-    """The benefit of treating those."""
+    """The benefit of treating everyone whose risk is at least the threshold."""
     treated = share_treated(forecast, threshold) * forecast.cohort.share
     return benefit_of_treating(treated, threshold)
 

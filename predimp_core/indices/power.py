@@ -66,7 +66,7 @@ def patient_power_score(margin: Array, grid: Grid) -> Array:
     return total / len(grid)
 
 
-@lru_cache(16)
+@lru_cache(32)  # the most betas that can be asked for fill 26
 def _table(grids: tuple[Grid, ...]) -> Array:
     """Always as wide, so that a score is rounded alike whatever stands beside it."""
     columns = [tabulate(partial(patient_power_score, grid=x)) for x in grids]

@@ -42,6 +42,7 @@ class Standings:
         tie = ranking.tie_number.take(self.ranks).astype(np.intp)
         self.lower, self.upper = ranking.tie_start.take(tie - 1), ranking.tie_start.take(tie)
         self.first_of_row = np.searchsorted(self.ranks, self.positions[: -1 : self.shape[-1]])
+        self.per_row = np.diff(self.first_of_row, append=len(self.ranks))
 
     @property
     def patients(self) -> Array:
@@ -51,25 +52,26 @@ class Standings:
     def weight_below(self, weight: Array) -> Array:
         """For each of `patients`, the weight that scores lower, ties counting a half."""
         running, unit = self._running_total(weight)
-        per_row = np.diff(self.first_of_row, append=len(self.ranks))
-        before = running[:, : -1 : self.shape[-1]].repeat(per_row, axis=-1)
+        before = running[:, : -1 : self.shape[-1]].repeat(self.per_row, axis=-1)
         return (self._twice_below(running) - 2 * before) * (unit / 2)
 
     def outscoring(self, weight: Array) -> Array:
-        """For each row, the chance that a chosen patient outscores one of the others.
-
-        Each row must have a chosen patient.
-        """
+        """For each row, the chance that a chosen patient outscores one of the others."""
         running = self._running_total(weight)[0]
         own = running.take(self.ranks + 1, axis=-1) - running.take(self.ranks, axis=-1)
         bounds = running[:, :: self.shape[-1]]
-        chosen = np.add.reduceat(own, self.first_of_row, axis=-1)
+        chosen = self._row_sums(own)
         others = np.diff(bounds) - chosen
         twice = np.multiply(own, self._twice_below(running), dtype=float)
-        mean_below = np.add.reduceat(twice, self.first_of_row, axis=-1) / (2 * chosen)
+        mean_below = self._row_sums(twice) / (2 * chosen)
         # That counts the earlier rows, and half of the chosen themselves.
         chance = (mean_below - bounds[:, :-1] - chosen / 2) / others
         return chance.reshape(np.broadcast_shapes(weight.shape, self.shape)[:-1])
+
+    def _row_sums(self, values: Array) -> Array:
+        sums, filled = np.zeros((len(values), len(self.per_row)), values.dtype), self.per_row > 0
+        sums[:, filled] = np.add.reduceat(values, self.first_of_row[filled], axis=-1)
+        return sums
 
     def _twice_below(self, running: Array) -> Array:
         twice = running.take(self.lower, axis=-1)

@@ -39,6 +39,7 @@ _QUICK_ML = 1e-5  # tighter, so that a separated resample has time to show its g
 _QUICK_LINEARISED = 1e-5  # its steps shrink less quickly
 _ENOUGH_PATIENTS = 500
 _PROFILED_CELLS = 2**21
+_OUT_OF_REACH = 30  # in log-likelihood; a resample would have to stray by 4 standard deviations
 
 
 class Regression:
@@ -90,8 +91,8 @@ class Regression:
         return fits, firth_left_out(family, fits.coefficients, leaving, self.tau)
 
     def _maxima(self, family: Family, quick: bool) -> Refits:
-        if not quick:
-            return self.fit_carefully(family)
+        if not quick or self._contenders():
+            return self.fit_carefully(family.precise())
         objective, tolerance = self._quick_objective(family)
         return quick_then_careful(
             objective,
@@ -106,7 +107,8 @@ class Regression:
     def fit_carefully(self, family: Family) -> Refits:
         """The maxima for other weights, with zero for each term that they cannot identify."""
         absent, pinned = pin_unidentified(family)
-        fits = fit_carefully(Penalised(family, self.tau, pinned), self.peak.theta)
+        objective = Penalised(family, self.tau, pinned)
+        fits = fit_carefully(objective, self.peak.theta, self._contenders())
         return replace(fits, dropped_term=np.any(absent, axis=1))
 
     def infer(self, positions: Array) -> Inference:
@@ -152,6 +154,13 @@ class Regression:
             return None
         found = Parabolic.of(self.objective, self.peak, self._linearised())
         return found if found.suffices else None
+
+    @remembered
+    def _contenders(self) -> list[Array]:
+        """The other maxima that are high enough to be the highest in some resamples."""
+        rivals = () if self.rivals is None else self.rivals[:, None]
+        lowest = self.peak.value[0] - _OUT_OF_REACH
+        return [rival for rival in rivals if self.objective.evaluate(rival).value[0] > lowest]
 
     @remembered
     def _patterns(self) -> Patterns | None:

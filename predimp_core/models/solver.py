@@ -61,7 +61,7 @@ def maximise(
     iterations: int = 200,
     held: Array | None = None,
     foreseen: bool = False,
-    rough: Point | None = None,
+    rough_start: Point | None = None,
 ) -> Peak:
     """Newton's method with step shortening, and BFGS updates where the curvature is inexact.
 
@@ -75,12 +75,12 @@ def maximise(
     foreseen
         Also stop where the steps shrink so fast that the next would be far inside the tolerance.
         That saves the evaluation which would only confirm it.
-    rough
+    rough_start
         Stands in for the objective at the start. It only decides the first step.
     """
     # A trial step may overflow; its value is then not an improvement, and the step is shortened.
     with np.errstate(all="ignore"):
-        value, gradient, inverse, precision = rough or objective.evaluate(start)
+        value, gradient, inverse, precision = rough_start or objective.evaluate(start)
         theta, guide = np.broadcast_to(start, gradient.shape), inverse
         batch = len(theta)
         shapes = (theta, value, gradient, inverse, value)
@@ -92,7 +92,7 @@ def maximise(
             checkpoint()
             step, remaining = _newton_step(guide, gradient, None if held is None else held[active])
             decrement = np.abs(np.vecdot(step, gradient - remaining))
-            if rough and not iteration:
+            if rough_start and not iteration:
                 decrement = np.maximum(decrement, _NEAR)
             shrinking = np.fmin(1, _MARGIN * decrement / before[active]) if foreseen else 1
             left = np.where(decrement < _NEAR, decrement * shrinking, decrement)

@@ -1,6 +1,6 @@
 """Fit a batch quickly, and then carefully wherever the quick fit cannot be trusted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -32,7 +32,7 @@ def quick_then_careful(
     if isinstance(quick, Penalised) and quick.tau and penalty_gradient is not None:
         rough = replace(quick, tau=0).evaluate(start)
         rough = rough._replace(gradient=rough.gradient + penalty_gradient)
-    peak = maximise(quick, start, tolerance, iterations=15, foreseen=foreseen, rough=rough)
+    peak = maximise(quick, start, tolerance, iterations=15, foreseen=foreseen, rough_start=rough)
     fits = Refits(peak.theta, *np.zeros((3, len(peak.theta)), bool))
     if len(awkward := np.flatnonzero(~((peak.decrement < tolerance) & plausible(peak)))):
         for name, values in vars(careful(awkward)).items():
@@ -40,9 +40,17 @@ def quick_then_careful(
     return fits
 
 
-def fit_carefully(objective: Penalised, start: Array) -> Refits:
-    """A batch's maxima in double precision. A member with no ML estimate gets Firth's."""
+def fit_carefully(objective: Penalised, start: Array, others: Sequence[Array] = ()) -> Refits:
+    """A batch's maxima in double precision. A member with no ML estimate gets Firth's.
+
+    Each of the `others` is a further start, from which a member may reach a higher maximum.
+    """
     peak = maximise(objective, start, CAREFUL, iterations=200 if objective.tau else 60)
+    for other in others:
+        found = maximise(objective, other, CAREFUL)
+        higher = (found.decrement < CAREFUL) & (found.value > peak.value + 1e-5)
+        for name, values in vars(found).items():
+            getattr(peak, name)[higher] = values[higher]
     theta, unconverged = peak.theta, peak.decrement > 1e-6
     again = unconverged if objective.tau else runs_away(peak, objective.family)
     if again.any():

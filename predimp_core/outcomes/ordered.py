@@ -265,9 +265,8 @@ class AtCut(Ordered):
     def forecast(self, cohort: Cohort, log_odds: Array) -> RiskForecast:
         return RiskForecast(cohort, log_odds)
 
-    def forecasts(self, weight: Array, *log_odds: Array) -> tuple[Forecast, ...]:
-        cohort = Cohort.of_events(self.observed >= self.level, weight)
-        return tuple(self.forecast(cohort, each) for each in log_odds)
+    def cohort(self, weight: Array) -> Cohort:
+        return Cohort.of_events(self.observed >= self.level, weight)
 
     def risks(self, log_odds: Array) -> dict[str, Array]:
         return {self._upper_side: expit(log_odds)}

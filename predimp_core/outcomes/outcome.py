@@ -256,9 +256,12 @@ class Outcome(ABC):
     @abstractmethod
     def forecast(self, cohort: Cohort, log_odds: Array) -> Forecast: ...
 
+    def cohort(self, weight: Array) -> Cohort:
+        """Its own patients in the classes that are scored, under these scoring weights."""
+        return Cohort(self.member, weight)
+
     def forecasts(self, weight: Array, *log_odds: Array) -> tuple[Forecast, ...]:
-        """Of its own patients, under these scoring weights."""
-        cohort = Cohort(self.member, weight)
+        cohort = self.cohort(weight)
         return tuple(self.forecast(cohort, values) for values in log_odds)
 
     @classmethod

@@ -118,7 +118,7 @@ class Experiment:
         for kind in kinds:
             scored = list(islice(found, len(kind)))
             gains = {
-                key: allowing_for(gain, np.mean([x[key][0] for x in scored], 0) - gain.apparent)
+                key: allowing_for(gain, _defined_mean([x[key][0] for x in scored]) - gain.apparent)
                 for key, gain in gains.items()
             }
         return gains
@@ -136,11 +136,11 @@ class Experiment:
         if not any(each.any() for each in same.values()):
             return gains
         for cohort in probing_cohorts(self.apparent()[0].cohort):
-            found = self.score(measure, cohort)
+            found = self.on_cohort(measure, cohort)
             same = {key: each & (np.abs(found[key][0]) < _NOTHING) for key, each in same.items()}
         return {key: Estimate(*np.where(same[key], 0, gain)) for key, gain in gains.items()}
 
-    def score(self, measure: Measure, cohort: Cohort) -> Mapping[str, Array]:
+    def on_cohort(self, measure: Measure, cohort: Cohort) -> Mapping[str, Array]:
         """The full data's fits, on other classes or weights of the same patients."""
         return self.scored(measure, cohort, *(procedure.log_odds for procedure in self.procedures))
 
@@ -184,7 +184,12 @@ def _run_batch(
 def _score_changed(shared: tuple[Experiment, Measure], changed: Changed) -> Mapping[str, Array]:
     experiment, measure = shared
     with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-        return experiment.score(measure, Cohort(*changed))
+        return experiment.on_cohort(measure, Cohort(*changed))
+
+
+def _defined_mean(values: list[Array]) -> Array:
+    """A change may take a subgroup's only event, and leave its AUC undefined."""
+    return np.nansum(values, axis=0) / np.sum(~np.isnan(values), axis=0)
 
 
 def _repeat(procedures: tuple[Procedure, Procedure], copies: Array) -> tuple[Refits, ...]:

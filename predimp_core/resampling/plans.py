@@ -96,7 +96,7 @@ class Plan(ABC):
     @remembered
     def _original(self, dtype: np.dtype) -> Cohort:
         weight = self.outcome.weights(self.outcome.all_patients.astype(dtype))
-        return Cohort(self.outcome.member, weight.astype(dtype, copy=False))
+        return self.outcome.cohort(weight.astype(dtype, copy=False))
 
     def _generator(self, batch: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, batch, self.stream])

@@ -11,7 +11,7 @@ import streamlit as st
 
 from predimp_core.errors import Cancelled, PredimpError
 from predimp_core.resampling.tasks import Progress
-from predimp_core.stopping import obey
+from predimp_core.stopping import Stopped, obey
 from predimp_core.ui.faults import explained
 from predimp_core.ui.memory import release_memory
 from predimp_core.ui.text import notice
@@ -27,10 +27,6 @@ _IN_SIGHT_SECONDS = 1.0
 _ONE_LARGE_JOB = threading.Lock()
 _QUEUE: list["Job[Any]"] = []
 _RUNNING: list["Job[Any]"] = []
-
-
-class _SetAside(Cancelled):
-    """Stops work that will start again by itself."""
 
 
 class Job(Generic[Value]):
@@ -69,7 +65,7 @@ class Job(Generic[Value]):
         obey(lambda: self._report(self.share))
         while not self.finished.is_set():
             try:
-                with suppress(_SetAside), self._turn():
+                with suppress(Stopped), self._turn():
                     value = work(self._report)
                     if not self.finished.is_set():
                         self.value = value
@@ -88,7 +84,7 @@ class Job(Generic[Value]):
             while self._gives_way() or (self._large and not _ONE_LARGE_JOB.acquire(blocking=False)):
                 self.queued = self._large
                 if self.finished.wait(_TICK_SECONDS):
-                    raise Cancelled("Stopped.")
+                    raise Stopped
         finally:
             _QUEUE.remove(self)
             self.queued = False
@@ -119,10 +115,8 @@ class Job(Generic[Value]):
         self.share = min(max(share, 0.0), 1.0)
         while self._is_in_the_way() and not self.finished.wait(_TICK_SECONDS):
             pass
-        if self.finished.is_set():
-            raise Cancelled("Stopped.")
-        if self._gives_way():
-            raise _SetAside("Set aside.")
+        if self.finished.is_set() or self._gives_way():
+            raise Stopped
 
 
 class Jobs(dict[str, Job[Any]]):
