@@ -27,7 +27,7 @@ def profile_inference(
     starts = [_move(peak.theta, peak.inverse, unit, nothing)]
     if rivals is not None:
         starts += [_move(each, peak.inverse, unit, nothing) for each in (0 * peak.theta, *rivals)]
-    at_zero = []
+    at_zero: list[Peak] = []
     for some in chunks(len(starts), 2):  # as many members as the limits' search holds
         count = len(starts[some])
         found = _restricted(objective, np.vstack(starts[some]), np.tile(unit, (count, 1))[:, None])
