@@ -2,7 +2,7 @@
 
     python benchmarks/interval_coverage.py --datasets 500 --resamples 300
 
-Prints the tables of docs/accuracy.md. It takes about 45 minutes on two cores.
+Prints the tables of docs/accuracy.md. It takes about 25 minutes on two cores.
 """
 
 import argparse
