@@ -170,7 +170,9 @@ class Basis:
 
     @remembered
     def _kept_products(self, dtype: np.dtype) -> list[tuple[slice, Array]]:
-        return list(self._fresh_products(dtype))
+        """In longer blocks, since they are not built while they are used."""
+        blocks = self._blocks(dtype, 1 + self._pairs // 8)
+        return [(part, _pair_products(block)) for part, block in blocks]
 
 
 def _pair_products(columns: Array) -> Array:
