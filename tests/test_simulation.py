@@ -11,6 +11,10 @@ from scipy import integrate, stats
 from scipy.special import expit
 
 from predimp_core import Cancelled, PredimpError, compare
+from predimp_core.indices.cohort import Cohort
+from predimp_core.indices.forecast import RiskForecast
+from predimp_core.indices.index import evaluate
+from predimp_core.indices.power import BETAS, DIDI_GRID, power_indices
 from predimp_core.models.separation import separating_terms
 from predimp_core.simulation.fits import fit_ml
 from predimp_core.simulation.population import DataSets, Population
@@ -68,6 +72,17 @@ def test_a_gain_too_small_for_single_precision_keeps_its_sign():
     _, values = scored("A", 1600, 400, slopes=0)
     assert values["log_loss"].min() < 1e-7
     assert (values["log_loss"] > 0).all()  # a nested ML fit can only gain
+
+
+def test_every_gain_has_the_sign_that_double_precision_gives():
+    data, values = scored("A", 100, 2000)
+    old, new = (fit_ml(data, np.zeros(terms), quick=False).coefficients for terms in (2, 3))
+    cohort, precise = Cohort.of_events(data.event), data.precise()
+    both = (RiskForecast(cohort, precise.log_odds(each)) for each in (old, new))
+    indices = power_indices(BETAS, DIDI_GRID)
+    exact = evaluate(indices, *both)
+    for index in indices:
+        assert ((values[index.key] > 0) == (exact[index.key] > 0)).all(), index.key
 
 
 def test_flipping_follows_the_medians():

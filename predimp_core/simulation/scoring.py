@@ -56,7 +56,8 @@ def _score_once(
     else:
         fits = fit_ml(data, truth[: design.scenario.new_terms], quick=quick)
         new = precise.log_odds(fits.coefficients)
-    cohort = Cohort.of_events(data.event, np.ones(old.shape, dtype))
+    # Under weights in single precision Power-IDI is read from a table, too coarse for its sign.
+    cohort = Cohort.of_events(data.event)
     rounded = [RiskForecast(cohort, log_odds.astype(dtype)) for log_odds in (old, new)]
     values = evaluate(_SMOOTH, *rounded)
     values |= evaluate(_STEPPED, RiskForecast(cohort, old), RiskForecast(cohort, new))
