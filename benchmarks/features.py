@@ -2,7 +2,8 @@
 
     python benchmarks/features.py
 
-Every run has 1,000 resamples and starts from a CSV file. The command's time includes start-up.
+Every run starts from a CSV file, and has 999 resamples, since from 1,000 a close call draws further
+ones. The command's time includes start-up.
 """
 
 import subprocess
@@ -60,6 +61,7 @@ def main() -> None:
         for size in SIZES:
             for label, frame, call, arguments, (name, *flags) in features(cohort(*size, seed=3)):
                 frame.to_csv(file, index=False)
+                arguments = arguments | {"resamples": 999}
                 flags += [word for setting in arguments.items() for word in spelt(*setting)]
                 api = timeit(partial(call, file, **arguments), number=1)
                 rows.setdefault(label, []).extend([api, command_seconds(name, file, *flags)])

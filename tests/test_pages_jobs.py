@@ -86,6 +86,19 @@ def test_only_unasked_work_pauses_while_its_visitor_s_page_runs(monkeypatch):
     assert unasked.finished.wait(30) and unasked.error is None
 
 
+def test_the_checks_of_a_visitor_who_has_left_pause_for_another_s_work(visit, monkeypatch):
+    other = Job(work := Endless())
+    assert work.started.wait(30)
+    leaving = SimpleNamespace(seconds_away=0.0, drawing=set())
+    monkeypatch.setattr(jobs, "visit", lambda: leaving)
+    assert Job(lambda report: report(0.5), asked=False).finished.wait(30)
+    leaving.seconds_away = 1.0
+    checks = Job(lambda report: report(0.5), asked=False)
+    assert not checks.finished.wait(0.3)
+    other.cancel()
+    assert checks.finished.wait(30) and checks.error is None
+
+
 def test_a_run_goes_ahead_of_its_own_visitor_s_hidden_check(visit):
     hidden = Job(work := Endless(), large=True)
     assert work.started.wait(30)

@@ -35,7 +35,8 @@ class Job(Generic[Value]):
     `inputs` say what the work was started for. `large` jobs take turns, so that together they
     cannot exhaust the memory; other jobs never wait for them. Only `cancel` ends work for good:
     what gives way to other work, or rests while its visitor is away, starts again later.
-    Work that is not `asked` for pauses while its visitor's page or other work runs.
+    Work that is not `asked` for pauses while its visitor's page or other work runs, and once the
+    visitor has left, while anyone's work does.
     """
 
     def __init__(
@@ -107,7 +108,8 @@ class Job(Generic[Value]):
         return other._visit.seconds_away > GIVES_WAY_AFTER_SECONDS >= self._visit.seconds_away
 
     def _is_in_the_way(self) -> bool:
-        others = (each for each in list(_RUNNING) if each._visit is self._visit)
+        away = self._visit.seconds_away > 0
+        others = (each for each in list(_RUNNING) if away or each._visit is self._visit)
         busy = bool(self._visit.drawing) or any(each._asked for each in others)
         return not self._asked and busy
 
