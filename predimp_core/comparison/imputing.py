@@ -40,13 +40,14 @@ def imputed(
     """Validation patients are imputed by themselves, so that neither set learns from the other."""
     if not any(each.patients.incomplete.any() for each in (study.fitted, study.scored)):
         return study
-    share = 0.5 if study.validated else 1
+    share = 0.4 if study.validated else 0.8
     fitted = scored = _stacked(study, study.fitted, settings, executor, stage(progress, 0, share))
     if study.validated:
-        scored = _stacked(study, study.scored, settings, executor, stage(progress, share, 1))
+        scored = _stacked(study, study.scored, settings, executor, stage(progress, share, 0.8))
     designs = tuple(
         replace(each, matrix=each.encode(fitted.patients.columns)) for each in study.designs
     )
+    progress(0.9)
     matrices = tuple(
         each.encode(scored.patients.columns) if study.validated else each.matrix for each in designs
     )
@@ -81,7 +82,8 @@ def _stacked(
     stack = Stack(incomplete, int(count))
     equations, names = _equations(dataset, study.designs, settings)
     seeds = [(settings.seed, number, dataset is study.fitted, 1) for number in range(count)]
-    drawn = run_tasks(draw_donors, equations, seeds, executor, progress, equations.terms.size)
+    drawing = stage(progress, 0, 0.8)
+    drawn = run_tasks(draw_donors, equations, seeds, executor, drawing, equations.terms.size)
     donors = np.empty((len(names), len(stack.patient)), np.intp)
     for number, each in enumerate(drawn):
         donors[:, stack.rows_of(number)] = each
@@ -95,11 +97,13 @@ def _stacked(
     labels = None if dataset is study.fitted else study.fitted.outcome.labels
     outcome, ordered = settings.outcome_type.read(rows, settings, labels)
     assert np.array_equal(ordered.positions, rows.positions), "the patients were in order already"
+    progress(0.8)
     stacked = equations.completed(donors, stack.patient)
     redrawn = [
         x for name, x in zip(names, stacked.incomplete, strict=True) if name in patients.gaps
     ]
-    sampling = Reimputing.of(dataset.outcome.sampling, stack, replace(stacked, incomplete=redrawn))
+    stacked = replace(stacked, incomplete=redrawn)
+    sampling = Reimputing.of(dataset.outcome.sampling, stack, stacked, stage(progress, 0.8, 1))
     outcome = replace(outcome, sampling=sampling)
     return Stacked(dataset.table, rows, outcome, recorded=dataset, stack=stack)
 

@@ -9,7 +9,7 @@ draws its M values for a patient from that patient's rows, in proportion to how 
 own equations make them than the full data's do.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -114,16 +114,25 @@ class Reimputing(Sampling):
     refits: Sequence[_Refit]
 
     @classmethod
-    def of(cls, of_patients: Sampling, stack: Stack, stacked: Equations) -> Self:
+    def of(
+        cls,
+        of_patients: Sampling,
+        stack: Stack,
+        stacked: Equations,
+        progress: Callable[[float], None],
+    ) -> Self:
         """`stacked` holds the equations' terms for every row."""
-        patient = stack.patient
+        patient, refits = stack.patient, []
+        for done, variable in enumerate(stacked.incomplete, 1):
+            refits.append(_Refit.of(stacked, variable, stack))
+            progress(done / len(stacked.incomplete))
         return cls(
             stack.weight * of_patients.weigh(np.ones(len(stack.incomplete)))[patient],
             patient if of_patients.clusters is None else of_patients.clusters[patient],
             None if of_patients.strata is None else of_patients.strata[patient],
             of_patients=of_patients,
             stack=stack,
-            refits=[_Refit.of(stacked, each, stack) for each in stacked.incomplete],
+            refits=refits,
         )
 
     def draw(self, rng: np.random.Generator, resamples: int, patients: int) -> Array:
