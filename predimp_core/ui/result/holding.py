@@ -16,7 +16,7 @@ from predimp_core.ui.result.exhibits import computed, show
 from predimp_core.ui.text import caption, literal
 from predimp_core.ui.workspace import is_large, workspace
 
-CHECKING_COST = 8  # in runs, roughly
+CHECKING_COST = 8  # in runs, roughly: the work of four, on one core in place of two
 _JOB = "result/robustness"
 _POLL_SECONDS = 1.0
 
