@@ -47,6 +47,10 @@ def untuned_cohorts(rscript: str) -> dict[str, pd.DataFrame]:
         return {path.stem: pd.read_csv(path) for path in sorted(Path(folder).iterdir())}
 
 
+def own_seconds(frame: pd.DataFrame, arguments: dict) -> float:
+    return statistics.median(repeat(partial(compare, frame, **arguments), number=1, repeat=3))
+
+
 def peer_seconds(peer: str, command: list, file: Path, cells: int) -> float:
     *program, effort = command
     resamples = int(min(1000, max(10, effort / cells)))
@@ -64,11 +68,7 @@ def print_table(cohorts: dict[str, pd.DataFrame], peers: dict[str, list], **opti
             frame.to_csv(file := Path(folder) / "cohort.csv", index=False)
             # Taking turns, so that a slow spell of the machine falls on all alike.
             rounds = [
-                [
-                    statistics.median(
-                        repeat(partial(compare, frame, **arguments), number=1, repeat=3)
-                    )
-                ]
+                [own_seconds(frame, arguments)]
                 + [peer_seconds(peer, command, file, frame.size) for peer, command in peers.items()]
                 for _ in range(ROUNDS)
             ]
