@@ -15,8 +15,8 @@ import pandas as pd
 
 from predimp_core import compare
 from predimp_core.data.column import Column
-from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.index import evaluate
+from predimp_core.indices.weighted_sample import WeightedSample
 
 HORIZON, RESAMPLES, POPULATION = 5, 200, 100_000
 KEYS = ("log_loss", "brier")
@@ -84,10 +84,12 @@ def study(rng, design, effect):
 
 def true_gains(result, everybody):
     columns = {name: Column.of(name, everybody[name].to_numpy()) for name in ("age", "marker")}
-    cohort = Cohort.of_events(((everybody.status == 1) & (everybody.time <= HORIZON)).to_numpy())
+    cohort = WeightedSample.of_events(
+        ((everybody.status == 1) & (everybody.time <= HORIZON)).to_numpy()
+    )
     outcome = result.outcome
     linear = (fit.linear_predictor(fit.design.encode(columns)) for fit in result.models.values())
-    both = (outcome.forecast(cohort, outcome.log_odds(each)) for each in linear)
+    both = (outcome.prediction(cohort, outcome.log_odds(each)) for each in linear)
     return evaluate([result.indices[key].index for key in KEYS], *both)
 
 

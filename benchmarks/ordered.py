@@ -15,9 +15,9 @@ from scipy.special import logit
 
 from predimp_core import compare
 from predimp_core.design.matrix import plain_columns
-from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.index import evaluate
-from predimp_core.indices.ordered import OrderedForecast
+from predimp_core.indices.ordered import OrderedPrediction
+from predimp_core.indices.weighted_sample import WeightedSample
 
 FRESH = 20_000
 MODELS = {"old": ["a", "b", "c"], "new": ["a", "b", "c", "marker"]}
@@ -65,10 +65,10 @@ def trial(scenario: Scenario, seed: list[int], resamples: int) -> dict[str, floa
     result = compare(data, "y", **MODELS, ordinal=True, **options)
     halved = compare(data, "y", f">= {result.outcome.usual_cut}", **MODELS, **options)
     level = np.digitize(fresh.y, [float(cut) for cut in result.outcome.cuts])
-    cohort = Cohort(level == np.arange(len(result.outcome.labels))[:, None], np.ones(FRESH))
+    cohort = WeightedSample(level == np.arange(len(result.outcome.labels))[:, None], np.ones(FRESH))
     columns = plain_columns({name: fresh[name].to_numpy() for name in MODELS["new"]})
     old, new = (
-        OrderedForecast(cohort, model.linear_predictor(model.design.encode(columns))[0])
+        OrderedPrediction(cohort, model.linear_predictor(model.design.encode(columns))[0])
         for model in result.models.values()
     )
     values = [result.indices[key] for key in ("log_loss", "odds_idi")]

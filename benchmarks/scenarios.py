@@ -10,8 +10,8 @@ from scipy.special import expit, ndtri, softmax
 
 from predimp_core import Result, compare
 from predimp_core.design.matrix import plain_columns
-from predimp_core.indices.forecast import Forecast
 from predimp_core.indices.index import evaluate
+from predimp_core.indices.prediction import Prediction
 from predimp_core.models.methods import METHODS
 from predimp_core.outcomes.binary import Binary
 from predimp_core.outcomes.multicategory import Multicategory
@@ -94,14 +94,14 @@ class Scenario:
             frame, "y", None, old, new, method=self.method, multicategory=several, **options
         )
 
-    def in_new_patients(self, result: Result) -> tuple[Forecast, ...]:
+    def in_new_patients(self, result: Result) -> tuple[Prediction, ...]:
         """The fitted models' forecasts for fresh, uncensored patients."""
         columns, outcome = _fresh(self)
         log_odds = [
             result.outcome.log_odds(model.linear_predictor(model.design.encode(columns)))
             for model in result.models.values()
         ]
-        return outcome.forecasts(outcome.all_patients, *log_odds)
+        return outcome.predictions(outcome.all_patients, *log_odds)
 
     def true_gains(self, result: Result, keys: list[str]) -> dict[str, float]:
         found = evaluate([result.indices[key].index for key in keys], *self.in_new_patients(result))

@@ -16,9 +16,9 @@ from scipy.special import expit
 from predimp_core import compare
 from predimp_core.design.matrix import plain_columns
 from predimp_core.indices.auc import auc
-from predimp_core.indices.cohort import Cohort
-from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.losses import log_loss
+from predimp_core.indices.prediction import RiskPrediction
+from predimp_core.indices.weighted_sample import WeightedSample
 
 PATIENTS, MARKERS, FRESH = 60, 200, 5000
 OLD_SLOPE, STRENGTH = 0.5, 2.0
@@ -40,9 +40,9 @@ def trial(method: str, scenario: str, seed: int, resamples: int) -> dict[str, fl
     data = pd.DataFrame(x, columns=NAMES).assign(y=y)
     result = compare(data, "y", old=NAMES[:1], new=NAMES, method=method, resamples=resamples)
     x, y = draw(rng, FRESH, scenario)
-    columns, cohort = plain_columns(dict(zip(NAMES, x.T, strict=True))), Cohort.of_events(y)
+    columns, cohort = plain_columns(dict(zip(NAMES, x.T, strict=True))), WeightedSample.of_events(y)
     old, new = (
-        RiskForecast(cohort, model.linear_predictor(model.design.encode(columns))[0])
+        RiskPrediction(cohort, model.linear_predictor(model.design.encode(columns))[0])
         for model in result.models.values()
     )
     area, gain = result.indices["delta_auc"], result.indices["log_loss"]

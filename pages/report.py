@@ -15,7 +15,7 @@ from predimp_core.ui.display import download, lazy_fold
 from predimp_core.ui.navigation import guard_deep_link
 from predimp_core.ui.result.authors import ask_the_author
 from predimp_core.ui.result.exhibits import computed
-from predimp_core.ui.result.holding import CHECKING_COST
+from predimp_core.ui.result.sensitivity import CHECKING_COST
 from predimp_core.ui.result.summary import describe_study, recall_unsettled
 from predimp_core.ui.running import required_result
 from predimp_core.ui.text import caption, paragraph

@@ -5,7 +5,7 @@ import streamlit as st
 from predimp_core.analysis.magnitude import how_much
 from predimp_core.ui.navigation import PLAN, guard_deep_link
 from predimp_core.ui.result.exhibits import computed
-from predimp_core.ui.result.holding import show_holding
+from predimp_core.ui.result.sensitivity import show_sensitivity
 from predimp_core.ui.result.summary import describe_study, show_cautions, show_numbers, show_verdict
 from predimp_core.ui.result.tabs import show_evidence
 from predimp_core.ui.running import required_result
@@ -22,10 +22,10 @@ with st.container(gap="xxsmall"):
         paragraph(size.sentence)
     if result.verdict == "informative":
         st.page_link(PLAN, label="How many patients would settle it?", icon=":material/groups:")
-holding = st.container()
+sensitivity = st.container()
 show_numbers(result)
 with st.container():
     show_cautions(result)
 show_evidence(result)
-with holding:
-    show_holding(result)
+with sensitivity:
+    show_sensitivity(result)

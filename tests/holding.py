@@ -39,7 +39,7 @@ if __name__ == "__main__":
     for name, path in WORK.items():
         module = import_module(path)
         setattr(module, name, held(getattr(module, name), folder / name))
-    checks = import_module("predimp_core.ui.result.holding")
-    show = checks.show_holding
-    checks.show_holding = lambda result: (folder / "checks").exists() and show(result)
+    checks = import_module("predimp_core.ui.result.sensitivity")
+    show = checks.show_sensitivity
+    checks.show_sensitivity = lambda result: (folder / "checks").exists() and show(result)
     sys.exit(main(sys.argv[2:]))

@@ -10,7 +10,7 @@ from streamlit.testing.v1 import AppTest
 
 from predimp_core.ui.jobs import Jobs
 from predimp_core.ui.navigation import SETUP
-from predimp_core.ui.result import holding
+from predimp_core.ui.result import sensitivity
 from predimp_core.ui.workspace import Workspace
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -34,7 +34,7 @@ class User:
     """
 
     def __init__(self, checks=False):
-        self.show_holding = holding.show_holding if checks else lambda result: None
+        self.show_sensitivity = sensitivity.show_sensitivity if checks else lambda result: None
         self.app = new_app()
         self.opened = {}
         self.run()
@@ -51,7 +51,7 @@ class User:
         # AppTest does not send back which tabs and folds are open, as a browser does.
         for key, value in self.opened.items():
             self.app.session_state[key] = value
-        with patch.object(holding, "show_holding", self.show_holding):
+        with patch.object(sensitivity, "show_sensitivity", self.show_sensitivity):
             self.app.run()
         assert not self.app.exception
         assert "Something went wrong" not in self.text()

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import logit
 
 from predimp_core import compare
-from predimp_core.indices.cohort import Cohort
-from predimp_core.indices.forecast import RiskForecast
+from predimp_core.indices.prediction import RiskPrediction
+from predimp_core.indices.weighted_sample import WeightedSample
 
 FOLDER = Path(__file__).parent / "reference"
 CASES = {path.stem: json.loads(path.read_text()) for path in sorted(FOLDER.glob("cases/*.json"))}
@@ -23,5 +23,5 @@ def run_case(name, **options):
     return compare(FOLDER / case["data"], **arguments)
 
 
-def plain_forecast(event, risk, weight=None):
-    return RiskForecast(Cohort.of_events(np.asarray(event), weight), logit(risk))
+def plain_prediction(event, risk, weight=None):
+    return RiskPrediction(WeightedSample.of_events(np.asarray(event), weight), logit(risk))

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from references import BINARY, CASES, plain_forecast, run_case
+from references import BINARY, CASES, plain_prediction, run_case
 from report_cases import case, cohort, read
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
@@ -37,7 +37,7 @@ FITS = [
 def test_curves_match_r(name, method):
     r, result = CASES[name]["methods"][method]["indices"], run_case(name, method=method)
     thresholds = np.array([0.05, 0.1, 0.2, 0.3])
-    for found, forecast in zip(calibration(result), result.experiment.apparent(), strict=True):
+    for found, prediction in zip(calibration(result), result.experiment.apparent(), strict=True):
         expected = r["calibration"][found.model]
         assert found.intercept.apparent == pytest.approx(expected["intercept"], abs=1e-6)
         if expected["slope"] is None:
@@ -47,10 +47,10 @@ def test_curves_match_r(name, method):
         ratio = result.events / result.n / r["mean_risk"][found.model]
         assert found.observed_expected.apparent == pytest.approx(ratio)
         benefit = list(r["net_benefit"][found.model].values())
-        assert decision_curve(forecast, thresholds)[0] == pytest.approx(benefit, abs=1e-9)
+        assert decision_curve(prediction, thresholds)[0] == pytest.approx(benefit, abs=1e-9)
         everybody = list(r["net_benefit"]["treat_all"].values())
-        assert treat_all(forecast.cohort, thresholds)[0] == pytest.approx(everybody)
-        _, x, y = roc_curve(forecast)
+        assert treat_all(prediction.sample, thresholds)[0] == pytest.approx(everybody)
+        _, x, y = roc_curve(prediction)
         assert np.trapezoid(y, x) == pytest.approx(r["auc"][found.model])
 
 
@@ -72,22 +72,22 @@ def test_weighted_roc_has_the_area_of_risk_regression():
 
 
 def test_roc_by_hand():
-    curve = roc_curve(plain_forecast([1, 0, 1, 0], np.array([0.9, 0.5, 0.5, 0.0])))
+    curve = roc_curve(plain_prediction([1, 0, 1, 0], np.array([0.9, 0.5, 0.5, 0.0])))
     assert curve.threshold[1:] == pytest.approx([0.9, 0.5, 0])
     assert curve.false_positive_rate.tolist() == [0, 0, 0.5, 1]
     assert curve.sensitivity.tolist() == [0, 0.5, 1, 1]
 
 
 def test_a_risk_equal_to_the_threshold_is_treated():
-    forecast = plain_forecast([1, 0, 0, 0], np.array([0.2, 0.2, 0.1, 0.1]))
-    assert decision_curve(forecast, np.array([0.2, 0.21])) == pytest.approx([0.25 - 0.25 / 4, 0])
+    prediction = plain_prediction([1, 0, 0, 0], np.array([0.2, 0.2, 0.1, 0.1]))
+    assert decision_curve(prediction, np.array([0.2, 0.21])) == pytest.approx([0.25 - 0.25 / 4, 0])
 
 
 def test_smooth_curve_is_a_weighted_logistic_spline():
     data = cohort(600)
     weight = np.random.default_rng(1).uniform(0.5, 2, 600)
-    forecast = plain_forecast(data["y"], data["rough"].to_numpy(), weight)
-    knots = np.array(Smoother.of(forecast).knots)
+    prediction = plain_prediction(data["y"], data["rough"].to_numpy(), weight)
+    knots = np.array(Smoother.of(prediction).knots)
 
     def natural_spline(x):
         cubes = np.maximum(x[:, None] - knots, 0) ** 3
@@ -95,8 +95,8 @@ def test_smooth_curve_is_a_weighted_logistic_spline():
         return np.column_stack([x, d[:, :-1] - d[:, -1:]])
 
     model = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-10)
-    model.fit(natural_spline(forecast.log_odds), data["y"], weight)
-    predicted, observed = calibration_curve(forecast)
+    model.fit(natural_spline(prediction.log_odds), data["y"], weight)
+    predicted, observed = calibration_curve(prediction)
     expected = model.predict_proba(natural_spline(logit(predicted)))[:, 1]
     assert len(knots) == 4 and observed == pytest.approx(expected, abs=5e-4)
 
@@ -104,7 +104,7 @@ def test_smooth_curve_is_a_weighted_logistic_spline():
 def test_known_miscalibration_is_recovered_and_binning_hardly_moves_it():
     data = cohort(100_000)
     risk = expit(2 * logit(data["truth"].to_numpy()) + 0.5)[None]
-    exact = plain_forecast(data["y"], risk, np.ones(risk.shape))
+    exact = plain_prediction(data["y"], risk, np.ones(risk.shape))
     coarse, smoother = of_bins(*binned(exact)), Smoother.of(exact)
     assert calibration_slope(exact) == pytest.approx(0.5, abs=0.015)
     truth = expit((logit(smoother.predicted) - 0.5) / 2)
@@ -138,8 +138,8 @@ def test_cross_validation_shows_the_overfitting():
 
 
 def test_groups_keep_ties_together():
-    forecast = plain_forecast([0, 0, 0, 1, 1, 1, 0], np.array([0.1] * 4 + [0.7] * 3))
-    predicted, observed = calibration_groups(forecast)
+    prediction = plain_prediction([0, 0, 0, 1, 1, 1, 0], np.array([0.1] * 4 + [0.7] * 3))
+    predicted, observed = calibration_groups(prediction)
     assert predicted == pytest.approx([0.1, 0.7]) and observed == pytest.approx([1 / 4, 2 / 3])
 
 
@@ -162,7 +162,7 @@ def test_instability_of_an_intercept_is_that_of_a_proportion():
 
 def test_thinning_is_invisible():
     data = cohort(100_000)
-    whole = roc_curve(plain_forecast(data["y"], data["truth"].to_numpy()))
+    whole = roc_curve(plain_prediction(data["y"], data["truth"].to_numpy()))
     thin = whole.thinned()
     along = [curve.false_positive_rate + curve.sensitivity for curve in (whole, thin)]
     assert len(thin.sensitivity) < 2100

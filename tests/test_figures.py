@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from references import plain_forecast, run_case
+from references import plain_prediction, run_case
 from report_cases import AWKWARD, CASES, case, cohort, read
 
 from predimp_core import PredimpError
@@ -21,8 +21,8 @@ from predimp_core.figures import forecasts, models
 from predimp_core.figures.chart import Chart
 from predimp_core.figures.marks import Axis, Line, Panel, log_ticks
 from predimp_core.figures.theme import FAKE, NEW, OLD
-from predimp_core.outcomes.clock import Clock
 from predimp_core.outcomes.options import OutcomeOptions
+from predimp_core.outcomes.time_units import TimeUnits
 from predimp_core.report import exhibits, figure, table
 from predimp_core.report.catalogue import EXHIBITS
 from predimp_core.report.group_tables import methods_table, screening_table
@@ -110,7 +110,10 @@ def test_a_lasso_that_keeps_nothing_feigns_no_interval():
 )
 def test_the_horizon_takes_a_unit_only_from_a_name_that_plainly_gives_it(column, words):
     options = OutcomeOptions(outcome="y", time=column)
-    assert replace(case("wild").outcome, clock=Clock.of(options), horizon=5).horizon_text == words
+    assert (
+        replace(case("wild").outcome, time_units=TimeUnits.of(options), horizon=5).horizon_text
+        == words
+    )
 
 
 def test_the_forest_shows_ratios_and_keeps_to_the_largest_of_many():
@@ -145,7 +148,7 @@ def test_the_models_keep_their_colours():
 
 def test_plain_forecasts_can_be_drawn():
     data = cohort(300)
-    pair = {name: plain_forecast(data["y"], data[name].to_numpy()) for name in ("rough", "truth")}
+    pair = {name: plain_prediction(data["y"], data[name].to_numpy()) for name in ("rough", "truth")}
     for build in (forecasts.calibration_chart, forecasts.distribution_chart):
         assert [each.colour for each in build(pair, {"truth": FAKE}).legend()][:2] == [OLD, FAKE]
     assert len(forecasts.risk_change_chart(pair).to_frame()) == 300

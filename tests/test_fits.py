@@ -13,12 +13,12 @@ from predimp_core.comparison.estimates import index_measure
 from predimp_core.models.basis import PART_PATIENTS
 from predimp_core.models.family import Linearised, Penalised
 from predimp_core.models.methods import METHODS, Request
-from predimp_core.models.peaks import largest_variance
+from predimp_core.models.multistart import largest_variance
 from predimp_core.models.regression import Regression
 from predimp_core.outcomes.binary import Binary
-from predimp_core.outcomes.course import latest_first
 from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.outcomes.multicategory import Multicategory
+from predimp_core.outcomes.survival_data import latest_first
 
 STRAIGHT = {"shape": "linear", "resamples": 0}
 KINDS = ["binary", "multicategory", "follow_up"]
@@ -99,7 +99,7 @@ def test_stopping_early_in_single_precision_errs_far_less_than_monte_carlo(name)
     measure, exact = index_measure(result.settings.indices), []
     for model in (each.model for each in result.models.values()):
         exact.append(model.basis.predict(model.refit(counts).coefficients))
-    cohort = type(quick.apparent()[0].cohort)(plan.outcome.member, plan.scorings(counts).weight)
+    cohort = type(quick.apparent()[0].sample)(plan.outcome.member, plan.scorings(counts).weight)
     precise = measure(*(type(quick.apparent()[0])(cohort, each) for each in exact))
     found = quick.run(measure)[1]
     for key, value in result.indices.items():
@@ -139,12 +139,12 @@ def test_a_likelihood_in_parts_equals_the_whole(kind):
 def test_borrowed_curvature_errs_far_less_than_monte_carlo(kind, method, monkeypatch):
     rng, request = large_cohort(kind)
     model, counts = METHODS[method].fit(request), rng.poisson(1, (12, MANY))
-    assert largest_variance(model.family, model.peak) > 0.04
+    assert largest_variance(model.family, model.maximum) > 0.04
     exact = model.refit(counts * 1.0).coefficients
     monkeypatch.delattr(Penalised, "evaluate")
     error = (model.refit(counts, quick=True).coefficients - exact).reshape(12, -1)
     error = error[:, -model.family.size :]
-    in_standard_errors = np.vecdot(error @ np.linalg.inv(model.peak.inverse[0]), error) ** 0.5
+    in_standard_errors = np.vecdot(error @ np.linalg.inv(model.maximum.inverse[0]), error) ** 0.5
     assert in_standard_errors.max() < 0.03
     assert in_standard_errors.mean() < 0.01
 
@@ -203,9 +203,11 @@ def test_with_two_maxima_a_resample_gets_the_fit_that_its_own_rows_would(quick):
     options = {"new": ["x"], "method": "firth"} | STRAIGHT
     model = compare(data, "y", **options).models["new"]
     x, y = model.design.matrix[:, 1], model.model.family.event
-    copies = rng.multinomial(100, [0.01] * 100, 20)
-    slopes = model.model.basis.in_terms(model.model.refit(copies, quick=quick).coefficients)[:, 1]
-    for slope, counts in zip(slopes, copies, strict=True):
+    frequencies = rng.multinomial(100, [0.01] * 100, 20)
+    slopes = model.model.basis.in_terms(model.model.refit(frequencies, quick=quick).coefficients)[
+        :, 1
+    ]
+    for slope, counts in zip(slopes, frequencies, strict=True):
         rows = pd.DataFrame({"x": x.repeat(counts), "y": y.repeat(counts)})
         alone = compare(rows, "y", **options).models["new"].coefficients[1]
         assert slope == pytest.approx(alone.estimate, abs=1e-4)
@@ -237,7 +239,7 @@ def test_separation_is_found_in_a_cohort_too_large_for_one_linear_programme():
 def test_rounding_in_a_large_sum_does_not_stall_the_fit(seed):
     y = np.random.default_rng(seed).random(30_000) < 0.2
     model = METHODS["firth"].fit(request_for("binary", np.empty((len(y), 0)), y, None))
-    assert model.peak.decrement[0] < 1e-17
+    assert model.maximum.decrement[0] < 1e-17
     assert expit(model.coefficients.item()) == pytest.approx((y.sum() + 0.5) / 30_001, rel=1e-12)
 
 

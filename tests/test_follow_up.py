@@ -13,8 +13,8 @@ from predimp_core.analysis.concordance import concordance
 from predimp_core.analysis.over_time import gain_over_time
 from predimp_core.analysis.prediction import predict_patient
 from predimp_core.models.basis import Basis
-from predimp_core.outcomes.course import latest_first
 from predimp_core.outcomes.follow_up import FollowUp
+from predimp_core.outcomes.survival_data import latest_first
 from predimp_core.report import exhibits
 from predimp_core.report.prose import methods_paragraphs
 from predimp_core.report.references import Citations
@@ -47,7 +47,7 @@ def test_modelled_weights_recover_the_gain_that_full_follow_up_would_show():
     data = two_periods(20_000)
     result = at_five(data)
     case = data.by_five.to_numpy()[result.scored.patients.positions]
-    old, new = (np.where(case, x.risk(), 1 - x.risk()) for x in result.forecasts())
+    old, new = (np.where(case, x.risk(), 1 - x.risk()) for x in result.predictions())
     truth = np.log(new / old).mean()
     assert result.indices["log_loss"].apparent == pytest.approx(truth, abs=0.003)
     assert at_five(data, censoring="independent").indices["log_loss"].apparent < 0 < truth - 0.01
@@ -70,19 +70,19 @@ def test_few_censorings_among_many_terms_leave_the_weights_near_one():
     data = data.assign(time=time.clip(max=2), died=(time < 2) & (np.arange(400) >= 6))
     timed = {"time": "time", "horizon": 1.5, "shape": "linear", "resamples": 0}
     outcome = compare(data, "died", old=names[1:], new=names, **timed).outcome
-    copies = outcome.sampling.draw(rng, 50, 400)
-    assert (outcome.weights(copies) / np.maximum(copies, 1)).max() < 1.5
+    frequencies = outcome.sampling.draw(rng, 50, 400)
+    assert (outcome.weights(frequencies) / np.maximum(frequencies, 1)).max() < 1.5
 
 
 @pytest.mark.parametrize("entry", [None, "entry"])
 def test_quick_weights_are_close_to_each_resamples_own_and_survive_pickling(entry):
     outcome = melanoma(entry=entry, horizon=3000, resamples=0).outcome
-    copies = outcome.sampling.draw(np.random.default_rng(0), 8, len(outcome))
-    quick = outcome.weights(copies)
-    precise = np.vstack([outcome.weights(row[None].astype(float)) for row in copies])
+    frequencies = outcome.sampling.draw(np.random.default_rng(0), 8, len(outcome))
+    quick = outcome.weights(frequencies)
+    precise = np.vstack([outcome.weights(row[None].astype(float)) for row in frequencies])
     assert np.abs(quick - precise).mean() < 0.01
-    assert np.abs(quick - copies * outcome.weights(outcome.all_patients)).mean() > 0.03
-    assert np.array_equal(pickle.loads(pickle.dumps(outcome)).weights(copies), quick)
+    assert np.abs(quick - frequencies * outcome.weights(outcome.all_patients)).mean() > 0.03
+    assert np.array_equal(pickle.loads(pickle.dumps(outcome)).weights(frequencies), quick)
 
 
 @pytest.mark.parametrize("entry", [None, "entry"])
@@ -91,13 +91,13 @@ def test_the_contrasts_that_show_separation_order_each_event_above_its_risk_set(
     data = MELANOMA[::3]
     options = {"entry": entry, "competing": competing, "censored": [0] if competing else [0, 2]}
     outcome = melanoma(data, resamples=0, **options).outcome
-    course, n = outcome.course, len(outcome)
+    survival, n = outcome.survival, len(outcome)
     rows = outcome.likelihood(Basis.of_columns(np.ones((1, n)))).contrasts(np.eye(n, n + 1, 1))
     found, expected = np.eye(n), np.eye(n)
     found[rows.argmax(axis=1), rows.argmin(axis=1)] += rows.any(axis=1)
-    for i in np.flatnonzero(course.event):
-        expected[i] = course.at_risk(course.time[i]) | course.competing & (
-            course.time < course.time[i]
+    for i in np.flatnonzero(survival.event):
+        expected[i] = survival.at_risk(survival.time[i]) | survival.competing & (
+            survival.time < survival.time[i]
         )
     implied = [np.linalg.matrix_power(each > 0, n) for each in (found, expected)]
     assert np.array_equal(*implied)
@@ -140,8 +140,10 @@ def test_resampled_concordance_is_that_of_repeated_rows():
     result = melanoma(risks, **supplied, resamples=20)
     rows = result.scored.patients.positions
     singly = [
-        concordance(melanoma(risks.iloc[rows.repeat(copies.astype(int))], **supplied, resamples=0))
-        for copies in result.experiment.plan.draw(0)
+        concordance(
+            melanoma(risks.iloc[rows.repeat(frequencies.astype(int))], **supplied, resamples=0)
+        )
+        for frequencies in result.experiment.plan.draw(0)
     ]
     for key, value in concordance(result).items():
         limits = np.quantile([each[key].apparent for each in singly], [0.025, 0.975])
@@ -153,7 +155,7 @@ def test_the_equation_and_the_calculator_give_the_cumulative_incidence():
     written, patient = equation(result), MELANOMA.iloc[result.scored.patients.positions[0]]
     known = dict(patient[COMPETING["new"]], exp=np.exp)
     exec(written.text.replace("\n    ", " ").replace("^", "**"), known)
-    risk = result.forecasts()[1].risk()[0, 0]
+    risk = result.predictions()[1].risk()[0, 0]
     assert known["risk"] == pytest.approx(risk, rel=1e-3)
     assert predict_patient(result, patient.to_dict()).new["1"] == pytest.approx(risk)
 

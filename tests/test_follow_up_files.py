@@ -97,8 +97,8 @@ def test_a_third_status_is_asked_about():
     competing = run("competing", **remedies["Censored: 0; Competing: 2"])
     censored = run("competing", **remedies["Censored: 0 and 2"])
     assert (competing.outcome.kind, censored.outcome.kind) == ("competing_risks", "follow_up")
-    assert competing.forecasts()[0].cohort.event_rate == pytest.approx(0.402457, abs=1e-6)
-    assert censored.forecasts()[0].cohort.event_rate == pytest.approx(0.451, abs=1e-3)
+    assert competing.predictions()[0].sample.event_rate == pytest.approx(0.402457, abs=1e-6)
+    assert censored.predictions()[0].sample.event_rate == pytest.approx(0.451, abs=1e-3)
     assert table(competing, "follow_up").rows[0][4:7] == ["44", "19", "22"]
 
 

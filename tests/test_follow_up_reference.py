@@ -50,7 +50,7 @@ def test_ml_fits_and_risks_are_rs(name, design):
     found = [each.estimate for each in result.models["new"].coefficients]
     assert found == pytest.approx(expected["coef"], abs=1e-7)
     assert result.nested_test.chisq == pytest.approx(expected["chisq"], abs=1e-6)
-    in_file_order = result.forecasts()[1].risk()[0, np.argsort(result.scored.patients.positions)]
+    in_file_order = result.predictions()[1].risk()[0, np.argsort(result.scored.patients.positions)]
     assert in_file_order[:6] == pytest.approx(expected["risks"], abs=1e-7)
 
 
@@ -80,7 +80,7 @@ def test_cumulative_incidence_is_survfits_and_is_what_the_weights_give(name, des
         result.outcome.horizon
     )
     assert risk == pytest.approx(expected["risk"], abs=1e-8)
-    assert result.forecasts()[0].cohort.event_rate == pytest.approx(expected["risk"], abs=1e-8)
+    assert result.predictions()[0].sample.event_rate == pytest.approx(expected["risk"], abs=1e-8)
     if "se" in expected:
         spread = expected["se"] / (1 - risk) / -np.log(1 - risk)
         assert upper == pytest.approx(1 - (1 - risk) ** np.exp(1.959964 * spread), abs=1e-6)

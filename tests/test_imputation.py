@@ -93,9 +93,9 @@ def test_a_resample_imputes_again_and_so_varies_as_complete_rows_do():
 
 def test_a_resample_draws_whole_patients():
     result = compare(cohort(), **MODELS, **QUICK)
-    stack, copies = result.study.fitted.stack, result.experiment.plan.draw(0)
-    drawn = stack.mean(copies)
-    assert (copies >= 0).all() and (copies % 1 == 0).all() and (drawn % 1 == 0).all()
+    stack, frequencies = result.study.fitted.stack, result.experiment.plan.draw(0)
+    drawn = stack.mean(frequencies)
+    assert (frequencies >= 0).all() and (frequencies % 1 == 0).all() and (drawn % 1 == 0).all()
     assert (drawn.sum(axis=1) == 200).all()
 
 

@@ -7,9 +7,9 @@ from scipy.special import expit, logit, softmax
 from predimp_core.indices.attack import pushed
 from predimp_core.indices.auc import auc
 from predimp_core.indices.catalogue import catalogue
-from predimp_core.indices.cohort import Cohort, Scorings
-from predimp_core.indices.forecast import ClassForecast, RiskForecast
 from predimp_core.indices.index import evaluate
+from predimp_core.indices.prediction import ClassPrediction, RiskPrediction
+from predimp_core.indices.weighted_sample import Scorings, WeightedSample
 from predimp_core.outcomes.multicategory import Multicategory
 
 INDICES = catalogue(thresholds=[0.2, 0.4], cutoffs=[0.2, 0.5])
@@ -18,14 +18,14 @@ SEEDS = range(8)
 
 
 def gains(event, old, new, weight=None):
-    cohort = Cohort.of_events(event, weight)
-    found = evaluate(INDICES, RiskForecast(cohort, old), RiskForecast(cohort, new))
+    cohort = WeightedSample.of_events(event, weight)
+    found = evaluate(INDICES, RiskPrediction(cohort, old), RiskPrediction(cohort, new))
     return {index.key: found[index.key] for index in INDICES}
 
 
 def class_gains(classes, old, new, weight):
-    cohort = Cohort(classes == np.arange(len(old) + 1)[:, None], weight)
-    found = evaluate(CLASS_INDICES, ClassForecast(cohort, old), ClassForecast(cohort, new))
+    cohort = WeightedSample(classes == np.arange(len(old) + 1)[:, None], weight)
+    found = evaluate(CLASS_INDICES, ClassPrediction(cohort, old), ClassPrediction(cohort, new))
     return {index.key: found[index.key] for index in CLASS_INDICES}
 
 
@@ -78,8 +78,8 @@ def test_weights_that_resamples_share_score_as_a_copy_for_each_would(seed):
     olds, news = (values + rng.normal(0, 0.3, (3, len(event))).round(1) for values in (old, new))
     own = rng.poisson(1.5, (3, len(event))) * 1.0
     shared = rng.uniform(1, 1 + seed % 2, (1, len(event)))
-    cohort = Scorings(Cohort.of_events(event, own), Cohort.of_events(event, shared))
-    found = evaluate(INDICES, RiskForecast(cohort, olds), RiskForecast(cohort, news))
+    cohort = Scorings(WeightedSample.of_events(event, own), WeightedSample.of_events(event, shared))
+    found = evaluate(INDICES, RiskPrediction(cohort, olds), RiskPrediction(cohort, news))
     for key, values in gains(event, olds, news, np.stack([own, shared.repeat(3, 0)])).items():
         assert found[key] == same(values), key
 
@@ -98,16 +98,16 @@ def test_a_cohort_scored_in_parts_equals_the_whole(seed, monkeypatch):
 def test_without_an_event_there_is_no_auc():
     event = np.array([[0, 0, 0], [0, 1, 0], [0, 0, 0]])
     scores = np.tile([0.0, 1, 2], (3, 1))
-    found = auc(RiskForecast(Cohort.of_events(event), scores))
+    found = auc(RiskPrediction(WeightedSample.of_events(event), scores))
     assert found == pytest.approx([np.nan, 0.5, np.nan], nan_ok=True)
-    assert np.isnan(auc(RiskForecast(Cohort.of_events(event[0]), scores[0])))
+    assert np.isnan(auc(RiskPrediction(WeightedSample.of_events(event[0]), scores[0])))
 
 
 def test_rounding_makes_ties_but_closely_packed_risks_do_not():
-    cohort = Cohort.of_events(np.arange(4000) >= 2000)
+    cohort = WeightedSample.of_events(np.arange(4000) >= 2000)
     packed = np.linspace(0, 0.004, 4000, dtype=np.float32)
     rounded = np.where(cohort.event, np.nextafter(np.float32(2), 3), 2).astype(np.float32)
-    assert [auc(RiskForecast(cohort, each)) for each in (packed, rounded)] == [1, 0.5]
+    assert [auc(RiskPrediction(cohort, each)) for each in (packed, rounded)] == [1, 0.5]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -152,7 +152,7 @@ def test_the_true_model_beats_every_distortion_unless_the_index_can_be_gamed(see
     truth = np.tile(rng.normal(-0.8, 1.2, 300), 2)
     event = np.arange(600) >= 300
     weight = expit(np.where(event, truth, -truth))
-    true = RiskForecast(Cohort.of_events(event, weight), truth)
+    true = RiskPrediction(WeightedSample.of_events(event, weight), truth)
     distortions = [a + b * truth for a in (-0.5, 0, 0.5) for b in (0.5, 1, 2) if (a, b) != (0, 1)]
     distortions += [pushed(true, epsilon).log_odds for epsilon in (0.02, 0.2, 1)]
     distortions.append(truth + np.tile(rng.normal(0, 0.3, 300), 2))

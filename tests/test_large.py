@@ -13,15 +13,15 @@ from scipy.stats import poisson
 from predimp_core import Cancelled, compare
 from predimp_core.comparison.estimates import index_measure, index_values
 from predimp_core.curves.decision import decision_curve
-from predimp_core.curves.forecasts import tally
-from predimp_core.indices.cohort import Cohort
-from predimp_core.indices.forecast import RiskForecast
+from predimp_core.curves.predictions import tally
 from predimp_core.indices.net_benefit import net_benefit
 from predimp_core.indices.power import DIDI_GRID, mean_power_score
+from predimp_core.indices.prediction import RiskPrediction
+from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.models import large_profile, regression
 from predimp_core.models.patterns import Patterns
 from predimp_core.patients.sampling import Sampling
-from predimp_core.resampling import plenty
+from predimp_core.resampling import adaptive
 from predimp_core.resampling.intervals import optimism_corrected
 from predimp_core.resampling.tasks import run_tasks
 from predimp_core.stopping import checkpoint
@@ -103,15 +103,15 @@ def test_a_limit_that_the_quick_search_misses_is_found_exactly(monkeypatch):
 
 
 @pytest.fixture
-def soon_plentiful(monkeypatch):
-    monkeypatch.setattr(plenty, "VERY_MANY", 3000)
-    monkeypatch.setattr(plenty, "_IN_EACH_CLASS", 500)
+def soon_adaptive(monkeypatch):
+    monkeypatch.setattr(adaptive, "VERY_MANY", 3000)
+    monkeypatch.setattr(adaptive, "_IN_EACH_CLASS", 500)
 
 
-def test_a_clear_gain_in_plenty_of_patients_takes_fewer_resamples(soon_plentiful):
+def test_a_clear_gain_in_plenty_of_patients_takes_fewer_resamples(soon_adaptive):
     frame, models = cohort(4000, 2, marker=1.3)
-    fewer, usual = compare(frame, **models), compare(frame, **models, resamples=1001, seed=1)
-    assert (fewer.resampling.used, usual.resampling.used) == (320, 1001)
+    fewer, usual = compare(frame, **models), compare(frame, **models, resamples=1000, seed=1)
+    assert (fewer.resampling.used, usual.resampling.used) == (320, 1000)
     assert "standard deviation" in fewer.resampling.description
     for key, value in usual.indices.items():
         # Two runs of 1,000 differ by about 4% of the width.
@@ -123,7 +123,7 @@ def test_a_clear_gain_in_plenty_of_patients_takes_fewer_resamples(soon_plentiful
 
 
 @pytest.mark.parametrize("marker", ["weak", "rare"])
-def test_a_weak_or_a_rare_marker_keeps_all_its_resamples(soon_plentiful, marker):
+def test_a_weak_or_a_rare_marker_keeps_all_its_resamples(soon_adaptive, marker):
     frame, models = cohort(4000, 2, marker=0.4)
     if marker == "rare":
         frame["x1"] = (frame.y == 1) & (frame.index % 25 == 0)
@@ -145,16 +145,19 @@ def test_fewer_resamples_give_limits_about_as_precise(standard_errors):
     truth = limits(10**6, 1, False)
     usual, fewer = (
         np.sqrt(np.mean((limits(resamples, 2000, normal) - truth) ** 2))
-        for resamples, normal in ((plenty.USUAL_RESAMPLES, False), (plenty.FEWER_RESAMPLES, True))
+        for resamples, normal in (
+            (adaptive.USUAL_RESAMPLES, False),
+            (adaptive.FEWER_RESAMPLES, True),
+        )
     )
     assert fewer < 1.1 * usual
 
 
 def test_among_very_many_patients_the_copies_are_poisson():
-    copies = Sampling().draw(np.random.default_rng(0), 8, 50_001)
-    shares = np.bincount(copies.astype(int).ravel())[:6] / copies.size
+    frequencies = Sampling().draw(np.random.default_rng(0), 8, 50_001)
+    shares = np.bincount(frequencies.astype(int).ravel())[:6] / frequencies.size
     assert shares == pytest.approx(poisson.pmf(np.arange(6), 1), abs=0.003)
-    assert np.abs(np.corrcoef(copies) - np.eye(8)).max() < 0.02
+    assert np.abs(np.corrcoef(frequencies) - np.eye(8)).max() < 0.02
 
 
 @pytest.mark.parametrize("grid", [(0.2,), (0.95,), DIDI_GRID])
@@ -163,10 +166,13 @@ def test_power_scores_from_the_table_equal_those_from_the_formula(grid, farthest
     rng = np.random.default_rng(0)
     log_odds = rng.normal(size=(3, 200)).astype(np.float32)
     log_odds[:, :4] = [farthest, -farthest, farthest, -farthest]
-    event, copies = np.arange(200) % 3 == 0, rng.poisson(1, (3, 200))
+    event, frequencies = np.arange(200) % 3 == 0, rng.poisson(1, (3, 200))
     quick, exact = (
         mean_power_score(
-            RiskForecast(Cohort.of_events(event, copies.astype(kind)), log_odds.astype(kind)), grid
+            RiskPrediction(
+                WeightedSample.of_events(event, frequencies.astype(kind)), log_odds.astype(kind)
+            ),
+            grid,
         )
         for kind in (np.float32, float)
     )
@@ -180,16 +186,16 @@ def test_a_decision_curve_equals_each_thresholds_own_net_benefit(kind):
     risk = np.concatenate([rng.random(500), thresholds, thresholds - 1e-4, [0, 1]])
     with np.errstate(divide="ignore"):
         log_odds = np.log(risk / (1 - risk)).astype(kind)
-    forecast = RiskForecast(Cohort.of_events(rng.random(len(risk)) < risk), log_odds)
-    alone = [net_benefit(forecast, each) for each in thresholds]
-    assert decision_curve(forecast, thresholds) == pytest.approx(alone, abs=1e-12)
+    prediction = RiskPrediction(WeightedSample.of_events(rng.random(len(risk)) < risk), log_odds)
+    alone = [net_benefit(prediction, each) for each in thresholds]
+    assert decision_curve(prediction, thresholds) == pytest.approx(alone, abs=1e-12)
 
 
 def test_bins_in_single_precision_equal_exact_counts():
     rng, size = np.random.default_rng(0), 300_000
     event, category = rng.random(size) < 0.3, rng.integers(3, size=size)
     weight, value = rng.uniform(1, 2, (2, size)).astype(np.float32)
-    found = tally(Cohort.of_events(event, weight), category, 3, value)
+    found = tally(WeightedSample.of_events(event, weight), category, 3, value)
     for sums, summed in zip(found, (weight, weight * value), strict=True):
         assert sums.ravel() == pytest.approx(np.bincount(3 * event + category, summed), rel=1e-6)
 
@@ -199,8 +205,8 @@ def test_quick_refits_predict_as_careful_ones_do(patients, events):
     frame, models = cohort(patients, 4)
     frame["y"] *= frame.y.cumsum() <= events
     model = compare(frame, **models, resamples=0).models["new"].model
-    copies = np.random.default_rng(0).poisson(1, (40, patients)).astype(np.float32)
-    quick, careful = (model.refit(copies, quick=each).coefficients for each in (True, False))
+    frequencies = np.random.default_rng(0).poisson(1, (40, patients)).astype(np.float32)
+    quick, careful = (model.refit(frequencies, quick=each).coefficients for each in (True, False))
     assert (np.abs(quick - careful) / careful.std(axis=0)).max() < 0.05
     assert (np.abs(quick - careful) / careful.std(axis=0)).mean() < 0.005
 
@@ -216,14 +222,14 @@ def test_with_discrete_covariates_no_limit_hangs_on_rounding():
     indices = [x for x in result.settings.indices if x.key.startswith(("nri", "net"))]
     scored = []
     for batch in range(experiment.plan.batches):
-        copies = experiment.plan.draw(batch).astype(float)
+        frequencies = experiment.plan.draw(batch).astype(float)
         log_odds = []
         for model in (each.model for each in result.models.values()):
-            family = replace(model.family, weight=copies)  # every patient, in double precision
+            family = replace(model.family, weight=frequencies)  # every patient, in double precision
             theta = model.fit_carefully(family).coefficients
             log_odds.append(model.basis.predict(model._finish(family, theta)))
-        weight = experiment.plan.scorings(copies).weight
-        scored.append(index_measure(indices)(*experiment.outcome.forecasts(weight, *log_odds)))
+        weight = experiment.plan.scorings(frequencies).weight
+        scored.append(index_measure(indices)(*experiment.outcome.predictions(weight, *log_odds)))
     values = {key: np.hstack([each[key] for each in scored]) for key in scored[0]}
     for key, exact in index_values(experiment, indices, values).items():
         found = result.indices[key]

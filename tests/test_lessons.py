@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from references import plain_forecast, run_case
+from references import plain_prediction, run_case
 from scipy import integrate, stats
 from scipy.special import expit, logit
 
@@ -29,7 +29,7 @@ def test_overconfidence_stretches_the_log_odds_about_the_mean_risk():
     risk = np.array([0.001, 0.2, 0.3, 0.7])
     centre = logit(risk.mean())
     expected = expit(centre + 2 * (logit(risk) - centre))
-    assert overconfident(plain_forecast([0, 0, 1, 1], risk), 2).risk() == pytest.approx(expected)
+    assert overconfident(plain_prediction([0, 0, 1, 1], risk), 2).risk() == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("source", fake_marker.SOURCES)
@@ -96,7 +96,7 @@ def test_an_exponent_rewards_the_log_odds_over_twice_its_size(exponent, best):
 
 
 def test_the_true_risks_cost_less_than_a_coin_toss():
-    reference, intercept = truth.Reference.of(3, 0), truth.true_forecast().log_odds.mean()
+    reference, intercept = truth.Reference.of(3, 0), truth.true_prediction().log_odds.mean()
 
     def mean(function):
         def term(z):

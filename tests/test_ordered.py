@@ -20,10 +20,10 @@ from predimp_core.analysis.gain_by_cut import gain_by_cut
 from predimp_core.analysis.patient_risks import patient_risks
 from predimp_core.analysis.subgroups import subgroups
 from predimp_core.comparison.cuts import at_cut
-from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.index import evaluate
 from predimp_core.indices.losses import BRIER, LOG_LOSS, ODDS_IDI
-from predimp_core.indices.ordered import OrderedForecast
+from predimp_core.indices.ordered import OrderedPrediction
+from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.models.methods import METHODS, Request
 from predimp_core.models.parallel_slopes import parallel_slopes_p
 from predimp_core.patients.sampling import Sampling
@@ -121,12 +121,12 @@ def test_two_levels_give_the_yes_no_result(method):
 def test_the_expected_loss_is_least_at_the_true_probabilities_and_only_there(index):
     """Exact: one patient at each level, weighted by its true probability, under every forecast."""
     grid = [each for each in product(range(1, 10), repeat=4) if sum(each) == 12]
-    forecasts = np.array(grid) / 12
-    reached = 1 - forecasts.cumsum(axis=1)[:, :-1]
+    predictions = np.array(grid) / 12
+    reached = 1 - predictions.cumsum(axis=1)[:, :-1]
     log_odds = logit(reached)[:, :, None].repeat(4, axis=2)
-    for at, truth in enumerate(forecasts):
-        people = Cohort(np.eye(4, dtype=bool), truth)
-        true, other = (OrderedForecast(people, each) for each in (log_odds[at], log_odds))
+    for at, truth in enumerate(predictions):
+        people = WeightedSample(np.eye(4, dtype=bool), truth)
+        true, other = (OrderedPrediction(people, each) for each in (log_odds[at], log_odds))
         found = evaluate([index], true, other)
         assert np.delete(found[index.key], at).max() < -1e-4
         if index is ODDS_IDI:
@@ -145,9 +145,9 @@ def test_the_attack_raises_the_idi_but_not_the_proper_scores():
 def test_quick_refits_are_close_and_a_resample_may_lack_a_middle_level():
     result = run(cohort(80))
     model, level = result.models["new"].model, result.outcome.observed
-    copies = np.random.default_rng(0).poisson(1, (20, 80)).astype(float)
-    copies[0] = level != 5
-    exact, quick = (model.refit(copies, quick=quick) for quick in (False, True))
+    frequencies = np.random.default_rng(0).poisson(1, (20, 80)).astype(float)
+    frequencies[0] = level != 5
+    exact, quick = (model.refit(frequencies, quick=quick) for quick in (False, True))
     assert quick.coefficients == pytest.approx(exact.coefficients, abs=0.02)
     assert not (exact.unconverged | quick.unconverged).any()
     assert (np.diff(exact.coefficients[..., 0]) < 0).all()
@@ -216,7 +216,7 @@ def test_scoring_in_parts_and_a_cut_at_a_time_changes_no_index(monkeypatch):
     result = run(cohort(), thresholds=[0.4])
     monkeypatch.setattr("predimp_core.indices.index._CACHED_PATIENTS", 64)
     monkeypatch.setattr("predimp_core.indices.ordered._CACHED_CELLS", 1)
-    found = evaluate(result.settings.indices, *result.forecasts())
+    found = evaluate(result.settings.indices, *result.predictions())
     for key, value in result.indices.items():
         assert found[key].item() == pytest.approx(value.apparent, abs=1e-12)
 

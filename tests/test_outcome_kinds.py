@@ -9,8 +9,8 @@ from scipy.special import logit, softmax
 from predimp_core import PredimpError, compare
 from predimp_core.indices.catalogue import catalogue
 from predimp_core.indices.index import evaluate
-from predimp_core.outcomes.course import latest_first
 from predimp_core.outcomes.follow_up import FollowUp
+from predimp_core.outcomes.survival_data import latest_first
 
 
 def cohort(seed, n, slope, censoring=0.5):
@@ -58,7 +58,7 @@ def test_weighted_odds_idi_recovers_the_uncensored_value_and_peaks_at_the_true_m
     weight, old = outcome.weights(outcome.all_patients), logit(data.old.to_numpy())
 
     def odds_idi(new):
-        return evaluate(catalogue()[:1], *outcome.forecasts(weight, old, new))["odds_idi"].item()
+        return evaluate(catalogue()[:1], *outcome.predictions(weight, old, new))["odds_idi"].item()
 
     truth = outcome.log_odds((0.6 * data.x + 0.7 * data.marker - 0.7).to_numpy())
     sign = np.where(data.by_one, 1, -1)

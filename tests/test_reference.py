@@ -152,11 +152,11 @@ def test_follow_up_matches_coxph_and_riskregression(r):
     assert found["censored_before_horizon"] == r["censored_before"]
     assert found["nested_test"] == close(case["cox"]["nested_test"])
     file_order = np.argsort(result.study.scored.patients.row_numbers)
-    for role, forecast in zip(("old", "new"), result.experiment.apparent(), strict=True):
+    for role, prediction in zip(("old", "new"), result.experiment.apparent(), strict=True):
         coefficients = found["models"][role]["coefficients"]
         assert column(coefficients, "estimate") == close(case["cox"][role]["coef"])
         assert column(coefficients, "se") == close(case["cox"][role]["se"])
-        assert forecast.risk()[0, file_order[:5]] == close(r["first_risks"][role])
-        assert forecast.cohort.event_rate == close(r["km_risk"])
+        assert prediction.risk()[0, file_order[:5]] == close(r["first_risks"][role])
+        assert prediction.sample.event_rate == close(r["km_risk"])
         assert found["indices"]["delta_auc"][role]["apparent"] == close(r["auc"][role])
         assert found["indices"]["brier"][role]["apparent"] == close(r["brier"][role])

@@ -76,7 +76,7 @@ def test_every_exhibit_is_made_and_the_settings_file_repeats_it(name):
 def test_rows_scores_are_those_of_the_rows_alone(kind):
     data = WILMS[:200].assign(id=np.arange(200) // 2)
     fit = compare(data, **models("stage", ["age"], "histol", patient="id"), **kind, **PLAIN)
-    family, theta = (fitted := fit.models["new"].model.fit).family, 0.8 * fitted.peak.theta
+    family, theta = (fitted := fit.models["new"].model.fit).family, 0.8 * fitted.maximum.theta
     alone = family.resampled(np.eye(200)).evaluate(theta.repeat(200, axis=0)).score
     assert pytest.approx(alone) == row_scores(family, theta).T
 

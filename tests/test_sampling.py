@@ -45,7 +45,7 @@ def cohort():
         group=np.digitize(data.b + rng.logistic(size=90), [-1, 1]),
         time=rng.integers(1, 9, 90),
         weight=rng.uniform(0.2, 3, 90),
-        copies=rng.poisson(1.2, 90),
+        frequencies=rng.poisson(1.2, 90),
         entry=lambda d: np.floor(d.time * rng.uniform(-1, 1, 90)),
     )
 
@@ -63,15 +63,15 @@ def fit(outcome, matrix, method="ml"):
     return METHODS[method].fit(Request(outcome, matrix, np.arange(matrix.shape[1]) > 1))
 
 
-def scored(outcome, matrices, copies=None, method="ml"):
+def scored(outcome, matrices, frequencies=None, method="ml"):
     """The new model's coefficients and every index."""
-    copies = outcome.all_patients if copies is None else copies.to_numpy(float)[None]
+    frequencies = outcome.all_patients if frequencies is None else frequencies.to_numpy(float)[None]
     log_odds = []
     for matrix in matrices:
         model = fit(outcome, matrix, method)
-        coefficients = model.refit(copies).coefficients
+        coefficients = model.refit(frequencies).coefficients
         log_odds.append(outcome.log_odds(model.basis.predict(coefficients)))
-    both = outcome.forecasts(outcome.weights(copies), *log_odds)
+    both = outcome.predictions(outcome.weights(frequencies), *log_odds)
     values = evaluate(list(filter(outcome.has_index, INDICES)), *both)
     return np.hstack([model.basis.in_terms(coefficients).ravel(), *values.values()])
 
@@ -87,14 +87,16 @@ def test_scaling_all_weights_changes_no_ml_fit_and_no_index(kind, scale):
 @pytest.mark.parametrize("kind", [*(KINDS | SETTINGS)])
 def test_copies_of_weighted_patients_equal_repeated_rows(kind, method):
     outcome, matrices, data = prepared(kind, cohort())
-    repeated = prepared(kind, data.iloc[np.arange(90).repeat(data.copies)].reset_index(drop=True))
+    repeated = prepared(
+        kind, data.iloc[np.arange(90).repeat(data.frequencies)].reset_index(drop=True)
+    )
     expected = scored(*repeated[:2], method=method)
-    assert scored(outcome, matrices, data.copies, method) == pytest.approx(expected, abs=1e-5)
+    assert scored(outcome, matrices, data.frequencies, method) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("method", ["flic", "flac", "firth_ridge", "firth_lasso", "ridge", "lasso"])
 def test_whole_weights_equal_copies_under_every_logistic_method(method):
-    data = cohort().assign(weight=lambda d: d.copies + 1.0)
+    data = cohort().assign(weight=lambda d: d.frequencies + 1.0)
     weighted, matrices, data = prepared("binary", data)
     plain = replace(weighted, sampling=Sampling())
     expected = scored(plain, matrices, data.weight, method)
@@ -122,11 +124,11 @@ def test_a_weighted_cox_fit_with_tied_events_is_rs():
 def test_clusters_are_drawn_whole_and_each_stratum_keeps_its_number_of_them():
     clusters, strata = np.array([0, 1, 0, 2, 3, 3, 4, 3]), np.array([0, 0, 0, 1, 1, 1, 1, 1])
     sampling, rng = Sampling(clusters=clusters, strata=strata), np.random.default_rng(0)
-    copies = sampling.draw(rng, 4000, 8)
-    assert (copies[:, [0, 4, 4]] == copies[:, [2, 5, 7]]).all()
-    assert (copies[:, [0, 1]].sum(axis=1) == 2).all()
-    assert (copies[:, [3, 4, 6]].sum(axis=1) == 3).all()
-    assert copies.mean(axis=0) == pytest.approx(np.ones(8), abs=0.05)
-    assert copies[:, 3].var() == pytest.approx(3 * (1 / 3) * (2 / 3), abs=0.05)
+    frequencies = sampling.draw(rng, 4000, 8)
+    assert (frequencies[:, [0, 4, 4]] == frequencies[:, [2, 5, 7]]).all()
+    assert (frequencies[:, [0, 1]].sum(axis=1) == 2).all()
+    assert (frequencies[:, [3, 4, 6]].sum(axis=1) == 3).all()
+    assert frequencies.mean(axis=0) == pytest.approx(np.ones(8), abs=0.05)
+    assert frequencies[:, 3].var() == pytest.approx(3 * (1 / 3) * (2 / 3), abs=0.05)
     fold = sampling.folds(rng, 2, np.array([0, 1, 0, 0, 1, 0, 0, 0]))
     assert fold[0] == fold[2] and fold[4] == fold[5] == fold[7] and fold[1] != fold[4]

@@ -41,8 +41,23 @@ def test_saved_settings_give_identical_numbers(encoding):
 
 def test_the_file_holds_only_choices():
     saved = json.loads(save_settings(compare(read("pima"), **PIMA, resamples=0)))
-    assert saved["format_version"] == 2
+    assert saved["format_version"] == 3
     assert saved["settings"] == PIMA | {"resamples": 0, "seed": 0}
+
+
+@pytest.mark.parametrize(
+    ("saved_in", "saved", "opened"),
+    [(1, 1000, "auto"), (2, 1000, "auto"), (2, 1001, 1001), (3, 1000, 1000), (3, "auto", "auto")],
+)
+def test_a_thousand_resamples_meant_auto_in_older_formats(saved_in, saved, opened):
+    content = edited(format_version=saved_in, settings=PIMA | {"resamples": saved})
+    assert load_settings(content).resamples == opened
+
+
+def test_none_overrides_a_saved_setting_and_an_absent_argument_does_not():
+    saved = compare(read("pima"), **PIMA, resamples=0, method="ml", log=["glu"]).settings
+    again = compare(read("pima"), settings=saved, method=None, old=None).settings
+    assert (again.method, again.old, again.log, again.new) == (None, (), ("glu",), saved.new)
 
 
 def test_a_validation_file_is_not_silently_dropped():
@@ -69,7 +84,7 @@ def test_the_python_lines_give_identical_numbers(name, monkeypatch):
         (lambda: "[1]", "not a predimp settings file"),
         (lambda: json.dumps(case("binary").to_dict()), "not a predimp settings file"),
         (lambda: " " * 6_000_000, "not a predimp settings file"),
-        (lambda: edited(format_version=3), "newer predimp"),
+        (lambda: edited(format_version=4), "newer predimp"),
         (lambda: edited(format_version="1"), 'no valid "format_version"'),
         (lambda: edited(settings=None), 'no valid "settings"'),
         (lambda: edited(settings={}), '"outcome" is missing'),

@@ -11,10 +11,10 @@ from scipy import integrate, stats
 from scipy.special import expit
 
 from predimp_core import Cancelled, PredimpError, compare
-from predimp_core.indices.cohort import Cohort
-from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.index import evaluate
 from predimp_core.indices.power import BETAS, DIDI_GRID, power_indices
+from predimp_core.indices.prediction import RiskPrediction
+from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.models.separation import separating_terms
 from predimp_core.simulation.fits import fit_ml
 from predimp_core.simulation.population import DataSets, Population
@@ -77,8 +77,8 @@ def test_a_gain_too_small_for_single_precision_keeps_its_sign():
 def test_every_gain_has_the_sign_that_double_precision_gives():
     data, values = scored("A", 100, 2000)
     old, new = (fit_ml(data, np.zeros(terms), quick=False).coefficients for terms in (2, 3))
-    cohort, precise = Cohort.of_events(data.event), data.precise()
-    both = (RiskForecast(cohort, precise.log_odds(each)) for each in (old, new))
+    cohort, precise = WeightedSample.of_events(data.event), data.precise()
+    both = (RiskPrediction(cohort, precise.log_odds(each)) for each in (old, new))
     indices = power_indices(BETAS, DIDI_GRID)
     exact = evaluate(indices, *both)
     for index in indices:

@@ -152,7 +152,7 @@ def test_no_estimate_or_limit_is_impossible(seed):
 
 def test_a_threshold_that_nobody_crosses_changes_nothing():
     data = cohort(300, 0, 2)
-    highest = max(each.risk().max() for each in compare(data, **MODELS, resamples=0).forecasts())
+    highest = max(each.risk().max() for each in compare(data, **MODELS, resamples=0).predictions())
     result = compare(data, **MODELS, thresholds=[round(highest + 0.005, 3)], resamples=300)
     (found,) = classification(result)
     for key in ("true_positives", "false_positives", "net_benefit"):

@@ -84,7 +84,7 @@ def alternatives(result: Result) -> list[Alternative]:
     """Those that apply."""
     found: list[Alternative] = []
     if result.models:
-        for kind in (_more_bends, _interactions, _straight_lines, _marker_forms, _methods):
+        for kind in (_more_knots, _interactions, _straight_lines, _marker_forms, _methods):
             found += kind(result)
     found += [*_patients(result), *_follow_up(result)]
     return [each for each in found if _is_allowed(each, result)]
@@ -154,7 +154,7 @@ def _affordable_terms(result: Result) -> int:
     return most - result.models["new"].design.slopes
 
 
-def _more_bends(result: Result) -> Iterator[Alternative]:
+def _more_knots(result: Result) -> Iterator[Alternative]:
     present, new = _forms(result), result.models["new"].design
     interacting = {name for pair in new.interactions for name in pair}
     free = _freest_forms(result, [x for x in _shared(result) if x not in interacting])
@@ -321,9 +321,9 @@ def _follow_up(result: Result) -> Iterator[Alternative]:
         other = "independent" if settings.censoring == "modelled" else "modelled"
         words = f"censoring is {'taken as ' if other == 'independent' else ''}{other}"
         yield Alternative("censoring", words.capitalize(), f"when {words}", {"censoring": other})
-    clock = follow_up_of(result.outcome, "Another horizon").clock
+    time_units = follow_up_of(result.outcome, "Another horizon").time_units
     for key, factor in _HORIZONS.items() if result.models else ():
         horizon = float(f"{settings.horizon * factor:.2g}")
-        words = f"a horizon of {clock.length(horizon)}"
+        words = f"a horizon of {time_units.length(horizon)}"
         changes = {"horizon": horizon} | _same_forms(result)
         yield Alternative(f"{key}_horizon", f"At {words}", f"at {words}", changes, if_possible=True)

@@ -19,8 +19,8 @@ from predimp_core.curves.calibration import (
     observed_over_expected,
     of_bins,
 )
-from predimp_core.curves.forecasts import by_class
-from predimp_core.indices.forecast import Forecast, RiskForecast
+from predimp_core.curves.predictions import by_class
+from predimp_core.indices.prediction import Prediction, RiskPrediction
 from predimp_core.memo import remembered
 from predimp_core.resampling.intervals import Estimate, percentile
 from predimp_core.resampling.plans import CrossValidation, Plan
@@ -31,8 +31,8 @@ MOST_RESAMPLES = 4000
 
 _FITS_AT_ONCE = 250
 
-_Model = tuple[str, str | None, RiskForecast, list[Array]]
-"""Its role, the class, its forecast, and the bins of its resamples."""
+_Model = tuple[str, str | None, RiskPrediction, list[Array]]
+"""Its role, the class, its prediction, and the bins of its resamples."""
 
 
 @dataclass(frozen=True)
@@ -68,19 +68,19 @@ def calibration(result: Result) -> tuple[Calibration, ...]:
     whole_batches = -(-MOST_RESAMPLES // plan.batch_size) * plan.batch_size
     plan = replace(plan, resamples=min(plan.resamples, whole_batches))
     _, bins = replace(result.experiment, plan=plan).run(_bins)
-    old, new = map(by_class, result.forecasts())
+    old, new = map(by_class, result.predictions())
     models = [
-        (role, result.outcome.curve_labels[own] or None, forecasts[own], _own(bins, role, own))
+        (role, result.outcome.curve_labels[own] or None, predictions[own], _own(bins, role, own))
         for own in old
-        for role, forecasts in zip(ROLES, (old, new), strict=True)
+        for role, predictions in zip(ROLES, (old, new), strict=True)
     ]
     return tuple(run_tasks(_calibration, plan, models))
 
 
 def _calibration(plan: Plan, model: _Model) -> Calibration:
-    role, label, forecast, bins = model
-    smoother = Smoother.of(forecast)
-    (apparent,) = _measures(smoother, forecast)
+    role, label, prediction, bins = model
+    smoother = Smoother.of(prediction)
+    (apparent,) = _measures(smoother, prediction)
     estimate = np.array(_estimate(plan, smoother, apparent, bins))
     intercept, slope, ratio = (Estimate(*each) for each in estimate.T[:3])
     values = Value.of(intercept), Value.of(slope), Value.of(ratio, (0, np.inf))
@@ -89,7 +89,7 @@ def _calibration(plan: Plan, model: _Model) -> Calibration:
         values = values[0], Value(*map(float, slope)), values[2]
     curve = Estimate(*estimate[:, 3:].clip(0, 1))
     return Calibration(
-        role, label, *values, smoother.predicted, curve, calibration_groups(forecast)
+        role, label, *values, smoother.predicted, curve, calibration_groups(prediction)
     )
 
 
@@ -101,19 +101,19 @@ def _keys(role: str, own: int) -> tuple[str, str]:
     return f"{role}/{own}/log_odds", f"{role}/{own}/weight"
 
 
-def _bins(*forecasts: Forecast) -> Mapping[str, Array]:
+def _bins(*predictions: Prediction) -> Mapping[str, Array]:
     return {
         key: values
-        for role, forecast in zip(ROLES, forecasts, strict=True)
-        for own, risks in by_class(forecast).items()
+        for role, prediction in zip(ROLES, predictions, strict=True)
+        for own, risks in by_class(prediction).items()
         for key, values in zip(_keys(role, own), binned(risks), strict=True)
     }
 
 
-def _measures(smoother: Smoother, forecast: RiskForecast) -> Array:
+def _measures(smoother: Smoother, prediction: RiskPrediction) -> Array:
     """(batch, 3 + points): the intercept, the slope, observed over expected, and the curve."""
     numbers = (calibration_intercept, calibration_slope, observed_over_expected)
-    return np.column_stack([*(each(forecast) for each in numbers), smoother.observed(forecast)])
+    return np.column_stack([*(each(prediction) for each in numbers), smoother.observed(prediction)])
 
 
 def _estimate(plan: Plan, smoother: Smoother, apparent: Array, bins: list[Array]) -> Estimate:

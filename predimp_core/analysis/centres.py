@@ -14,8 +14,8 @@ from predimp_core.comparison.result import Result
 from predimp_core.curves.calibration import calibration_slope
 from predimp_core.data.options import Needs
 from predimp_core.errors import PredimpError
-from predimp_core.indices.cohort import Cohort
-from predimp_core.indices.forecast import RiskForecast
+from predimp_core.indices.prediction import RiskPrediction
+from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.memo import remembered
 from predimp_core.models.logistic import intercept_shift
 from predimp_core.models.profile import Z_95
@@ -90,7 +90,7 @@ def leave_centres_out(result: Result) -> CentreCheck:
         )
     scored, name = result.study.scored, str(result.settings.centre)
     column, outcome = scored.patients.columns[name], scored.outcome
-    code, weight = column.values.astype(int), result.forecasts()[0].cohort.weight[0]
+    code, weight = column.values.astype(int), result.predictions()[0].sample.weight[0]
     event = outcome.classes.astype(bool)
     usable = np.flatnonzero(np.bincount(code, weight * event) * np.bincount(code, weight * ~event))
     if len(usable) < FEWEST_CENTRES:
@@ -180,8 +180,8 @@ class _Patients:
         intercept = _value(
             shift, self._variance((self.event - risk) / (self.weight @ (risk * (1 - risk))))
         )
-        cohort = Cohort.of_events(self.event, self.weight[None])
-        if np.isnan(slope := float(calibration_slope(RiskForecast(cohort, log_odds[None]))[0])):
+        sample = WeightedSample.of_events(self.event, self.weight[None])
+        if np.isnan(slope := float(calibration_slope(RiskPrediction(sample, log_odds[None]))[0])):
             return intercept, Value(nan)
         risk = expit(slope * log_odds + self._shift(slope * log_odds))
         information = self.weight * risk * (1 - risk)

@@ -14,15 +14,15 @@ from predimp_core.comparison.estimates import (
     further_values,
 )
 from predimp_core.comparison.result import Result
-from predimp_core.comparison.wording import best, is_corrected, is_nil, risk_forecasts
+from predimp_core.comparison.wording import best, is_corrected, is_nil, risk_predictions
 from predimp_core.curves.decision import decision_curve, default_thresholds
-from predimp_core.curves.forecasts import tally
+from predimp_core.curves.predictions import tally
 from predimp_core.errors import PredimpError
-from predimp_core.indices.cohort import EVENTS, NONEVENTS
-from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.nri import risk_category
 from predimp_core.indices.power import power_idi
+from predimp_core.indices.prediction import RiskPrediction
 from predimp_core.indices.threshold import threshold_indices, threshold_measures
+from predimp_core.indices.weighted_sample import EVENTS, NONEVENTS
 from predimp_core.memo import remembered
 from predimp_core.resampling.experiment import Experiment
 from predimp_core.resampling.intervals import Estimate
@@ -80,7 +80,7 @@ class Reclassification:
 @remembered
 def decision_curves(result: Result) -> DecisionCurves:
     result.require_risks("A decision curve")
-    thresholds = default_thresholds(risk_forecasts(result, "A decision curve"))
+    thresholds = default_thresholds(risk_predictions(result, "A decision curve"))
     found = result.experiment.estimate(partial(_net_benefits, thresholds))
     return DecisionCurves(thresholds, **found)
 
@@ -91,7 +91,7 @@ def classification(
 ) -> tuple[Classification, ...]:
     """At each of the given thresholds, or else of the result's."""
     result.require_risks("A risk threshold")
-    risk_forecasts(result, "A risk threshold")
+    risk_predictions(result, "A risk threshold")
     settings = result.settings
     if thresholds is not None:
         settings = settings.changed(thresholds=thresholds)
@@ -104,14 +104,14 @@ def classification(
 def reclassification(result: Result, cutoffs: Sequence[float] | None = None) -> Reclassification:
     """Across the given cut-offs, or else the result's, or else its thresholds."""
     result.require_risks("A reclassification table")
-    old, new = risk_forecasts(result, "A reclassification table")
+    old, new = risk_predictions(result, "A reclassification table")
     own = result.settings.cutoffs or result.settings.thresholds
     bounds = result.settings.changed(cutoffs=own if cutoffs is None else cutoffs).cutoffs
     if not bounds:
         raise PredimpError('A reclassification table needs "cutoffs", such as 0.1 and 0.2.')
     size = len(bounds) + 1
     cell = risk_category(old, bounds).astype(int) * size + risk_category(new, bounds)
-    counts = tally(old.cohort, cell, size**2)[0].reshape(2, size, size)
+    counts = tally(old.sample, cell, size**2)[0].reshape(2, size, size)
     if result.settings.robust:
         counts = counts * (result.n / counts.sum())
     return Reclassification(bounds, counts[EVENTS], counts[NONEVENTS])
@@ -119,7 +119,7 @@ def reclassification(result: Result, cutoffs: Sequence[float] | None = None) -> 
 
 def power_curve(result: Result) -> dict[float, IndexValue]:
     """Power-IDI at a grid of beta and at the result's own betas, in increasing order."""
-    risk_forecasts(at_cut(result), "Power-IDI")
+    risk_predictions(at_cut(result), "Power-IDI")
     own = {beta: result.indices[power_idi(beta).key] for beta in result.settings.betas}
     others = tuple(beta for beta in _CURVE_BETAS if beta not in own)
     return dict(sorted((own | _power_at(result.experiment, others)).items()))
@@ -131,7 +131,7 @@ def _power_at(experiment: Experiment, betas: tuple[float, ...]) -> dict[float, I
     return dict(zip(betas, further_values(experiment, indices).values(), strict=True))
 
 
-def _net_benefits(thresholds: Array, old: RiskForecast, new: RiskForecast) -> dict[str, Array]:
+def _net_benefits(thresholds: Array, old: RiskPrediction, new: RiskPrediction) -> dict[str, Array]:
     before, after = decision_curve(old, thresholds), decision_curve(new, thresholds)
     return {"old": before, "new": after, "gain": after - before}
 
@@ -141,7 +141,9 @@ def _classifications(result: Result, thresholds: tuple[float, ...]) -> tuple[Cla
     values, found = at_thresholds(result.experiment, thresholds), []
     for threshold in thresholds:
         measures = {key: values[index.key] for key, index in threshold_indices(threshold).items()}
-        old, new = (threshold_measures(x, threshold) for x in risk_forecasts(result, "A threshold"))
+        old, new = (
+            threshold_measures(x, threshold) for x in risk_predictions(result, "A threshold")
+        )
         counts = {key: (_count(old[key], result), _count(new[key], result)) for key in COUNTED}
         sentence = sentences(_as_counted(result, threshold, counts), _as_expected(result, measures))
         found.append(Classification(threshold, measures, sentence, counts))
@@ -171,7 +173,7 @@ def _as_counted(result: Result, threshold: float, counts: Mapping[str, tuple[flo
 
 
 def _as_expected(result: Result, measures: Mapping[str, IndexValue]) -> str:
-    events = 1000 * result.forecasts()[0].cohort.event_rate.item()
+    events = 1000 * result.predictions()[0].sample.event_rate.item()
     places = int(events < 50)
 
     def change(key: str, noun: str) -> str:

@@ -45,14 +45,14 @@ def _score_batch(
     shared: tuple[Experiment, Scorer], batch: int
 ) -> list[Sequence[Mapping[str, Array]]]:
     experiment, scorer = shared
-    if not len(copies := experiment.plan.draw(batch)):
+    if not len(frequencies := experiment.plan.draw(batch)):
         return []
-    parts = chunks(len(copies), _SCORED_CELLS // copies.shape[1])
+    parts = chunks(len(frequencies), _SCORED_CELLS // frequencies.shape[1])
     fitted = zip(experiment.procedures, experiment.refits[batch], strict=True)
     predictions = (procedure.predict(fits, parts) for procedure, fits in fitted)
     # A resample or a fold may hold no event by an early time; what needs one is then NaN.
     with np.errstate(invalid="ignore", divide="ignore"):
         return [
-            scorer(copies[part], old, old if experiment.alike else new)
+            scorer(frequencies[part], old, old if experiment.alike else new)
             for part, old, new in zip(parts, *predictions, strict=True)
         ]

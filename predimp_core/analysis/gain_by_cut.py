@@ -11,7 +11,7 @@ from predimp_core.comparison.result import Result
 from predimp_core.comparison.wording import compared_keys
 from predimp_core.errors import PredimpError
 from predimp_core.indices.index import Index, evaluate
-from predimp_core.indices.ordered import OrderedForecast, paired_cuts
+from predimp_core.indices.ordered import OrderedPrediction, paired_cuts
 from predimp_core.memo import remembered
 from predimp_core.resampling.experiment import in_groups, of_group
 
@@ -41,6 +41,6 @@ def gain_by_cut(result: Result) -> tuple[CutGain, ...]:
 
 
 def _at_each(
-    indices: Sequence[Index], old: OrderedForecast, new: OrderedForecast
+    indices: Sequence[Index], old: OrderedPrediction, new: OrderedPrediction
 ) -> dict[str, Array]:
     return in_groups(enumerate((evaluate(indices, *pair) for pair in paired_cuts(old, new)), 1))

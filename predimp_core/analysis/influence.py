@@ -15,10 +15,10 @@ _MOST = 5
 
 def patient_gains(result: Result) -> tuple[Array, Array]:
     """Each scored patient's apparent log-loss gain, and their scoring weight."""
-    old, new = result.patient_forecasts()
+    old, new = result.patient_predictions()
     with np.errstate(invalid="ignore"):
         gain = (new.log_q() - old.log_q())[0]
-    return np.nan_to_num(gain, posinf=0, neginf=0), old.cohort.weight[0]
+    return np.nan_to_num(gain, posinf=0, neginf=0), old.sample.weight[0]
 
 
 def most_influential(result: Result, favouring_new: bool) -> tuple[int, ...]:

@@ -9,7 +9,7 @@ from predimp_core.analysis.prediction import fitted_model
 from predimp_core.arrays import Array
 from predimp_core.comparison.cuts import at_its_cut
 from predimp_core.comparison.result import Result
-from predimp_core.comparison.wording import risk_forecasts
+from predimp_core.comparison.wording import risk_predictions
 from predimp_core.curves.calibration import risk_groups
 from predimp_core.errors import PredimpError
 
@@ -50,14 +50,14 @@ def prediction_instability(result: Result) -> dict[str, Instability]:
     tool = "The instability plot"
     fitted_model(result, "new", tool)
     result.require_risks(tool)
-    forecasts = risk_forecasts(result, tool)
+    predictions = risk_predictions(result, tool)
     if not has_refits(result):
         raise PredimpError(f"{tool} needs models that were refitted in bootstrap resamples.")
     found = {}
-    for (role, model), forecast, coefficients in zip(
-        result.models.items(), forecasts, result.experiment.resampled_coefficients(), strict=True
+    for (role, model), prediction, coefficients in zip(
+        result.models.items(), predictions, result.experiment.resampled_coefficients(), strict=True
     ):
-        risk = forecast.risk()[0]
+        risk = prediction.risk()[0]
         rows = _evenly_spaced(risk, result.experiment.outcome.row_weights, result.n)
         linear = model.linear_predictor(model.design.matrix[rows], coefficients[:_RESAMPLES])
         found[role] = Instability(risk[rows], expit(result.outcome.log_odds(linear)))

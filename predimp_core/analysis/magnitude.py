@@ -126,7 +126,7 @@ def _tests_needed(result: Result) -> tuple[TestsNeeded, ...]:
 
 @remembered
 def _from_the_fits(result: Result) -> tuple[float, float, float]:
-    old, new = (each.probabilities()[0] for each in result.patient_forecasts())
+    old, new = (each.probabilities()[0] for each in result.patient_predictions())
     moves = np.abs(new - old).sum(axis=0) / 2
     weight = result.outcome.row_weights
     typical, large = np.quantile(moves, [0.5, 0.9], weights=weight, method="inverted_cdf").tolist()

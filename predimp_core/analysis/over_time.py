@@ -48,9 +48,11 @@ def gain_over_time(result: Result) -> tuple[GainAtHorizon, ...]:
     indices, plan = [result.indices[key].index for key in KEYS], result.experiment.plan
     plans = [replace(plan, outcome=replace(outcome, horizon=time)) for time in times[1:].tolist()]
 
-    def shifts(copies: Array, linear: Array) -> Array:
+    def shifts(frequencies: Array, linear: Array) -> Array:
         """From the log cumulative hazard at the chosen horizon to that at each other one."""
-        baseline = family.resampled(copies.astype(float)).log_baseline(linear.astype(float), times)
+        baseline = family.resampled(frequencies.astype(float)).log_baseline(
+            linear.astype(float), times
+        )
         return np.nan_to_num(baseline[:, 1:] - baseline[:, :1], neginf=0).T[..., None]
 
     def at_other_horizons(linear: list[Array], moves: list[Array]) -> Iterator[list[Array]]:
@@ -59,17 +61,19 @@ def gain_over_time(result: Result) -> tuple[GainAtHorizon, ...]:
             pairs = zip(linear, moved, strict=True)
             yield [outcome.log_odds(each + by.astype(each.dtype)) for each, by in pairs]
 
-    def in_resamples(copies: Array, *log_odds: Array) -> list[dict[str, Array]]:
+    def in_resamples(frequencies: Array, *log_odds: Array) -> list[dict[str, Array]]:
         linear = [outcome.log_hazard(each) for each in log_odds]
-        moves = [shifts(copies, each) for each in linear] if plan.refits else fixed
-        scorers = (partial(other.outcome.forecast, other.scorings(copies)) for other in plans)
+        moves = [shifts(frequencies, each) for each in linear] if plan.refits else fixed
+        scorers = (
+            partial(other.outcome.prediction, other.scorings(frequencies)) for other in plans
+        )
         return [
-            evaluate(indices, *map(forecast, both))
-            for forecast, both in zip(scorers, at_other_horizons(linear, moves), strict=True)
+            evaluate(indices, *map(prediction, both))
+            for prediction, both in zip(scorers, at_other_horizons(linear, moves), strict=True)
         ]
 
     with single_threaded_blas():
-        linear = [outcome.log_hazard(each.log_odds) for each in result.forecasts()]
+        linear = [outcome.log_hazard(each.log_odds) for each in result.predictions()]
         scores = [x.linear_predictor(x.design.matrix) for x in fits] if result.validated else linear
         fixed = [shifts(fitted.all_patients, each) for each in scores]
         variants = [
@@ -81,22 +85,22 @@ def gain_over_time(result: Result) -> tuple[GainAtHorizon, ...]:
     if result.indices["odds_idi"].unstable:
         gains = [each | {"odds_idi": each["odds_idi"].as_unstable()} for each in gains]
     return tuple(
-        GainAtHorizon(outcome.clock.spoken(times[at]), gains[at]) for at in times.argsort()
+        GainAtHorizon(outcome.time_units.spoken(times[at]), gains[at]) for at in times.argsort()
     )
 
 
 def _other_horizons(result: Result, last_fitted: float) -> list[float]:
     """None lies beyond the last event, or would be given no verdict."""
     outcome = follow_up_of(result.outcome, _TOOL)
-    clock, events = outcome.clock, np.sort(outcome.time[outcome.course.event])
+    time_units, events = outcome.time_units, np.sort(outcome.time[outcome.survival.event])
     if len(events) < FEW:
         return []
-    last = min(events[-1], outcome.time[FEW - 1], last_fitted) / clock.scale
+    last = min(events[-1], outcome.time[FEW - 1], last_fitted) / time_units.scale
     steps = np.multiply.outer(10.0 ** np.arange(-9, 13), (1, 2, 5)).ravel()
-    if clock.spoken_unit == "months" and last > _MOST_HORIZONS:
+    if time_units.spoken_unit == "months" and last > _MOST_HORIZONS:
         steps = np.r_[2, 3, 6, 12 * steps[steps >= 1]]
     step = steps[np.searchsorted(steps, last / (_MOST_HORIZONS + 1), "right")]
-    times = [clock.recorded(float(f"{step * k:.6g}")) for k in range(1, int(last / step) + 1)]
+    times = [time_units.recorded(float(f"{step * k:.6g}")) for k in range(1, int(last / step) + 1)]
     columns = result.scored.patients.columns
     covariates = [columns[name] for name in result.settings.columns(Names.COVARIATES)]
     return [

@@ -18,8 +18,8 @@ def patient_risks(result: Result) -> pd.DataFrame:
     """
     outcome, patients = result.outcome, result.scored.patients
     columns: dict[str, Any] = {"row": patients.row_numbers} | outcome.patient_columns()
-    for role, forecast in zip(ROLES, result.patient_forecasts(), strict=True):
-        risks = outcome.risks(forecast.log_odds[0])
+    for role, prediction in zip(ROLES, result.patient_predictions(), strict=True):
+        risks = outcome.risks(prediction.log_odds[0])
         for label, risk in risks.items():
             name = f"{role}_risk_{label}" if len(risks) > 1 else f"{role}_risk"
             name = name if result.has_risks else f"{role}_chance_in_sample"

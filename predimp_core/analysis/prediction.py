@@ -34,7 +34,7 @@ class Covariate:
 
 
 @dataclass(frozen=True)
-class Prediction:
+class PatientPrediction:
     """Each model's probability of the event (by the horizon, if there is one), or of each class.
 
     `outside` names the covariates whose values lie beyond the data's; `cautions` says so in words.
@@ -68,7 +68,7 @@ def covariates(result: Result) -> dict[str, Covariate]:
     return {name: _describe(columns[name]) for design in designs for name in design.covariates}
 
 
-def predict_patient(result: Result, values: Mapping[str, float | str]) -> Prediction:
+def predict_patient(result: Result, values: Mapping[str, float | str]) -> PatientPrediction:
     """The old and the new risk of one patient, given as {column: value} in the file's own units."""
     result.require_risks("A prediction")
     known = covariates(result)
@@ -91,7 +91,7 @@ def predict_patient(result: Result, values: Mapping[str, float | str]) -> Predic
         for name, value in patient.items()
         if isinstance(value, float) and not known[name].low <= value <= known[name].high
     }
-    return Prediction(old, new, tuple(cautions), tuple(cautions.values()))
+    return PatientPrediction(old, new, tuple(cautions), tuple(cautions.values()))
 
 
 def checked_value(result: Result, name: str, value: float | str) -> float | str:

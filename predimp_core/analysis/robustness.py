@@ -114,7 +114,7 @@ def robustness(
     if result.verdict is None:
         raise PredimpError(f"There is no verdict to check. {result.conclusion.explanation}")
     gain, gained, chosen = deciding_index(result.indices), has_gain(result), alternatives(result)
-    resamples, checks = min(result.settings.resamples, RESAMPLES), []
+    resamples, checks = min(result.settings.planned_resamples, RESAMPLES), []
     for done, each in enumerate(chosen):
         report = stage(progress, done / len(chosen), (done + 1) / len(chosen))
         report(0)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from math import inf, isfinite
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -89,9 +90,9 @@ class Screening:
 
 def screen(
     data: Source,
-    outcome: str | None = None,
-    event: str | float | bool | None = None,
-    old: Sequence[str] | None = None,
+    outcome: str | EllipsisType | None = ...,
+    event: str | float | bool | EllipsisType | None = ...,
+    old: Sequence[str] | EllipsisType | None = ...,
     candidates: Sequence[str] = (),
     *,
     settings: Settings | None = None,

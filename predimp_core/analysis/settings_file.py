@@ -14,8 +14,9 @@ from predimp_core.files.frames import FRAME_NAME
 from predimp_core.text.phrases import named
 
 FORMAT = "predimp settings"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _FORMAT_1_DEFAULTS = {"shape": "linear", "incomplete": "exclude", "censoring": "independent"}
+_ONCE_ADAPTIVE = 1000
 MAX_SETTINGS_BYTES = 5_000_000
 _DAMAGED = "Save the settings again from the analysis."
 
@@ -81,9 +82,11 @@ def python_lines(result: Result) -> str:
 def _migrated(saved: dict[str, Any]) -> dict[str, Any]:
     """The settings that fit the same models to the same patients as when they were saved."""
     settings = saved["settings"]
-    if saved["format_version"] > 1:
-        return settings
-    return _FORMAT_1_DEFAULTS | settings
+    if saved["format_version"] < 2:
+        settings = _FORMAT_1_DEFAULTS | settings
+    if saved["format_version"] < 3 and settings.get("resamples") == _ONCE_ADAPTIVE:
+        settings = settings | {"resamples": "auto"}
+    return settings
 
 
 def _source(table: Table, variable: str) -> str:

@@ -15,9 +15,9 @@ from predimp_core.comparison.verdict import deciding_index
 from predimp_core.data.column import Column
 from predimp_core.errors import PredimpError
 from predimp_core.indices.catalogue import HEADLINE_INDICES
-from predimp_core.indices.cohort import Cohort
-from predimp_core.indices.forecast import Forecast
 from predimp_core.indices.index import Index, evaluate
+from predimp_core.indices.prediction import Prediction
+from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.memo import remembered
 from predimp_core.resampling.experiment import in_groups, of_group
 from predimp_core.text.phrases import number_text, quoted
@@ -121,17 +121,19 @@ def _groups(column: Column) -> list[tuple[str, Array]]:
 
 
 def _in_each(
-    indices: Sequence[Index], groups: Mapping[int, Array], old: Forecast, new: Forecast
+    indices: Sequence[Index], groups: Mapping[int, Array], old: Prediction, new: Prediction
 ) -> dict[str, Array]:
     return in_groups((at, _within(indices, rows, old, new)) for at, rows in groups.items())
 
 
-def _within(indices: Sequence[Index], rows: Array, *both: Forecast) -> dict[str, Array]:
+def _within(indices: Sequence[Index], rows: Array, *both: Prediction) -> dict[str, Array]:
     def own(values: Array) -> Array:
         return values.take(rows, axis=-1, mode="wrap")
 
     # A resample may hold none of the group's events; what needs them is then NaN.
     with np.errstate(invalid="ignore", divide="ignore"):
-        cohort = both[0].cohort.changed(lambda whole: Cohort(own(whole.member), own(whole.weight)))
-        old, new = (type(each)(cohort, own(each.log_odds)) for each in both)
+        sample = both[0].sample.changed(
+            lambda whole: WeightedSample(own(whole.member), own(whole.weight))
+        )
+        old, new = (type(each)(sample, own(each.log_odds)) for each in both)
         return evaluate(indices, old, new)

@@ -9,8 +9,8 @@ import pandas as pd
 from predimp_core.comparison.estimates import IndexValue
 from predimp_core.errors import PredimpError
 from predimp_core.indices.attack import CLIP, pushed
-from predimp_core.indices.forecast import Forecast
 from predimp_core.indices.index import evaluate
+from predimp_core.indices.prediction import Prediction
 from predimp_core.text.json_values import json_values
 from predimp_core.text.phrases import listed
 
@@ -21,13 +21,13 @@ CLIP_NOTE = (
 
 @dataclass(frozen=True)
 class Attack:
-    """`fake` holds each index's apparent value for the fake marker's `forecast`."""
+    """`fake` holds each index's apparent value for the fake marker's `prediction`."""
 
     epsilon: float
     fake: Mapping[str, float]
     real: Mapping[str, IndexValue]
-    old: Forecast
-    forecast: Forecast
+    old: Prediction
+    prediction: Prediction
 
     def __getitem__(self, key: str) -> float:
         return self.fake[key]
@@ -58,7 +58,7 @@ class Attack:
                 f", but {listed(worse)} {'get' if len(worse) > 1 else 'gets'} worse, so this is no "
                 "real gain: odds-IDI rewards the truth on average, and a few patients can tip it"
             )
-        if self.forecast.probabilities().min() > 1.001 * self.old.probabilities().min():
+        if self.prediction.probabilities().min() > 1.001 * self.old.probabilities().min():
             return (
                 ": on these patients some old risks lie beyond the limits set on fake ones, and "
                 "pulling them in helps"
@@ -81,14 +81,14 @@ class Attack:
         return json_values({"epsilon": self.epsilon, "clip": CLIP, "indices": indices})
 
 
-def attack(old: Forecast, real: Mapping[str, IndexValue], epsilon: float) -> Attack:
+def attack(old: Prediction, real: Mapping[str, IndexValue], epsilon: float) -> Attack:
     if not 0 <= epsilon <= 1:
         raise PredimpError(f"Epsilon must lie between 0 and 1, not {epsilon:g}.")
     return score_fake(old, pushed(old, epsilon), real, epsilon)
 
 
 def score_fake(
-    old: Forecast, fake: Forecast, real: Mapping[str, IndexValue], strength: float
+    old: Prediction, fake: Prediction, real: Mapping[str, IndexValue], strength: float
 ) -> Attack:
     values = evaluate([value.index for value in real.values()], old, fake)
     return Attack(strength, {key: values[key].item() for key in real}, real, old, fake)

@@ -12,7 +12,6 @@ from predimp_core.comparison.estimates import IndexValue, index_measure, index_v
 from predimp_core.comparison.imputing import Stacked
 from predimp_core.indices.index import evaluate
 from predimp_core.resampling.experiment import Experiment
-from predimp_core.resampling.plenty import USUAL_RESAMPLES
 from predimp_core.resampling.tasks import Progress, stage
 
 ERRORS = 3.0
@@ -48,8 +47,7 @@ def settle(
     close = _is_close(experiment, gain, values[key])
     for stream, total in enumerate(_TOTALS, 1):
         affordable = stream == 1 or total * len(plan.outcome) <= _MOST_CELLS
-        # Fewer than usual were asked for as a quick look.
-        if close and USUAL_RESAMPLES <= drawn < total and affordable:
+        if close and plan.adaptive and affordable:
             report = stage(progress, drawn / _TOTALS[-1], total / _TOTALS[-1])
             more = experiment.continued(total - drawn, stream)
             found = more.run(index_measure(indices), executor, report)[1]
@@ -82,7 +80,7 @@ def hangs_on_imputations(gain: IndexValue, experiment: Experiment, dataset: Data
     stack, (old, new) = dataset.stack, experiment.apparent()
     rows = np.array([stack.rows_of(number) for number in range(stack.imputations)])
     weight = np.zeros((len(rows), len(stack.patient)))
-    np.put_along_axis(weight, rows, old.cohort.weight[0, rows] * stack.rows_each, axis=1)
-    each = evaluate([gain.index], *dataset.outcome.forecasts(weight, old.log_odds, new.log_odds))
+    np.put_along_axis(weight, rows, old.sample.weight[0, rows] * stack.rows_each, axis=1)
+    each = evaluate([gain.index], *dataset.outcome.predictions(weight, old.log_odds, new.log_odds))
     error = each[gain.index.key].std(ddof=1) / np.sqrt(len(rows))
     return bool(min(abs(gain.lower), abs(gain.upper)) < _IMPUTATION_ERRORS * error)

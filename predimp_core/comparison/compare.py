@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
 
-from predimp_core.comparison.bends import Line, fit_testing_bends, refitted
 from predimp_core.comparison.close_call import hangs_on_imputations, settle
 from predimp_core.comparison.designs import possible_codes
 from predimp_core.comparison.estimates import index_measure, index_values
@@ -17,8 +17,9 @@ from predimp_core.comparison.fitting import (
     inference_notes,
     model_cautions,
 )
-from predimp_core.comparison.gaps import gap_cautions
 from predimp_core.comparison.imputing import as_recorded, imputed
+from predimp_core.comparison.missingness import missingness_cautions
+from predimp_core.comparison.nonlinearity import Line, fit_testing_nonlinearity, refitted
 from predimp_core.comparison.odds_stability import instability
 from predimp_core.comparison.ready_made import certainty_cautions, scale_of, supplied_log_odds
 from predimp_core.comparison.result import Result
@@ -29,9 +30,9 @@ from predimp_core.comparison.verdict import conclude, deciding_index
 from predimp_core.design.codes import ask_about_codes
 from predimp_core.errors import Caution
 from predimp_core.files.reading import Source
+from predimp_core.resampling.adaptive import with_adaptive_resamples
 from predimp_core.resampling.experiment import Experiment
 from predimp_core.resampling.plans import Bootstrap, CrossValidation, FixedRisks, Plan
-from predimp_core.resampling.plenty import economised
 from predimp_core.resampling.procedures import Fixed, Procedure, precise_if_coarse
 from predimp_core.resampling.summary import ResamplingSummary
 from predimp_core.resampling.tasks import Progress, run_tasks, single_threaded_blas, stage
@@ -39,10 +40,10 @@ from predimp_core.resampling.tasks import Progress, run_tasks, single_threaded_b
 
 def compare(
     data: Source,
-    outcome: str | None = None,
-    event: str | float | bool | None = None,
-    old: Sequence[str] | None = None,
-    new: Sequence[str] | None = None,
+    outcome: str | EllipsisType | None = ...,
+    event: str | float | bool | EllipsisType | None = ...,
+    old: Sequence[str] | EllipsisType | None = ...,
+    new: Sequence[str] | EllipsisType | None = ...,
     *,
     settings: Settings | None = None,
     validation: Source | None = None,
@@ -62,7 +63,7 @@ def compare(
     old, new
         Each model's whole list of covariates. An empty list is the intercept alone.
     settings
-        Saved settings, which any other argument overrides.
+        Saved settings, which any other argument overrides; None restores a default.
     validation
         A second data set, on which the models fitted to `data` are scored.
     progress
@@ -93,11 +94,13 @@ def _analyse(
         experiment, found = _ready_made(study, settings)
     else:
         markers = [name for name in settings.new if name not in settings.old]
-        cautions += gap_cautions(study.fitted, study.designs[1], markers)
+        cautions += missingness_cautions(study.fitted, study.designs[1], markers)
         study = imputed(study, settings, executor, stage(progress, 0, 0.03))
         # On a thread of its own, a long fit leaves this one free to report progress and cancel.
         report = stage(progress, 0.03, 0.05)
-        ((study, fits, lines),) = run_tasks(fit_testing_bends, study, [settings], progress=report)
+        ((study, fits, lines),) = run_tasks(
+            fit_testing_nonlinearity, study, [settings], progress=report
+        )
         models = describe_models(study, fits, executor, stage(progress, 0.05, 0.15))
         study = replace(study, notes=study.notes + inference_notes(fits[1]))
         if len(study.designs[1].terms) > len(study.designs[0].terms):
@@ -109,7 +112,7 @@ def _analyse(
     )
 
     measure = index_measure(settings.indices)
-    experiment, resampled = economised(experiment).run(
+    experiment, resampled = with_adaptive_resamples(experiment).run(
         measure, executor, stage(progress, 0.15, 0.9)
     )
     indices = index_values(experiment, settings.indices, resampled)

@@ -18,7 +18,7 @@ Tool = TypeVar("Tool", bound=Callable[..., Any])
 def at_cut(result: Result, cut: str | None = None) -> Result:
     """At this cut, or else the result's own. Any other kind of result is returned as it is.
 
-    Its forecasts are yes/no ones, from the same fits and resamples, so that whatever draws or
+    Its predictions are yes/no ones, from the same fits and resamples, so that whatever draws or
     scores those can take it. Its indices and verdict are still those of the whole scale.
     """
     if not result.outcome.cuts:

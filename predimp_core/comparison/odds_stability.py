@@ -21,8 +21,8 @@ from predimp_core.data.column import Column
 from predimp_core.design.shapes import normal_reach
 from predimp_core.design.terms import Coding
 from predimp_core.errors import Caution, Remedy
-from predimp_core.indices.cohort import Cohort
 from predimp_core.indices.losses import patient_odds_loss
+from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.models.profile import Z_95
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.resampling.experiment import Experiment
@@ -95,8 +95,8 @@ def _most_surprising(
     outcome, surprise = dataset.outcome, []
     for model, matrix, coefficients in zip(models.values(), matrices, resampled, strict=True):
         linear = model.linear_predictor(matrix, coefficients[: 1 + _CELLS // len(matrix)])
-        (forecast,) = outcome.forecasts(outcome.all_patients, outcome.scored_log_odds(linear))
-        surprise.append(-np.quantile(forecast.log_q(), 0.1, axis=0, method="lower"))
+        (prediction,) = outcome.predictions(outcome.all_patients, outcome.scored_log_odds(linear))
+        surprise.append(-np.quantile(prediction.log_q(), 0.1, axis=0, method="lower"))
     worst = np.argsort(-np.where(outcome.known, np.max(surprise, axis=0), 0))[:3]
     return np.sort(dataset.patients.row_numbers[worst])
 
@@ -154,7 +154,7 @@ def _expected_loss(outcome: Outcome, truth: Array, linear: Array) -> Array:
     rows, total = truth.shape[-1], np.zeros(len(linear))
     for label in range(len(outcome.labels)):
         member = np.repeat(np.eye(len(outcome.labels), dtype=bool)[:, [label]], rows, axis=1)
-        cohort = Cohort(member, np.ones(rows))
-        true, fitted = (outcome.forecast(cohort, x) for x in (truth, outcome.log_odds(linear)))
+        sample = WeightedSample(member, np.ones(rows))
+        true, fitted = (outcome.prediction(sample, x) for x in (truth, outcome.log_odds(linear)))
         total += (true.q() * patient_odds_loss(fitted)).sum(axis=-1)
     return total

@@ -26,8 +26,8 @@ from predimp_core.data.options import Needs
 from predimp_core.data.table import Table
 from predimp_core.errors import Caution, PredimpError
 from predimp_core.indices.auc import DeLongTest
-from predimp_core.indices.forecast import Forecast
 from predimp_core.indices.net_benefit import net_benefit_at
+from predimp_core.indices.prediction import Prediction
 from predimp_core.memo import Memo
 from predimp_core.models.model import RatioTest
 from predimp_core.outcomes.outcome import Outcome
@@ -129,18 +129,20 @@ class Result:
         """Such as "120 patients", or "712 rows from 120 patients"."""
         return size_text(self.outcome)
 
-    def forecasts(self) -> tuple[Forecast, ...]:
+    def predictions(self) -> tuple[Prediction, ...]:
         """The old and the new model's. An incomplete patient has a row for each imputation."""
         return self.experiment.apparent()
 
-    def patient_forecasts(self) -> tuple[Forecast, ...]:
+    def patient_predictions(self) -> tuple[Prediction, ...]:
         """The same at one row for each patient, whose risk is the mean over imputations."""
         if not isinstance(scored := self.study.scored, Stacked):
-            return self.forecasts()
-        mean, (old, _) = scored.stack.mean, self.forecasts()
-        weight = mean(old.cohort.weight) * scored.stack.rows_each
-        (template,) = self.outcome.forecasts(weight, mean(old.log_odds))
-        return tuple(template.with_probabilities(mean(x.probabilities())) for x in self.forecasts())
+            return self.predictions()
+        mean, (old, _) = scored.stack.mean, self.predictions()
+        weight = mean(old.sample.weight) * scored.stack.rows_each
+        (template,) = self.outcome.predictions(weight, mean(old.log_odds))
+        return tuple(
+            template.with_probabilities(mean(x.probabilities())) for x in self.predictions()
+        )
 
     @property
     def imputations(self) -> int:
@@ -173,7 +175,7 @@ class Result:
 
     def attack(self, epsilon: float = 0.05) -> Attack:
         """The indices of a fake marker made from the old risks; 1 gives the 0-or-1 model."""
-        return attack(self.forecasts()[0], self.indices, epsilon)
+        return attack(self.predictions()[0], self.indices, epsilon)
 
     def rescored(
         self,

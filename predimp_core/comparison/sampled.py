@@ -50,7 +50,8 @@ def plan_of(
 ) -> Plan:
     """`apart` counts the centres' baselines that are fitted beside the `parameters`."""
     stretch = _small_sample_stretch(outcome, parameters + apart) if settings.robust or apart else 1
-    return kind(outcome, settings.resamples, settings.seed, parameters, stretch=stretch)
+    resamples, adaptive = settings.planned_resamples, settings.resamples == "auto"
+    return kind(outcome, resamples, settings.seed, parameters, stretch=stretch, adaptive=adaptive)
 
 
 def _small_sample_stretch(outcome: Outcome, parameters: int) -> float:

@@ -18,13 +18,13 @@ from predimp_core.indices.index import Index
 from predimp_core.indices.power import BETAS, DIDI_GRID
 from predimp_core.limits import MAX_RESAMPLES
 from predimp_core.models.methods import METHODS, Method
-from predimp_core.models.two_speeds import FIRTH
+from predimp_core.models.mixed_precision import FIRTH
 from predimp_core.outcomes.kinds import DEFAULT_KIND, kind_chosen_by
 from predimp_core.outcomes.matched import Matched
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.outcomes.outcome import OUTCOME_NEEDS, Outcome
 from predimp_core.patients.options import ImputationOptions, SamplingOptions
-from predimp_core.resampling.plenty import USUAL_RESAMPLES
+from predimp_core.resampling.adaptive import USUAL_RESAMPLES
 from predimp_core.text.phrases import listed, named, quoted
 
 MIN_RESAMPLES = 20
@@ -65,8 +65,8 @@ class Settings(
     penalise_old: Annotated[bool, Needs.FITTING, Needs.METHOD_OPTION] = Field(
         False, description="let ridge and lasso shrink the old terms too"
     )
-    resamples: int = Field(
-        USUAL_RESAMPLES, ge=0, le=MAX_RESAMPLES, description="the number of resamples"
+    resamples: Annotated[int, Field(ge=0, le=MAX_RESAMPLES)] | Literal["auto"] = Field(
+        "auto", description="the number of resamples; auto draws as many as the verdict needs"
     )
     seed: int = Field(0, ge=0, description="the seed that the resamples are drawn from")
     betas: Annotated[tuple[Share, ...], Needs.RISK] = Field(
@@ -105,10 +105,11 @@ class Settings(
 
     @classmethod
     def of(cls, values: Mapping[str, Any], saved: "Settings | None" = None) -> Self:
-        """A setting that is None or absent comes from `saved`, or else takes its default."""
-        given = {name: value for name, value in values.items() if value is not None}
+        """A setting that is absent or `...` comes from `saved`. None restores the default."""
+        given = {name: value for name, value in values.items() if value is not ...}
+        merged = (saved.given() if saved else {}) | given
         try:
-            return cls(**(saved.given() if saved else {}) | given)
+            return cls(**{name: value for name, value in merged.items() if value is not None})
         except ValidationError as error:
             raise PredimpError(in_plain_words(error)) from None
 
@@ -154,6 +155,11 @@ class Settings(
         return self.columns(Names.ESSENTIAL, Names.COVARIATES, Names.ALSO_COMPLETE)
 
     @property
+    def planned_resamples(self) -> int:
+        """How many are drawn at first. Only "auto" may end with more, or with fewer."""
+        return USUAL_RESAMPLES if self.resamples == "auto" else self.resamples
+
+    @property
     def fitting_method(self) -> Method:
         return METHODS[self.method] if self.method else self.outcome_type.methods()[0]
 
@@ -196,7 +202,7 @@ class Settings(
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        if 0 < self.resamples < MIN_RESAMPLES:
+        if 0 < self.planned_resamples < MIN_RESAMPLES:
             raise PredimpError(
                 f"{self.resamples} resamples cannot give an interval. Use at least "
                 f"{MIN_RESAMPLES}, and 1,000 for a result that you will publish; or 0 for none."

@@ -17,7 +17,7 @@ from predimp_core.comparison.dataset import (
     ready_to_score,
 )
 from predimp_core.comparison.designs import build_designs, without_many_centres
-from predimp_core.comparison.gaps import obstacle
+from predimp_core.comparison.missingness import obstacle
 from predimp_core.comparison.ready_made import scale_notes, scale_of
 from predimp_core.comparison.risk_checks import risk_cautions
 from predimp_core.comparison.sampled import check_patients_stay_whole

@@ -7,7 +7,7 @@ from predimp_core.comparison.estimates import IndexValue, Value
 from predimp_core.comparison.result import Result
 from predimp_core.errors import PredimpError
 from predimp_core.indices.catalogue import HEADLINE_INDICES
-from predimp_core.indices.forecast import RiskForecast
+from predimp_core.indices.prediction import RiskPrediction
 from predimp_core.text.phrases import sentences
 from predimp_core.text.rounding import UNDEFINED, decimals, fixed, interval_text
 
@@ -20,10 +20,10 @@ VERDICT_LABELS = {
 }
 
 
-def risk_forecasts(result: Result, tool: str) -> tuple[RiskForecast, RiskForecast]:
-    """The old and the new forecast, for a `tool` that needs events and non-events."""
-    old, new = result.forecasts()
-    if not (isinstance(old, RiskForecast) and isinstance(new, RiskForecast)):
+def risk_predictions(result: Result, tool: str) -> tuple[RiskPrediction, RiskPrediction]:
+    """The old and the new prediction, for a `tool` that needs events and non-events."""
+    old, new = result.predictions()
+    if not (isinstance(old, RiskPrediction) and isinstance(new, RiskPrediction)):
         raise PredimpError(f"{tool} does not apply to {result.outcome.description}.")
     return old, new
 

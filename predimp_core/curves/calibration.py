@@ -10,10 +10,10 @@ import numpy as np
 from scipy.special import expit, logit
 
 from predimp_core.arrays import Array
-from predimp_core.curves.forecasts import scored_patients, tally
+from predimp_core.curves.predictions import scored_patients, tally
 from predimp_core.design.splines import nonlinear_terms
-from predimp_core.indices.cohort import EVENTS, NONEVENTS, Cohort
-from predimp_core.indices.forecast import RiskForecast
+from predimp_core.indices.prediction import RiskPrediction
+from predimp_core.indices.weighted_sample import EVENTS, NONEVENTS, WeightedSample
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import Penalised
 from predimp_core.models.logistic import Logistic, intercept_shift
@@ -29,67 +29,67 @@ _RIDGE = 0.01  # keeps a smooth curve finite under separation, and is negligible
 _TOLERANCE = 1e-9
 
 
-def binned(forecast: RiskForecast) -> tuple[Array, Array]:
+def binned(prediction: RiskPrediction) -> tuple[Array, Array]:
     """The mean log-odds and the weight (..., 2, BINS) of each class in narrow bins.
 
     The means keep a logistic fit's sufficient statistics exact, so its error is of second order.
     """
-    log_odds = forecast.log_odds
+    log_odds = prediction.log_odds
     ends = np.array([log_odds.min(axis=-1, keepdims=True), log_odds.max(axis=-1, keepdims=True)])
     low, high = ends.clip(-_BINNED_REACH, _BINNED_REACH)
     place = log_odds - low
     place *= (BINS - 0.01) / (high - low + _CONSTANT)
     if np.abs(ends).max() > _BINNED_REACH:
         place, log_odds = place.clip(0, BINS - 0.01), log_odds.clip(-_CERTAIN, _CERTAIN)
-    weight, total = tally(forecast.cohort, place, BINS, log_odds)
+    weight, total = tally(prediction.sample, place, BINS, log_odds)
     return total / np.where(weight > 0, weight, 1), weight
 
 
-def of_bins(log_odds: Array, weight: Array) -> RiskForecast:
-    """A batch of forecasts with a weighted patient for each bin of (batch, 2, bins)."""
+def of_bins(log_odds: Array, weight: Array) -> RiskPrediction:
+    """A batch of predictions with a weighted patient for each bin of (batch, 2, bins)."""
     event = np.repeat([NONEVENTS, EVENTS], weight.shape[-1])
-    cohort = Cohort.of_events(event, weight.reshape(len(weight), -1))
-    return RiskForecast(cohort, log_odds.reshape(len(weight), -1))
+    sample = WeightedSample.of_events(event, weight.reshape(len(weight), -1))
+    return RiskPrediction(sample, log_odds.reshape(len(weight), -1))
 
 
-def observed_over_expected(forecast: RiskForecast) -> Array:
+def observed_over_expected(prediction: RiskPrediction) -> Array:
     with np.errstate(divide="ignore"):
-        return forecast.cohort.event_rate / forecast.cohort.mean(forecast.risk())
+        return prediction.sample.event_rate / prediction.sample.mean(prediction.risk())
 
 
-def calibration_intercept(forecast: RiskForecast) -> Array:
-    """Of forecasts (batch, n), with the slope held at 1. NaN with a risk of exactly 0 or 1."""
-    log_odds, finite = _finite(forecast)
-    shift = intercept_shift(log_odds, forecast.cohort.event, forecast.cohort.weight)
+def calibration_intercept(prediction: RiskPrediction) -> Array:
+    """Of predictions (batch, n), with the slope held at 1. NaN with a risk of exactly 0 or 1."""
+    log_odds, finite = _finite(prediction)
+    shift = intercept_shift(log_odds, prediction.sample.event, prediction.sample.weight)
     return np.where(finite, shift, np.nan)
 
 
-def calibration_slope(forecast: RiskForecast) -> Array:
-    """Of forecasts (batch, n), by maximum likelihood with a free intercept.
+def calibration_slope(prediction: RiskPrediction) -> Array:
+    """Of predictions (batch, n), by maximum likelihood with a free intercept.
 
     NaN with a risk of exactly 0 or 1, and where the risks are all equal or separate the classes.
     """
-    cohort = forecast.cohort
-    log_odds, defined = _finite(forecast)
-    present = cohort.class_weight() > 0
+    sample = prediction.sample
+    log_odds, defined = _finite(prediction)
+    present = sample.class_weight() > 0
     highest = np.where(present, log_odds[:, None], -np.inf).max(axis=-1)
     lowest = np.where(present, log_odds[:, None], np.inf).min(axis=-1)
     defined &= (highest > lowest[:, ::-1] + _CONSTANT).all(axis=-1)
     slope = np.full(len(log_odds), np.nan)
     if defined.any():
-        centred = log_odds - cohort.mean(log_odds)[:, None]
-        spread = np.sqrt(cohort.mean(centred**2))[defined]
+        centred = log_odds - sample.mean(log_odds)[:, None]
+        spread = np.sqrt(sample.mean(centred**2))[defined]
         standard = centred[defined] / spread[:, None]
         columns = np.stack([np.ones_like(standard), standard], axis=1)
-        start = np.column_stack([logit(cohort.event_rate[defined]), np.minimum(spread, 2)])
-        fitted = _fit(columns, cohort.event, cohort.weight[defined], start)
+        start = np.column_stack([logit(sample.event_rate[defined]), np.minimum(spread, 2)])
+        fitted = _fit(columns, sample.event, sample.weight[defined], start)
         slope[defined] = fitted[:, 1] / spread
     return slope
 
 
 @dataclass(frozen=True)
 class Smoother:
-    """A restricted cubic spline in the log-odds, fixed by one forecast and used for its resamples.
+    """A restricted cubic spline in the log-odds, fixed by one prediction for all its resamples.
 
     `predicted` are the risks at which the curve is read; none where there can be no curve.
     """
@@ -99,15 +99,15 @@ class Smoother:
     basis: Basis | None = None
 
     @classmethod
-    def of(cls, forecast: RiskForecast) -> Self:
-        forecast = scored_patients(forecast)
-        log_odds, rarer = forecast.log_odds, _rarer_count(forecast)
+    def of(cls, prediction: RiskPrediction) -> Self:
+        prediction = scored_patients(prediction)
+        log_odds, rarer = prediction.log_odds, _rarer_count(prediction)
         rounded = np.round(log_odds / _CONSTANT) * _CONSTANT
         if not np.isfinite(log_odds).all() or len(np.unique(rounded)) < FEWEST_RISKS:
             return cls(np.empty(0))
         count = 3 if rarer < 100 else 4 if rarer < 500 else 5
         outer = 0.1 if count == 3 else 0.05
-        levels, weight = np.linspace(outer, 1 - outer, count), forecast.cohort.weight
+        levels, weight = np.linspace(outer, 1 - outer, count), prediction.sample.weight
         knots = np.unique(_quantiles(rounded, levels, weight, "nearest"))
         kept = tuple(knots.tolist()) if len(knots) >= 3 else ()
         low, high = np.quantile(log_odds, [0.005, 0.995])
@@ -117,17 +117,17 @@ class Smoother:
         predicted = np.linspace(low, high, _POINTS)
         return cls(predicted, kept, Basis.orthonormal(_spline(log_odds, kept)))
 
-    def observed(self, forecast: RiskForecast) -> Array:
-        """The smoothed share with the event (batch, points), for forecasts (batch, n)."""
-        log_odds, cohort = _finite(forecast)[0], forecast.cohort
+    def observed(self, prediction: RiskPrediction) -> Array:
+        """The smoothed share with the event (batch, points), for predictions (batch, n)."""
+        log_odds, sample = _finite(prediction)[0], prediction.sample
         if self.basis is None:
             return np.empty((len(log_odds), 0))
         size = self.basis.size
         columns = self._columns(log_odds.ravel()).reshape(size, *log_odds.shape).swapaxes(0, 1)
         start = np.zeros((len(log_odds), size))
-        start[:, 0], start[:, 1] = logit(cohort.event_rate), min(1 / self.basis.rotation[1, 1], 2)
+        start[:, 0], start[:, 1] = logit(sample.event_rate), min(1 / self.basis.rotation[1, 1], 2)
         ridge = _RIDGE * np.diag(np.arange(size) > 0)[None]
-        fitted = _fit(np.ascontiguousarray(columns), cohort.event, cohort.weight, start, ridge)
+        fitted = _fit(np.ascontiguousarray(columns), sample.event, sample.weight, start, ridge)
         return expit(fitted @ self._columns(logit(self.predicted)))
 
     def _columns(self, log_odds: Array) -> Array:
@@ -135,10 +135,12 @@ class Smoother:
         return self.basis.for_patients(_spline(log_odds, self.knots)).columns
 
 
-def calibration_curve(forecast: RiskForecast) -> tuple[Array, Array]:
-    """Predicted and smoothed observed risks of one forecast, as it is."""
-    smoother, one = Smoother.of(forecast), scored_patients(forecast)
-    batch = RiskForecast(Cohort(one.cohort.member, one.cohort.weight[None]), one.log_odds[None])
+def calibration_curve(prediction: RiskPrediction) -> tuple[Array, Array]:
+    """Predicted and smoothed observed risks of one prediction, as it is."""
+    smoother, one = Smoother.of(prediction), scored_patients(prediction)
+    batch = RiskPrediction(
+        WeightedSample(one.sample.member, one.sample.weight[None]), one.log_odds[None]
+    )
     return smoother.predicted, smoother.observed(batch)[0]
 
 
@@ -151,19 +153,21 @@ def risk_groups(risk: Array, count: int, weight: Array | None = None) -> Array:
     return np.unique(np.searchsorted(edges, risk), return_inverse=True)[1]
 
 
-def calibration_groups(forecast: RiskForecast) -> tuple[Array, Array]:
+def calibration_groups(prediction: RiskPrediction) -> tuple[Array, Array]:
     """Mean predicted and observed risk in tenths of the patients, or fifths with few events."""
-    forecast = scored_patients(forecast)
-    cohort = forecast.cohort
-    group = risk_groups(forecast.risk(), 10 if _rarer_count(forecast) >= 50 else 5, cohort.weight)
-    weight, expected = tally(cohort, group, group.max() + 1, forecast.risk())
+    prediction = scored_patients(prediction)
+    sample = prediction.sample
+    group = risk_groups(
+        prediction.risk(), 10 if _rarer_count(prediction) >= 50 else 5, sample.weight
+    )
+    weight, expected = tally(sample, group, group.max() + 1, prediction.risk())
     return expected.sum(axis=0) / weight.sum(axis=0), weight[EVENTS] / weight.sum(axis=0)
 
 
-def _rarer_count(forecast: RiskForecast) -> float:
+def _rarer_count(prediction: RiskPrediction) -> float:
     """Patients of the rarer class. One may be several light rows, or a heavy one."""
-    cohort = forecast.cohort
-    return np.minimum(cohort.member.sum(axis=-1), cohort.class_total).min()
+    sample = prediction.sample
+    return np.minimum(sample.member.sum(axis=-1), sample.class_total).min()
 
 
 def _quantiles(
@@ -174,11 +178,11 @@ def _quantiles(
     return np.quantile(values, levels, method="inverted_cdf", weights=weight)
 
 
-def _finite(forecast: RiskForecast) -> tuple[Array, Array]:
+def _finite(prediction: RiskPrediction) -> tuple[Array, Array]:
     """The log-odds with zero for the infinite, and the rows where none of those had weight."""
-    infinite = np.isinf(forecast.log_odds)
-    finite = ~(infinite & (forecast.cohort.weight > 0)).any(axis=-1)
-    return np.where(infinite, 0, forecast.log_odds), np.asarray(finite)
+    infinite = np.isinf(prediction.log_odds)
+    finite = ~(infinite & (prediction.sample.weight > 0)).any(axis=-1)
+    return np.where(infinite, 0, prediction.log_odds), np.asarray(finite)
 
 
 def _spline(log_odds: Array, knots: tuple[float, ...]) -> Array:

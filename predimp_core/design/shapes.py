@@ -22,11 +22,11 @@ EVENTS_PER_TERM = {3: 15, 4: 25}
 """What a model must have, once its numbers are splines with this many knots."""
 
 MARKER_KNOTS = 3
-CLEARLY_BENT = 0.005
-"""A marker's bend is on trial: `comparison/bends.py` keeps it only with a p below this."""
+NONLINEARITY_LEVEL = 0.005
+"""A marker's bend is on trial: `comparison/nonlinearity.py` keeps it only with a p below this."""
 
 _FEWEST_VALUES = 6
-_FEWEST_VALUES_TO_BEND = 10
+_FEWEST_VALUES_FOR_A_SPLINE = 10
 # Past these, bends would make a run slow or large that is quick with straight lines.
 _MOST_COEFFICIENTS = 100
 _MOST_CELLS = 25_000_000
@@ -76,7 +76,7 @@ def choose_forms(
     for name in free:
         shift = log_shift(columns[name].values) if name in logs else None
         forms[name] = Form(name in logs, bounds=_bounds(values[name], shift), automatic=True)
-    knots = _bends(options, columns, models, budget, values)
+    knots = _nonlinear_terms(options, columns, models, budget, values)
     return {name: replace(form, knots=knots.get(name)) for name, form in forms.items()}
 
 
@@ -149,7 +149,7 @@ def _repeated_by_logarithms(
     return involved[0] if involved and len(found[1]) > 1 else None
 
 
-def _bends(
+def _nonlinear_terms(
     options: TermOptions,
     columns: Mapping[str, Column],
     models: Sequence[Sequence[str]],
@@ -179,7 +179,7 @@ def _bends(
     candidates = [name for name in values if not any(name in pair for pair in pairs)]
 
     def bent(names: Sequence[str], count: int) -> dict[str, int]:
-        return {name: count for name in names if _can_bend(values[name], count)}
+        return {name: count for name in names if _allows_spline(values[name], count)}
 
     common, markers = (
         [name for name in candidates if (name in shared) == wanted] for wanted in (True, False)
@@ -196,9 +196,9 @@ def _bends(
     return knots
 
 
-def _can_bend(values: Array, knots: int) -> bool:
+def _allows_spline(values: Array, knots: int) -> bool:
     """Not with few values, or with most patients at one: a knot would rest on a handful."""
     repeats = np.unique(values, return_counts=True)[1]
-    if len(repeats) < _FEWEST_VALUES_TO_BEND or repeats.max() > len(values) / 2:
+    if len(repeats) < _FEWEST_VALUES_FOR_A_SPLINE or repeats.max() > len(values) / 2:
         return False
     return len(default_knots(values, knots)) == knots

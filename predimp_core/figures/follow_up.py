@@ -13,7 +13,7 @@ from predimp_core.figures.chart import Chart
 from predimp_core.figures.forecasts import risk_axis
 from predimp_core.figures.marks import Axis, Line, Panel, Points
 from predimp_core.figures.theme import MODEL_LABELS, NEUTRAL, NEW, OTHERS
-from predimp_core.indices.forecast import RiskForecast
+from predimp_core.indices.prediction import RiskPrediction
 from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.text.phrases import sentences
 
@@ -27,9 +27,9 @@ _RISK_GROUPS = {
 def follow_up_groups(result: Result) -> tuple[FollowUp, dict[str, dict[str, Array]]]:
     """For each model, who is in each third of its predicted risks."""
     outcome, groups = follow_up_of(result.outcome, "A Kaplan-Meier curve"), {}
-    for model, forecast in zip(MODEL_LABELS.values(), result.patient_forecasts(), strict=True):
-        assert isinstance(forecast, RiskForecast)
-        group = risk_groups(forecast.risk()[0], 3, outcome.sampling.case_weight)
+    for model, prediction in zip(MODEL_LABELS.values(), result.patient_predictions(), strict=True):
+        assert isinstance(prediction, RiskPrediction)
+        group = risk_groups(prediction.risk()[0], 3, outcome.sampling.case_weight)
         groups[model] = {
             label: group == at for at, label in enumerate(_RISK_GROUPS[group.max() + 1])
         }
@@ -38,15 +38,24 @@ def follow_up_groups(result: Result) -> tuple[FollowUp, dict[str, dict[str, Arra
 
 def observed_risk(outcome: FollowUp, chosen: Array) -> RiskOverTime:
     """Greenwood's limits hold only for independent patients of equal weight."""
-    course, weight = outcome.course.take(chosen), outcome.sampling.weigh(np.ones(len(outcome)))
-    found = kaplan_meier(course.time, course.event, course.competing, course.entry, weight[chosen])
+    survival, weight = (
+        outcome.survival.take(chosen),
+        outcome.sampling.weigh(np.ones(len(outcome))),
+    )
+    found = kaplan_meier(
+        survival.time,
+        survival.event,
+        survival.competing,
+        survival.entry,
+        weight[chosen],
+    )
     unknown = np.nan * found.risk
     return found if outcome.sampling.is_plain else found._replace(lower=unknown, upper=unknown)
 
 
 def kaplan_meier_figure(result: Result) -> Chart:
     outcome, by_model = follow_up_groups(result)
-    scale = outcome.clock.scale
+    scale = outcome.time_units.scale
     drawn: dict[str, list[Line]] = {}
     for model, groups in by_model.items():
         for label, rows in groups.items():
@@ -93,4 +102,4 @@ def gain_over_time_figure(result: Result) -> Chart:
 
 
 def _titled(what: str, outcome: FollowUp) -> str:
-    return f"{what} ({outcome.clock.spoken_unit or outcome.clock.source})"
+    return f"{what} ({outcome.time_units.spoken_unit or outcome.time_units.source})"

@@ -17,11 +17,11 @@ from predimp_core.figures.chart import Chart
 from predimp_core.figures.marks import Axis, Line, Panel, Points, Series
 from predimp_core.figures.theme import NEUTRAL, NEW, series_colour
 from predimp_core.indices.auc import auc
-from predimp_core.indices.cohort import EVENTS, NONEVENTS, Cohort
-from predimp_core.indices.forecast import RiskForecast
+from predimp_core.indices.prediction import RiskPrediction
+from predimp_core.indices.weighted_sample import EVENTS, NONEVENTS, WeightedSample
 from predimp_core.text.rounding import fixed
 
-Labelled = Mapping[str, RiskForecast]
+Labelled = Mapping[str, RiskPrediction]
 Colours = Mapping[str, str] | None
 SIDES = {EVENTS: "Events", NONEVENTS: "Non-events"}
 SQUARE_HEIGHT = 410
@@ -32,24 +32,24 @@ def risk_axis(title: str, top: float = 1.0) -> Axis:
     return Axis(title, (-0.015 * top, 1.015 * top), percent=True)
 
 
-def roc_panel(forecasts: Labelled, colours: Colours = None, title: str = "") -> Panel:
+def roc_panel(predictions: Labelled, colours: Colours = None, title: str = "") -> Panel:
     """A panel with a title is one of several, whose shared legend cannot give its AUCs."""
     lines = []
-    for label, forecast, colour in _coloured(forecasts, colours):
-        threshold, x, y = roc_curve(forecast).thinned()
-        name = label if title else f"{label} (AUC {fixed(auc(forecast).item(), 3)})"
+    for label, prediction, colour in _coloured(predictions, colours):
+        threshold, x, y = roc_curve(prediction).thinned()
+        name = label if title else f"{label} (AUC {fixed(auc(prediction).item(), 3)})"
         lines.append(Line(x, y, name, colour, details={"threshold": threshold}))
     axes = risk_axis("False positive rate (1 − specificity)"), risk_axis("Sensitivity")
     return Panel(*axes, lines, title, diagonal=True)
 
 
-def calibration_chart(forecasts: Labelled, colours: Colours = None) -> Chart:
+def calibration_chart(predictions: Labelled, colours: Colours = None) -> Chart:
     series: list[Series] = []
-    for label, forecast, colour in _coloured(forecasts, colours):
-        predicted, observed = calibration_curve(forecast)
+    for label, prediction, colour in _coloured(predictions, colours):
+        predicted, observed = calibration_curve(prediction)
         if len(predicted):
             series.append(Line(predicted, observed, label, colour))
-        series.append(Points(*calibration_groups(forecast), label, colour, size=6))
+        series.append(Points(*calibration_groups(prediction), label, colour, size=6))
     caption = "Lines are smoothed; points are groups of patients with similar predicted risks."
     return Chart("Calibration", caption, [calibration_panel(series)], panel_height=SQUARE_HEIGHT)
 
@@ -66,11 +66,11 @@ def highest_risk(series: Sequence[Series]) -> float:
 
 
 def decision_panel(
-    lines: Sequence[Line], cohort: Cohort, marked: Sequence[float] = (), title: str = ""
+    lines: Sequence[Line], sample: WeightedSample, marked: Sequence[float] = (), title: str = ""
 ) -> Panel:
-    grid, rate = lines[0].x, cohort.event_rate.item()
+    grid, rate = lines[0].x, sample.event_rate.item()
     defaults = [
-        Line(grid, treat_all(cohort, grid).ravel(), "Treat all", dash="dash", width=1.5),
+        Line(grid, treat_all(sample, grid).ravel(), "Treat all", dash="dash", width=1.5),
         Line(grid, np.zeros(len(grid)), "Treat none", width=1.5),
     ]
     x = Axis("Risk threshold", (0, float(grid[-1])), percent=True)
@@ -80,15 +80,15 @@ def decision_panel(
 
 
 def risk_change_chart(
-    forecasts: Labelled, colour: str = NEW, cutoffs: Sequence[float] = ()
+    predictions: Labelled, colour: str = NEW, cutoffs: Sequence[float] = ()
 ) -> Chart:
     """The first forecast's risk against the second's, for events and for non-events."""
-    (before, old), (after, new) = forecasts.items()
+    (before, old), (after, new) = predictions.items()
     top = risk_ceiling([old, new])
     axes = risk_axis(f"{before}: risk", top), risk_axis(f"{after}: risk", top)
     panels = []
     for side, title in SIDES.items():
-        rows = old.cohort.class_weight()[..., side, :].ravel() > 0
+        rows = old.sample.class_weight()[..., side, :].ravel() > 0
         points = cloud(old.risk().ravel()[rows], new.risk().ravel()[rows], top, colour)
         panels.append(Panel(*axes, [points], title, cutoffs, cutoffs, diagonal=True))
     return Chart("Old risk against new risk", "Each point is a patient.", panels)
@@ -112,20 +112,22 @@ def cloud(x: Array, y: Array, top: float, colour: str = NEUTRAL, label: str = ""
     )
 
 
-def distribution_chart(forecasts: Labelled, colours: Colours = None) -> Chart:
-    panels = [distribution_panel(forecasts, side, title, colours) for side, title in SIDES.items()]
+def distribution_chart(predictions: Labelled, colours: Colours = None) -> Chart:
+    panels = [
+        distribution_panel(predictions, side, title, colours) for side, title in SIDES.items()
+    ]
     return Chart("Predicted risks by outcome", "", panels, panel_height=290)
 
 
 def distribution_panel(
-    forecasts: Labelled, side: int, title: str, colours: Colours = None
+    predictions: Labelled, side: int, title: str, colours: Colours = None
 ) -> Panel:
-    top, lines = risk_ceiling(forecasts.values()), []
-    for label, forecast, colour in _coloured(forecasts, colours):
-        weight = forecast.cohort.class_weight()[..., side, :].ravel()
+    top, lines = risk_ceiling(predictions.values()), []
+    for label, prediction, colour in _coloured(predictions, colours):
+        weight = prediction.sample.class_weight()[..., side, :].ravel()
         patients = np.count_nonzero(weight)
         bins = 10 if patients < 300 else 20 if patients < 3000 else 40
-        share, edges = np.histogram(forecast.risk().ravel(), bins, (0, top), weights=weight)
+        share, edges = np.histogram(prediction.risk().ravel(), bins, (0, top), weights=weight)
         y = np.r_[share, 0] / weight.sum()
         lines.append(Line(edges, y, label, colour, width=1.8, steps=True, filled=True))
     tallest = 1.08 * max(line.y.max() for line in lines)
@@ -133,6 +135,6 @@ def distribution_panel(
     return Panel(risk_axis("Predicted risk", top), y_axis, lines, title)
 
 
-def _coloured(forecasts: Labelled, colours: Colours) -> Iterator[tuple[str, RiskForecast, str]]:
-    for position, (label, forecast) in enumerate(forecasts.items()):
-        yield label, forecast, (colours or {}).get(label, series_colour(position))
+def _coloured(predictions: Labelled, colours: Colours) -> Iterator[tuple[str, RiskPrediction, str]]:
+    for position, (label, prediction) in enumerate(predictions.items()):
+        yield label, prediction, (colours or {}).get(label, series_colour(position))

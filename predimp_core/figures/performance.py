@@ -14,11 +14,11 @@ from predimp_core.comparison.wording import (
     estimate_label,
     estimate_note,
     is_corrected,
-    risk_forecasts,
+    risk_predictions,
 )
 from predimp_core.curves.calibration import FEWEST_RISKS
 from predimp_core.curves.decision import risk_ceiling
-from predimp_core.curves.forecasts import by_class
+from predimp_core.curves.predictions import by_class
 from predimp_core.figures.chart import Chart
 from predimp_core.figures.forecasts import (
     SQUARE_HEIGHT,
@@ -36,7 +36,7 @@ from predimp_core.figures.forecasts import (
 from predimp_core.figures.marks import Axis, Line, Panel, Points, Series
 from predimp_core.figures.theme import MODEL_COLOURS, MODEL_LABELS, NEW, OTHERS, shortened
 from predimp_core.indices.auc import auc
-from predimp_core.indices.cohort import EVENTS
+from predimp_core.indices.weighted_sample import EVENTS
 from predimp_core.resampling.intervals import Estimate
 from predimp_core.text.phrases import sentences
 from predimp_core.text.rounding import fixed
@@ -44,9 +44,9 @@ from predimp_core.text.rounding import fixed
 _OWN_CLASS = "Each panel holds one class's patients, and the risk that they were given of it."
 
 
-def labelled_forecasts(result: Result, by_patient: bool = False) -> dict[str, Labelled]:
+def labelled_predictions(result: Result, by_patient: bool = False) -> dict[str, Labelled]:
     """Both models' forecasts for each class; under "" for an outcome of events and non-events."""
-    old, new = map(by_class, result.patient_forecasts() if by_patient else result.forecasts())
+    old, new = map(by_class, result.patient_predictions() if by_patient else result.predictions())
     return {
         label: dict(zip(MODEL_LABELS.values(), (old[own], new[own]), strict=True))
         for own, label in result.outcome.curve_labels.items()
@@ -55,8 +55,8 @@ def labelled_forecasts(result: Result, by_patient: bool = False) -> dict[str, La
 
 def roc_figure(result: Result) -> Chart:
     panels = []
-    for label, pair in labelled_forecasts(result).items():
-        areas = " → ".join(fixed(auc(forecast).item(), 3) for forecast in pair.values())
+    for label, pair in labelled_predictions(result).items():
+        areas = " → ".join(fixed(auc(prediction).item(), 3) for prediction in pair.values())
         panels.append(roc_panel(pair, title=label and f"{shortened(label, 20)}: AUC {areas}"))
     caption = sentences(
         "Each class is set against all the others." if len(panels) > 1 else "",
@@ -98,14 +98,14 @@ def calibration_figure(result: Result) -> Chart:
 
 
 def decision_figure(result: Result) -> Chart:
-    curves, cohort = decision_curves(result), result.forecasts()[0].cohort
+    curves, sample = decision_curves(result), result.predictions()[0].sample
     grid = curves.thresholds
     lines = [
         Line(grid, _shown(getattr(curves, role), result), label, MODEL_COLOURS[role])
         for role, label in MODEL_LABELS.items()
     ]
     marked = [threshold for threshold in result.settings.thresholds if threshold <= grid[-1]]
-    both = decision_panel(lines, cohort, marked, "Each strategy")
+    both = decision_panel(lines, sample, marked, "Each strategy")
     gain = _banded(grid, curves.gain, result, "New minus old", OTHERS[0])
     difference = Panel(both.x, Axis("Gain in net benefit"), [gain], "Difference", marked, [0])
     caption = sentences(
@@ -118,7 +118,7 @@ def decision_figure(result: Result) -> Chart:
 
 
 def distribution_figure(result: Result) -> Chart:
-    pairs = labelled_forecasts(result)
+    pairs = labelled_predictions(result)
     if len(pairs) == 1:
         return replace(distribution_chart(pairs[""]), caption=result.outcome.censoring_note)
     panels = [distribution_panel(pair, EVENTS, label) for label, pair in pairs.items()]
@@ -126,7 +126,7 @@ def distribution_figure(result: Result) -> Chart:
 
 
 def risk_change_figure(result: Result) -> Chart:
-    pairs, settings = labelled_forecasts(result, by_patient=True), result.settings
+    pairs, settings = labelled_predictions(result, by_patient=True), result.settings
     if len(pairs) > 1:
         charts = {label: risk_change_chart(pair) for label, pair in pairs.items()}
         panels = [replace(chart.panels[0], title=label) for label, chart in charts.items()]
@@ -143,7 +143,7 @@ def risk_change_figure(result: Result) -> Chart:
 
 def instability_figure(result: Result) -> Chart:
     found = prediction_instability(result)
-    top = risk_ceiling(risk_forecasts(result, "The instability plot"))
+    top = risk_ceiling(risk_predictions(result, "The instability plot"))
     axes = risk_axis("Risk from the original model", top), risk_axis("Risk after refitting", top)
     panels = []
     for role, each in found.items():

@@ -7,9 +7,9 @@ import numpy as np
 from predimp_core.comparison.result import Result
 from predimp_core.figures.chart import Chart
 from predimp_core.figures.marks import Line, Panel
-from predimp_core.figures.performance import calibration_figure, labelled_forecasts
+from predimp_core.figures.performance import calibration_figure, labelled_predictions
 from predimp_core.figures.theme import series_colour
-from predimp_core.indices.forecast import RiskForecast
+from predimp_core.indices.prediction import RiskPrediction
 from predimp_core.text.phrases import sentences
 
 _DEPTH = 0.16  # of the panel's height
@@ -18,7 +18,7 @@ _BINS = 40
 
 def calibration_with_spread(result: Result) -> Chart:
     chart = calibration_figure(result)
-    pairs = [list(enumerate(pair.values())) for pair in labelled_forecasts(result).values()]
+    pairs = [list(enumerate(pair.values())) for pair in labelled_predictions(result).values()]
     # One event has a panel for each model; several classes have one for each class.
     shown = pairs if len(pairs) > 1 else [[each] for each in pairs[0]]
     panels = [_with_spread(*each) for each in zip(chart.panels, shown, strict=True)]
@@ -26,11 +26,11 @@ def calibration_with_spread(result: Result) -> Chart:
     return replace(chart, panels=panels, caption=caption)
 
 
-def _with_spread(panel: Panel, forecasts: list[tuple[int, RiskForecast]]) -> Panel:
+def _with_spread(panel: Panel, predictions: list[tuple[int, RiskPrediction]]) -> Panel:
     assert panel.y.limits is not None
     top, lines = panel.y.limits[1], []
-    for position, forecast in forecasts:
-        risk, weight = forecast.risk().ravel(), forecast.cohort.weight.ravel()
+    for position, prediction in predictions:
+        risk, weight = prediction.risk().ravel(), prediction.sample.weight.ravel()
         counts, edges = np.histogram(np.minimum(risk, top), _BINS, (0, top), weights=weight)
         depth = -_DEPTH * top * np.r_[counts, 0] / counts.max()
         share = {"share": np.r_[counts, 0] / counts.sum()}

@@ -5,15 +5,15 @@ from typing import TypeVar
 import numpy as np
 
 from predimp_core.arrays import Array
-from predimp_core.indices.forecast import Forecast
+from predimp_core.indices.prediction import Prediction
 
 CLIP = 1e-4
 """Fake risks stay this far from 0 and 1, where the losses would be infinite."""
 
-AnyForecast = TypeVar("AnyForecast", bound=Forecast)
+AnyPrediction = TypeVar("AnyPrediction", bound=Prediction)
 
 
-def pushed(old: AnyForecast, epsilon: float) -> AnyForecast:
+def pushed(old: AnyPrediction, epsilon: float) -> AnyPrediction:
     """Move each risk away from the mean risk by `epsilon`; 1 makes every risk 0 or 1.
 
     With M classes, the class that stands highest against its own mean gains `epsilon`, and the
@@ -38,10 +38,10 @@ def _favouring_one(chances: Array, epsilon: float) -> Array:
     return np.where(favoured, 1 - left, chances * left / np.maximum(rest, 1e-300))
 
 
-def overconfident(old: AnyForecast, factor: float) -> AnyForecast:
+def overconfident(old: AnyPrediction, factor: float) -> AnyPrediction:
     """Multiply each log-odds' distance from those of the mean risk by `factor`.
 
     Finite log-odds stay finite, so nothing is clipped.
     """
     centre = old.with_probabilities(old.probabilities().mean(axis=-1, keepdims=True)).log_odds
-    return type(old)(old.cohort, centre + factor * (old.log_odds - centre))
+    return type(old)(old.sample, centre + factor * (old.log_odds - centre))

@@ -7,28 +7,28 @@ import numpy as np
 from scipy.special import ndtr
 
 from predimp_core.arrays import Array
-from predimp_core.indices.cohort import EVENTS, NONEVENTS, Cohort
-from predimp_core.indices.forecast import Forecast, RiskForecast
 from predimp_core.indices.index import Index
+from predimp_core.indices.prediction import Prediction, RiskPrediction
 from predimp_core.indices.ranking import Ranking, Standings
+from predimp_core.indices.weighted_sample import EVENTS, NONEVENTS, WeightedSample
 
 
-def auc(forecast: Forecast) -> Array:
+def auc(prediction: Prediction) -> Array:
     """The chance that an event outranks a non-event. Ties count a half, and it is never flipped.
 
     With M classes it is the mean over ordered pairs of classes (Hand and Till, 2001).
     """
-    cohort, areas = forecast.cohort, []
-    for own, score in forecast.against_rest().items():
-        standings = Standings(Ranking(score, forecast.resolution), cohort.member[..., own, :])
+    sample, areas = prediction.sample, []
+    for own, score in prediction.against_rest().items():
+        standings = Standings(Ranking(score, prediction.resolution), sample.member[..., own, :])
         with np.errstate(divide="ignore", invalid="ignore"):
-            areas.append(cohort.each(partial(_area, standings)))
-    return np.where(cohort.has_every_class, sum(areas) / len(areas), np.nan)
+            areas.append(sample.each(partial(_area, standings)))
+    return np.where(sample.has_every_class, sum(areas) / len(areas), np.nan)
 
 
-def _area(standings: Standings, cohort: Cohort) -> Array:
+def _area(standings: Standings, sample: WeightedSample) -> Array:
     """One class against the others, which count equally."""
-    return standings.outscoring(cohort.weight if cohort.classes == 2 else cohort.share_of_class())
+    return standings.outscoring(sample.weight if sample.classes == 2 else sample.share_of_class())
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,12 @@ class DeLongTest:
     p: float
 
 
-def delong_test(old: RiskForecast, new: RiskForecast) -> DeLongTest:
+def delong_test(old: RiskPrediction, new: RiskPrediction) -> DeLongTest:
     """DeLong et al. (1988), for one unweighted cohort and risks that were not fitted to it."""
-    member = old.cohort.member
+    member = old.sample.member
     placements = np.empty((2, member.shape[-1]))
-    for placed, forecast in zip(placements, (old, new), strict=True):
-        ranking = Ranking(forecast.log_odds, forecast.resolution)
+    for placed, prediction in zip(placements, (old, new), strict=True):
+        ranking = Ranking(prediction.log_odds, prediction.resolution)
         for own, other in ((EVENTS, NONEVENTS), (NONEVENTS, EVENTS)):
             standings = Standings(ranking, member[own])
             placed[standings.patients] = standings.weight_below(member[other] / member[other].sum())

@@ -3,27 +3,27 @@
 from functools import partial
 
 from predimp_core.arrays import Array
-from predimp_core.indices.cohort import EVENTS, NONEVENTS
-from predimp_core.indices.forecast import Forecast
 from predimp_core.indices.index import Index
+from predimp_core.indices.prediction import Prediction
+from predimp_core.indices.weighted_sample import EVENTS, NONEVENTS
 from predimp_core.memo import remembered
 
 
 @remembered
-def _mean_q(forecast: Forecast) -> Array:
-    return 1 - forecast.cohort.class_means(forecast.miss())
+def _mean_q(prediction: Prediction) -> Array:
+    return 1 - prediction.sample.class_means(prediction.miss())
 
 
-def discrimination_slope(forecast: Forecast) -> Array:
+def discrimination_slope(prediction: Prediction) -> Array:
     """(The sum of the classes' mean q - 1) / (M - 1).
 
     With two classes, the mean risk among events minus the mean risk among non-events.
     """
-    return (_mean_q(forecast).sum(axis=-1) - 1) / (forecast.cohort.classes - 1)
+    return (_mean_q(prediction).sum(axis=-1) - 1) / (prediction.sample.classes - 1)
 
 
-def _class_part(forecast: Forecast, side: int) -> Array:
-    return _mean_q(forecast)[..., side]
+def _class_part(prediction: Prediction, side: int) -> Array:
+    return _mean_q(prediction)[..., side]
 
 
 IDI = (

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from predimp_core.arrays import Array, chunks
-from predimp_core.indices.forecast import Forecast
-from predimp_core.indices.ordered import OrderedForecast, stacked_cuts
+from predimp_core.indices.ordered import OrderedPrediction, stacked_cuts
+from predimp_core.indices.prediction import Prediction
 
 _CACHED_PATIENTS = 2**17
 
@@ -62,9 +62,9 @@ class Index:
         return "Yes" if self.gameable else f"No, {self.caveat}" if self.caveat else "No"
 
 
-def evaluate(indices: Sequence[Index], old: Forecast, new: Forecast) -> dict[str, Array]:
+def evaluate(indices: Sequence[Index], old: Prediction, new: Prediction) -> dict[str, Array]:
     """Each index by its key; each model's own measure as "key/old" and "key/new"."""
-    if not isinstance(old, OrderedForecast):
+    if not isinstance(old, OrderedPrediction):
         return _in_parts(indices, old, new)
     whole = _in_parts([index for index in indices if index.whole_scale], old, new)
     if not (by_cut := [index for index in indices if not index.whole_scale]):
@@ -77,21 +77,21 @@ def evaluate(indices: Sequence[Index], old: Forecast, new: Forecast) -> dict[str
         }
 
 
-def _in_parts(indices: Sequence[Index], old: Forecast, new: Forecast) -> dict[str, Array]:
+def _in_parts(indices: Sequence[Index], old: Prediction, new: Prediction) -> dict[str, Array]:
     runs = chunks(old.log_odds.shape[-1], _CACHED_PATIENTS)
     if len(runs) == 1:
         return _evaluate(indices, old, new)
     of_means, found = [index for index in indices if index.of_means], []
     for run in runs:
-        cohort = old.cohort.part(run, len(runs))
-        before, after = (type(each)(cohort, each.log_odds[..., run]) for each in (old, new))
+        sample = old.sample.part(run, len(runs))
+        before, after = (type(each)(sample, each.log_odds[..., run]) for each in (old, new))
         found.append(_evaluate(of_means, before, after))
     with np.errstate(invalid="ignore"):
         values = {key: np.mean([part[key] for part in found], axis=0) for key in found[0]}
     return values | _evaluate([index for index in indices if not index.of_means], old, new)
 
 
-def _evaluate(indices: Sequence[Index], old: Forecast, new: Forecast) -> dict[str, Array]:
+def _evaluate(indices: Sequence[Index], old: Prediction, new: Prediction) -> dict[str, Array]:
     values = {}
     # Overflow is a loss that is truly enormous, and two infinite losses have no difference.
     with np.errstate(over="ignore", invalid="ignore"):

@@ -3,37 +3,37 @@
 import numpy as np
 
 from predimp_core.arrays import Array
-from predimp_core.indices.forecast import Forecast, over_classes
 from predimp_core.indices.index import Index
+from predimp_core.indices.prediction import Prediction, over_classes
 
 
-def patient_odds_loss(forecast: Forecast) -> Array:
+def patient_odds_loss(prediction: Prediction) -> Array:
     """The geometric mean of the M probabilities, over q. With two classes, sqrt((1 - q) / q).
 
     Hayashi and Eguchi's odds loss, which is AdaBoost's exponential loss. It is 1 for a coin toss,
     and infinite where q is 0. For ordered classes it is the mean over the cuts of the scale.
     """
-    if cuts := forecast.cuts():
+    if cuts := prediction.cuts():
         return np.mean([patient_odds_loss(cut) for cut in cuts], axis=0)
-    exponent = over_classes(forecast.log_odds_against()) / forecast.cohort.classes
+    exponent = over_classes(prediction.log_odds_against()) / prediction.sample.classes
     return np.exp(exponent, out=exponent)
 
 
-def odds_loss(forecast: Forecast) -> Array:
-    return forecast.cohort.mean(patient_odds_loss(forecast))
+def odds_loss(prediction: Prediction) -> Array:
+    return prediction.sample.mean(patient_odds_loss(prediction))
 
 
-def log_loss(forecast: Forecast) -> Array:
+def log_loss(prediction: Prediction) -> Array:
     """The mean of -log q; infinite where q is 0."""
-    return -forecast.cohort.mean(forecast.log_q())
+    return -prediction.sample.mean(prediction.log_q())
 
 
-def brier_score(forecast: Forecast) -> Array:
+def brier_score(prediction: Prediction) -> Array:
     """Half the squared error summed over classes. With two classes, the mean of (1 - q)^2."""
-    squared = forecast.miss() ** 2
-    if forecast.cohort.classes > 2:
-        squared = (squared + over_classes(forecast.others() ** 2)) / 2
-    return forecast.cohort.mean(squared)
+    squared = prediction.miss() ** 2
+    if prediction.sample.classes > 2:
+        squared = (squared + over_classes(prediction.others() ** 2)) / 2
+    return prediction.sample.mean(squared)
 
 
 ODDS_IDI = Index(

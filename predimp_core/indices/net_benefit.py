@@ -3,9 +3,9 @@
 from functools import partial
 
 from predimp_core.arrays import Array
-from predimp_core.indices.cohort import EVENTS, NONEVENTS
-from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.index import Index
+from predimp_core.indices.prediction import RiskPrediction
+from predimp_core.indices.weighted_sample import EVENTS, NONEVENTS
 from predimp_core.memo import remembered
 
 
@@ -18,14 +18,14 @@ def benefit_of_treating(treated: Array, threshold: float | Array) -> Array:
 
 
 @remembered
-def share_treated(forecast: RiskForecast, threshold: float) -> Array:
+def share_treated(prediction: RiskPrediction, threshold: float) -> Array:
     """The share (..., 2) of each class whose risk is at least the threshold."""
-    return forecast.cohort.class_means(forecast.at_least(threshold))
+    return prediction.sample.class_means(prediction.at_least(threshold))
 
 
-def net_benefit(forecast: RiskForecast, threshold: float) -> Array:
+def net_benefit(prediction: RiskPrediction, threshold: float) -> Array:
     """The benefit of treating everyone whose risk is at least the threshold."""
-    treated = share_treated(forecast, threshold) * forecast.cohort.share
+    treated = share_treated(prediction, threshold) * prediction.sample.share
     return benefit_of_treating(treated, threshold)
 
 

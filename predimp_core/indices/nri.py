@@ -11,43 +11,43 @@ from functools import partial, reduce
 import numpy as np
 
 from predimp_core.arrays import Array
-from predimp_core.indices.cohort import EVENTS, NONEVENTS
-from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.index import Index
+from predimp_core.indices.prediction import RiskPrediction
+from predimp_core.indices.weighted_sample import EVENTS, NONEVENTS
 from predimp_core.memo import remembered
 
-Moves = Callable[[RiskForecast, RiskForecast], Array]
+Moves = Callable[[RiskPrediction, RiskPrediction], Array]
 _ROUNDING = 1e-6
 
 
-def risk_category(forecast: RiskForecast, cutoffs: Iterable[float | Array]) -> Array:
+def risk_category(prediction: RiskPrediction, cutoffs: Iterable[float | Array]) -> Array:
     """0 below the first cut-off, 1 from there to the second, and so on, up to 127."""
-    return reduce(np.add, (forecast.at_least(cutoff).view(np.int8) for cutoff in cutoffs))
+    return reduce(np.add, (prediction.at_least(cutoff).view(np.int8) for cutoff in cutoffs))
 
 
-def _any_moves(old: RiskForecast, new: RiskForecast) -> Array:
+def _any_moves(old: RiskPrediction, new: RiskPrediction) -> Array:
     up = new.log_odds > old.log_odds + new.resolution
     down = old.log_odds > new.log_odds + new.resolution
     return up.view(np.int8) - down.view(np.int8)
 
 
 def _category_moves(
-    old: RiskForecast, new: RiskForecast, cutoffs: Sequence[float | Array]
+    old: RiskPrediction, new: RiskPrediction, cutoffs: Sequence[float | Array]
 ) -> Array:
     return np.sign(risk_category(new, cutoffs) - risk_category(old, cutoffs))
 
 
-def _event_rate_moves(old: RiskForecast, new: RiskForecast) -> Array:
+def _event_rate_moves(old: RiskPrediction, new: RiskPrediction) -> Array:
     # An intercept alone predicts the event rate itself, which a resample's weights round.
-    return _category_moves(old, new, [new.cohort.event_rate * (1 - _ROUNDING)])
+    return _category_moves(old, new, [new.sample.event_rate * (1 - _ROUNDING)])
 
 
 @remembered
-def _parts(new: RiskForecast, old: RiskForecast, moves: Moves) -> Array:
-    return new.cohort.class_means(moves(old, new)) * [-1, 1]
+def _parts(new: RiskPrediction, old: RiskPrediction, moves: Moves) -> Array:
+    return new.sample.class_means(moves(old, new)) * [-1, 1]
 
 
-def _net(old: RiskForecast, new: RiskForecast, moves: Moves, sides: list[int]) -> Array:
+def _net(old: RiskPrediction, new: RiskPrediction, moves: Moves, sides: list[int]) -> Array:
     return _parts(new, old, moves)[..., sides].sum(axis=-1)
 
 

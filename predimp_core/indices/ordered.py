@@ -7,17 +7,17 @@ from typing import Self
 import numpy as np
 
 from predimp_core.arrays import Array, chunks, log_one_plus_exp, one_minus_exp
-from predimp_core.indices.cohort import Cohort
-from predimp_core.indices.forecast import ClassForecast, Forecast, RiskForecast
+from predimp_core.indices.prediction import ClassPrediction, Prediction, RiskPrediction
+from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.memo import remembered
 
 _CACHED_CELLS = 2**16
 
 
-class OrderedForecast(ClassForecast):
+class OrderedPrediction(ClassPrediction):
     """M levels. `log_odds` (..., M - 1, n) are those of reaching each level after the first."""
 
-    def cuts(self) -> list[RiskForecast]:
+    def cuts(self) -> list[RiskPrediction]:
         return [cut for (cut,) in paired_cuts(self)]
 
     @remembered
@@ -25,7 +25,7 @@ class OrderedForecast(ClassForecast):
         return log_level_probabilities(self.log_odds)
 
     def log_q(self) -> Array:
-        level, top = self.cohort.member.argmax(axis=0), self.cohort.classes - 1
+        level, top = self.sample.member.argmax(axis=0), self.sample.classes - 1
         flat = self.log_odds.reshape(*self.log_odds.shape[:-2], -1)
         place = np.arange(len(level)) + level * len(level)
         below = flat.take(place - len(level), axis=-1, mode="clip")
@@ -36,29 +36,31 @@ class OrderedForecast(ClassForecast):
     def with_probabilities(self, probabilities: Array) -> Self:
         under = probabilities.cumsum(axis=-2)[..., :-1, :]
         reached = np.flip(np.flip(probabilities, axis=-2).cumsum(axis=-2), axis=-2)[..., 1:, :]
-        return type(self)(self.cohort, np.log(reached / under))
+        return type(self)(self.sample, np.log(reached / under))
 
 
-def paired_cuts(*forecasts: Forecast) -> Iterator[tuple[RiskForecast, ...]]:
+def paired_cuts(*predictions: Prediction) -> Iterator[tuple[RiskPrediction, ...]]:
     """One cut at a time, so that what was worked out for the last can be let go."""
-    whole = forecasts[0].cohort
+    whole = predictions[0].sample
     for level in range(1, whole.classes):
-        cohort = whole.with_events(whole.member[level:].sum(axis=0))
-        yield tuple(RiskForecast(cohort, each.log_odds[..., level - 1, :]) for each in forecasts)
+        sample = whole.with_events(whole.member[level:].sum(axis=0))
+        yield tuple(
+            RiskPrediction(sample, each.log_odds[..., level - 1, :]) for each in predictions
+        )
 
 
-def stacked_cuts(*forecasts: Forecast) -> Iterator[tuple[RiskForecast, ...]]:
+def stacked_cuts(*predictions: Prediction) -> Iterator[tuple[RiskPrediction, ...]]:
     """As many cuts at a time as stay in the processor's cache, on a last leading axis."""
-    whole = forecasts[0].cohort
+    whole = predictions[0].sample
     reached = whole.member.argmax(axis=0) > np.arange(whole.classes - 1)[:, None]
     cells = whole.class_total[..., 0].size * reached.shape[-1]
     for cuts in chunks(len(reached), _CACHED_CELLS // cells):
-        cohort = whole.changed(partial(_at_cuts, reached[cuts]))
-        yield tuple(RiskForecast(cohort, each.log_odds[..., cuts, :]) for each in forecasts)
+        sample = whole.changed(partial(_at_cuts, reached[cuts]))
+        yield tuple(RiskPrediction(sample, each.log_odds[..., cuts, :]) for each in predictions)
 
 
-def _at_cuts(reached: Array, cohort: Cohort) -> Cohort:
-    return Cohort.of_events(reached, cohort.weight[..., None, :])
+def _at_cuts(reached: Array, sample: WeightedSample) -> WeightedSample:
+    return WeightedSample.of_events(reached, sample.weight[..., None, :])
 
 
 def log_level_probabilities(log_odds: Array) -> Array:

@@ -14,10 +14,10 @@ from predimp_core.arrays import (
     weighted_sum,
     weighted_sums,
 )
-from predimp_core.indices.cohort import Cohort
-from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.index import Index
 from predimp_core.indices.lookup import LOWEST, look_up, tabulate
+from predimp_core.indices.prediction import RiskPrediction
+from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.memo import remembered
 
 BETAS = (0.2, 0.3, 0.4)
@@ -28,7 +28,7 @@ _TOGETHER = 4  # NumPy copies a row of this many numbers as quickly as one
 Grid = tuple[float, ...]
 
 
-def mean_power_score(forecast: RiskForecast, grid: Grid, beside: Sequence[Grid] = ()) -> Array:
+def mean_power_score(prediction: RiskPrediction, grid: Grid, beside: Sequence[Grid] = ()) -> Array:
     """(Mean of r^beta - 1 among events, plus the same among non-events) / beta, over the grid.
 
     r is q after the log-odds are turned into (log-odds - logit of the event rate) / (1 - beta).
@@ -36,23 +36,23 @@ def mean_power_score(forecast: RiskForecast, grid: Grid, beside: Sequence[Grid] 
     """
     grids = tuple(dict.fromkeys([*beside, grid]))
     group, at = divmod(grids.index(grid), _TOGETHER)
-    return _mean_scores(forecast, grids[group * _TOGETHER :][:_TOGETHER])[..., at]
+    return _mean_scores(prediction, grids[group * _TOGETHER :][:_TOGETHER])[..., at]
 
 
 @remembered
-def _mean_scores(forecast: RiskForecast, grids: tuple[Grid, ...]) -> Array:
-    def means(cohort: Cohort) -> Array:
-        share = cohort.share_of_class()
-        prior = logit(cohort.event_rate).astype(forecast.log_odds.dtype)
-        margin = prior[..., None] - forecast.log_odds
-        margin *= forecast.cohort.side()
+def _mean_scores(prediction: RiskPrediction, grids: tuple[Grid, ...]) -> Array:
+    def means(sample: WeightedSample) -> Array:
+        share = sample.share_of_class()
+        prior = logit(sample.event_rate).astype(prediction.log_odds.dtype)
+        margin = prior[..., None] - prediction.log_odds
+        margin *= prediction.sample.side()
         # Resamples are scored in single precision, and so from a table unless a risk is far out.
         if share.dtype == np.float32 and margin.min() >= LOWEST:
             return weighted_sums(look_up(_table(grids), margin), share)[..., : len(grids)]
         return np.stack([weighted_sum(patient_power_score(margin, x), share) for x in grids], -1)
 
-    cohort = forecast.cohort
-    return np.where(cohort.has_every_class[..., None], cohort.each(means).astype(float), np.nan)
+    sample = prediction.sample
+    return np.where(sample.has_every_class[..., None], sample.each(means).astype(float), np.nan)
 
 
 def patient_power_score(margin: Array, grid: Grid) -> Array:

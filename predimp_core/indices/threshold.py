@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 
 from predimp_core.arrays import Array
-from predimp_core.indices.cohort import EVENTS, NONEVENTS
-from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.index import Index
 from predimp_core.indices.net_benefit import net_benefit, share_treated
+from predimp_core.indices.prediction import RiskPrediction
+from predimp_core.indices.weighted_sample import EVENTS, NONEVENTS
 from predimp_core.memo import remembered
 
 RATES = {
@@ -39,16 +39,16 @@ def threshold_indices(threshold: float) -> dict[str, Index]:
     }
 
 
-def _measure(forecast: RiskForecast, key: str, threshold: float) -> Array:
-    return threshold_measures(forecast, threshold)[key]
+def _measure(prediction: RiskPrediction, key: str, threshold: float) -> Array:
+    return threshold_measures(prediction, threshold)[key]
 
 
 @remembered
-def threshold_measures(forecast: RiskForecast, threshold: float) -> dict[str, Array]:
-    cohort, above = forecast.cohort, share_treated(forecast, threshold)
+def threshold_measures(prediction: RiskPrediction, threshold: float) -> dict[str, Array]:
+    sample, above = prediction.sample, share_treated(prediction, threshold)
     # Each side is summed by itself, so that an empty one is exactly zero.
-    below = cohort.class_means(~forecast.at_least(threshold))
-    treated, spared = above * cohort.share, below * cohort.share
+    below = sample.class_means(~prediction.at_least(threshold))
+    treated, spared = above * sample.share, below * sample.share
     with np.errstate(invalid="ignore"):
         return {
             "sensitivity": above[..., EVENTS],
@@ -58,5 +58,5 @@ def threshold_measures(forecast: RiskForecast, threshold: float) -> dict[str, Ar
             "treated": treated.sum(axis=-1),
             "true_positives": treated[..., EVENTS],
             "false_positives": treated[..., NONEVENTS],
-            "net_benefit": net_benefit(forecast, threshold),
+            "net_benefit": net_benefit(prediction, threshold),
         }

@@ -11,8 +11,8 @@ from predimp_core.comparison.compare import compare
 from predimp_core.comparison.result import Result
 from predimp_core.data.samples import SAMPLES
 from predimp_core.indices.attack import overconfident, pushed
-from predimp_core.indices.forecast import Forecast
 from predimp_core.indices.index import Index
+from predimp_core.indices.prediction import Prediction
 from predimp_core.lessons.simulated_study import simulated_study
 from predimp_core.lessons.sweep import Sweep, gain_text
 from predimp_core.resampling.tasks import Progress, stage
@@ -25,7 +25,7 @@ class Trick:
     label: str
     strength_label: str
     strengths: Array
-    fake: Callable[[Forecast, float], Forecast]
+    fake: Callable[[Prediction, float], Prediction]
 
     @property
     def note(self) -> str:
@@ -51,7 +51,7 @@ def fitted(source: str, progress: Progress | None = None) -> Result:
 
 
 def fake_marker(result: Result, trick: Trick, strength: float) -> Attack:
-    old = result.forecasts()[0]
+    old = result.predictions()[0]
     real = {index.key: result.indices[index.key] for index in _drawn(result)}
     return score_fake(old, trick.fake(old, strength), real, strength)
 

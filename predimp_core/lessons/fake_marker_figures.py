@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from predimp_core.comparison.attack import Attack
 from predimp_core.comparison.result import Result
-from predimp_core.curves.forecasts import by_class
+from predimp_core.curves.predictions import by_class
 from predimp_core.figures.chart import Chart
 from predimp_core.figures.forecasts import Labelled, calibration_chart, risk_change_chart, roc_panel
 from predimp_core.figures.marks import Line
@@ -32,17 +32,17 @@ def strength_chart(result: Result, trick: Trick, attack: Attack, sweep: Sweep) -
 
 
 def moving_risks_chart(result: Result, trick: Trick, attack: Attack) -> Chart:
-    forecasts, note = _forecasts(result, trick, attack)
-    chart = risk_change_chart(forecasts, FAKE)
+    predictions, note = _predictions(result, trick, attack)
+    chart = risk_change_chart(predictions, FAKE)
     return lesson_chart(chart.title, f"{chart.caption} {note}", chart.panels)
 
 
 def curves_chart(result: Result, trick: Trick, attack: Attack) -> Chart:
-    forecasts, note = _forecasts(result, trick, attack)
+    predictions, note = _predictions(result, trick, attack)
     colours = {_FAKE_LABEL: FAKE}
-    areas = " → ".join(fixed(auc(forecast).item(), 3) for forecast in forecasts.values())
-    calibration = calibration_chart(forecasts, colours)
-    roc = roc_panel(forecasts, colours, f"ROC curve: AUC {areas}")
+    areas = " → ".join(fixed(auc(prediction).item(), 3) for prediction in predictions.values())
+    calibration = calibration_chart(predictions, colours)
+    roc = roc_panel(predictions, colours, f"ROC curve: AUC {areas}")
     old, fake = roc.series
     assert isinstance(old, Line)
     panels = [
@@ -52,9 +52,9 @@ def curves_chart(result: Result, trick: Trick, attack: Attack) -> Chart:
     return lesson_chart("ROC and calibration", f"{calibration.caption} {note}", panels)
 
 
-def _forecasts(result: Result, trick: Trick, attack: Attack) -> tuple[Labelled, str]:
+def _predictions(result: Result, trick: Trick, attack: Attack) -> tuple[Labelled, str]:
     """With several classes, those of the last against the others."""
-    old, fake = by_class(result.forecasts()[0]), by_class(attack.forecast)
+    old, fake = by_class(result.predictions()[0]), by_class(attack.prediction)
     own, note = max(old), trick.note
     if len(old) > 1:
         note += f" The risk shown is that of {result.outcome.labels[own]}."

@@ -8,11 +8,11 @@ from scipy.special import chdtrc
 from predimp_core.arrays import Array
 from predimp_core.comparison.result import Result
 from predimp_core.indices.auc import DELTA_AUC, delong_test
-from predimp_core.indices.cohort import Cohort
-from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.idi import IDI
 from predimp_core.indices.index import evaluate
 from predimp_core.indices.losses import LOG_LOSS, ODDS_IDI
+from predimp_core.indices.prediction import RiskPrediction
+from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.lessons.simulated_study import marker_population, simulated_study
 from predimp_core.lessons.sweep import gain_text
 from predimp_core.resampling.tasks import Progress, run_tasks
@@ -20,7 +20,7 @@ from predimp_core.simulation.fits import fit_ml
 from predimp_core.simulation.population import (
     DataSets,
     Population,
-    exact_cohort,
+    exact_sample,
     for_both_outcomes,
     normal_grid,
 )
@@ -128,13 +128,15 @@ def _run_batch(shared: tuple[Population, int, int], batch: int) -> dict[str, Arr
 
 def _apparent(data: DataSets, old: Array, new: Array) -> dict[str, Array]:
     log_odds = data.log_odds(old), data.log_odds(new)
-    cohort = Cohort.of_events(data.event)
+    sample = WeightedSample.of_events(data.event)
     values = evaluate(
-        [*SMOOTH_INDICES, DELTA_AUC], *(RiskForecast(cohort, each) for each in log_odds)
+        [*SMOOTH_INDICES, DELTA_AUC], *(RiskPrediction(sample, each) for each in log_odds)
     )
     tests = [
-        delong_test(RiskForecast(study, before), RiskForecast(study, after))
-        for study, before, after in zip(map(Cohort.of_events, data.event), *log_odds, strict=True)
+        delong_test(RiskPrediction(study, before), RiskPrediction(study, after))
+        for study, before, after in zip(
+            map(WeightedSample.of_events, data.event), *log_odds, strict=True
+        )
     ]
     chisq = 2 * data.event.shape[1] * np.maximum(values[LOG_LOSS.key], 0)
     return values | {
@@ -148,9 +150,9 @@ def _in_population(truth: Array, old: Array, new: Array) -> dict[str, Array]:
     """However many they are, the markers add one normal variable to the new model's log-odds."""
     (factor, factor_weight), (noise, noise_weight) = normal_grid(21), normal_grid(13)
     grid = np.stack(np.broadcast_arrays(1.0, factor[:, None], noise)).reshape(3, -1)
-    cohort = exact_cohort(truth[:2] @ grid[:2], np.outer(factor_weight, noise_weight).ravel())
+    sample = exact_sample(truth[:2] @ grid[:2], np.outer(factor_weight, noise_weight).ravel())
     pooled = np.column_stack([new[:, :2], np.linalg.norm(new[:, 2:], axis=1)])
     before, after = (
-        RiskForecast(cohort, for_both_outcomes(each)) for each in (old @ grid[:2], pooled @ grid)
+        RiskPrediction(sample, for_both_outcomes(each)) for each in (old @ grid[:2], pooled @ grid)
     )
     return evaluate(SMOOTH_INDICES, before, after)

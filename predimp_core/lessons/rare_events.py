@@ -10,7 +10,7 @@ from scipy.special import expit, gammaln, logit
 from predimp_core.arrays import Array
 from predimp_core.lessons.two_by_two import group_rows, is_separated, table_request
 from predimp_core.models.methods import METHODS, Tau
-from predimp_core.models.two_speeds import FIRTH
+from predimp_core.models.mixed_precision import FIRTH
 from predimp_core.resampling.tasks import Progress, run_tasks
 from predimp_core.text.rounding import fixed, percent_text
 

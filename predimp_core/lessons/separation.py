@@ -8,10 +8,10 @@ from predimp_core.arrays import Array
 from predimp_core.errors import PredimpError
 from predimp_core.lessons.two_by_two import is_separated, table_request
 from predimp_core.models.family import Penalised
+from predimp_core.models.mixed_precision import FIRTH
 from predimp_core.models.profile import restricted_ratio
 from predimp_core.models.regression import Regression
 from predimp_core.models.solver import maximise
-from predimp_core.models.two_speeds import FIRTH
 from predimp_core.text.rounding import significant
 
 _POINTS = 201
@@ -65,7 +65,7 @@ class TableFit:
         held = np.tile(to_ratio, (_POINTS, 1, 1))
         likelihood, penalised = (
             np.exp(-restricted_ratio(objective, top, start, held) / 2)
-            for objective, top in ((plain, peak), (model.objective, model.peak))
+            for objective, top in ((plain, peak), (model.objective, model.maximum))
         )
         return cls(counts, ml, firth, lower, upper, log_ratios, likelihood, penalised)
 

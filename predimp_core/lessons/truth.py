@@ -7,8 +7,6 @@ from scipy.special import logit
 
 from predimp_core.arrays import Array
 from predimp_core.indices.auc import DELTA_AUC
-from predimp_core.indices.cohort import Cohort
-from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.idi import IDI
 from predimp_core.indices.index import evaluate
 from predimp_core.indices.losses import (
@@ -22,10 +20,12 @@ from predimp_core.indices.losses import (
 )
 from predimp_core.indices.nri import NRI_CONTINUOUS, NRI_EVENT_RATE
 from predimp_core.indices.power import power_idi
+from predimp_core.indices.prediction import RiskPrediction
+from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.lessons.sweep import NO_CHANGE, Sweep, gain_text
 from predimp_core.simulation.population import (
     Population,
-    exact_cohort,
+    exact_sample,
     for_both_outcomes,
     normal_grid,
 )
@@ -47,18 +47,18 @@ _INDICES = (
 )
 
 
-def true_forecast(signal: float = TRUE_SLOPE) -> RiskForecast:
+def true_prediction(signal: float = TRUE_SLOPE) -> RiskPrediction:
     """The true risks of a population whose one covariate has this log odds ratio per SD."""
     values, weight = normal_grid(_POINTS)
     log_odds = Population.of([signal], EVENT_RATE).coefficients[0] + signal * values[None]
-    return RiskForecast(exact_cohort(log_odds, weight), for_both_outcomes(log_odds))
+    return RiskPrediction(exact_sample(log_odds, weight), for_both_outcomes(log_odds))
 
 
-def distorted(truth: RiskForecast, slope: float | Array, shift: float | Array) -> RiskForecast:
+def distorted(truth: RiskPrediction, slope: float | Array, shift: float | Array) -> RiskPrediction:
     """Log-odds stretched about those of the event rate and then shifted, for each pair given."""
     centre = logit(EVENT_RATE)
     slopes, shifts = np.reshape(slope, (-1, 1)), np.reshape(shift, (-1, 1))
-    return RiskForecast(truth.cohort, centre + slopes * (truth.log_odds - centre) + shifts)
+    return RiskPrediction(truth.sample, centre + slopes * (truth.log_odds - centre) + shifts)
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Peaks:
 
     @classmethod
     def of(cls, slope: float, shift: float, along_slope: bool) -> "Peaks":
-        truth = true_forecast()
+        truth = true_prediction()
         others = (SLOPES, shift) if along_slope else (slope, SHIFTS)
         values = evaluate(_INDICES, truth, distorted(truth, *others))
         found = evaluate(_INDICES, truth, distorted(truth, slope, shift))
@@ -124,15 +124,15 @@ class PowerLimits:
 
     @classmethod
     def of(cls, slope: float, shift: float, beta: float) -> "PowerLimits":
-        truth = true_forecast()
+        truth = true_prediction()
         model, chosen = distorted(truth, slope, shift), power_idi(beta)
         every = [power_idi(each) for each in BETAS]
         values = evaluate([chosen, NRI_EVENT_RATE[0], *every], truth, model)
         # As beta nears 0, each class's mean log r is left: a log loss with the classes balanced.
-        cohort = truth.cohort
-        balanced = Cohort(cohort.member, cohort.weight / (cohort.share @ cohort.member))
+        sample = truth.sample
+        balanced = WeightedSample(sample.member, sample.weight / (sample.share @ sample.member))
         before, after = (
-            log_loss(RiskForecast(balanced, each.log_odds - logit(EVENT_RATE))).item()
+            log_loss(RiskPrediction(balanced, each.log_odds - logit(EVENT_RATE))).item()
             for each in (truth, model)
         )
         return cls(
@@ -165,9 +165,9 @@ class Exponent:
 
     @classmethod
     def of(cls, exponent: float) -> "Exponent":
-        truth = true_forecast()
-        models = RiskForecast(truth.cohort, MULTIPLES[:, None] * truth.log_odds)
-        loss = truth.cohort.mean(patient_odds_loss(models) ** (-2 * exponent))
+        truth = true_prediction()
+        models = RiskPrediction(truth.sample, MULTIPLES[:, None] * truth.log_odds)
+        loss = truth.sample.mean(patient_odds_loss(models) ** (-2 * exponent))
         return cls(exponent, loss, odds_loss(models))
 
     @property
@@ -200,7 +200,7 @@ class Reference:
         true_loss, distorted_loss = np.transpose(
             [
                 [odds_loss(truth).item(), odds_loss(distorted(truth, slope, shift)).item()]
-                for truth in map(true_forecast, [*SIGNALS, TRUE_SLOPE])
+                for truth in map(true_prediction, [*SIGNALS, TRUE_SLOPE])
             ]
         )
         return cls(true_loss[:-1], distorted_loss[:-1], true_loss[-1], distorted_loss[-1])
@@ -228,7 +228,7 @@ class PatientLosses:
     @classmethod
     def of(cls, chance: float) -> "PatientLosses":
         chances = np.append(np.linspace(0.005, 0.995, 199), chance)
-        patient = RiskForecast(Cohort.of_events(np.ones(1)), logit(chances)[:, None])
+        patient = RiskPrediction(WeightedSample.of_events(np.ones(1)), logit(chances)[:, None])
         losses = {
             "Odds loss (AdaBoost's)": odds_loss(patient),
             "Log loss": log_loss(patient) / np.log(2),

@@ -4,7 +4,7 @@ import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.models.methods import Request, Tau
-from predimp_core.models.two_speeds import FIRTH
+from predimp_core.models.mixed_precision import FIRTH
 from predimp_core.outcomes.binary import Binary
 
 

@@ -32,7 +32,7 @@ class Strata(ABC):
     order: Array
 
     @abstractmethod
-    def baselines(self, copies: Array, linear: Array) -> Array:
+    def baselines(self, frequencies: Array, linear: Array) -> Array:
         """Each centre's intercept (batch, centres), given the slopes' scores (batch, n)."""
 
 
@@ -129,8 +129,8 @@ class LogisticStrata(Strata):
             clusters=pooled.clusters,
         )
 
-    def baselines(self, copies: Array, linear: Array) -> Array:
-        return self.family.resampled(copies).intercepts(linear)
+    def baselines(self, frequencies: Array, linear: Array) -> Array:
+        return self.family.resampled(frequencies).intercepts(linear)
 
 
 class CoxStrata(Strata):
@@ -158,8 +158,8 @@ class CoxStrata(Strata):
             clusters=None if pooled.clusters is None else pooled.clusters[order],
         )
 
-    def baselines(self, copies: Array, linear: Array) -> Array:
-        pooled, centres = self._pooled.resampled(copies), self._centres
+    def baselines(self, frequencies: Array, linear: Array) -> Array:
+        pooled, centres = self._pooled.resampled(frequencies), self._centres
         observed = centres.sum(
             pooled.weight * (pooled.event & (pooled.timeline.time <= pooled.horizon))
         )
@@ -217,10 +217,10 @@ class ByCentre:
         assert within.covariance is not None
         self.covariance = np.pad(within.covariance[1:, 1:], (self._extra + 1, 0))
 
-    def refit(self, copies: Array, *, quick: bool = False) -> Refits:
-        fits = self.within.refit(copies.take(self._strata.order, axis=1), quick=quick)
-        copies = copies.astype(precision(quick), copy=False)
-        return replace(fits, coefficients=self._completed(copies, fits.coefficients))
+    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
+        fits = self.within.refit(frequencies.take(self._strata.order, axis=1), quick=quick)
+        frequencies = frequencies.astype(precision(quick), copy=False)
+        return replace(fits, coefficients=self._completed(frequencies, fits.coefficients))
 
     def infer(self, positions: Array) -> Inference:
         found, own = np.full((4, len(positions)), np.nan), positions > self._extra
@@ -231,8 +231,8 @@ class ByCentre:
     def test_against(self, old: Self) -> RatioTest | None:
         return self.within.test_against(old.within)
 
-    def _completed(self, copies: Array, within: Array) -> Array:
+    def _completed(self, frequencies: Array, within: Array) -> Array:
         slopes = within[:, 1:]
-        linear = slopes.astype(copies.dtype) @ self.basis.slopes.cast(copies.dtype)[1:]
-        baselines = self._strata.baselines(copies, linear)
+        linear = slopes.astype(frequencies.dtype) @ self.basis.slopes.cast(frequencies.dtype)[1:]
+        baselines = self._strata.baselines(frequencies, linear)
         return np.hstack([baselines[:, :1], baselines[:, 1:] - baselines[:, :1], slopes])

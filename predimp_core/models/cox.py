@@ -18,19 +18,19 @@ from predimp_core.stopping import checkpoint
 class Cox(Family):
     """Parameters are the slopes; the intercept is the log cumulative hazard at `horizon`.
 
-    Efron's method counts tied events, so it needs the `copies` (batch, n) beside their weights.
+    Efron's method counts tied events, so it needs `frequencies` (batch, n) beside their weights.
     """
 
     timeline: Timeline
     event: Array
     horizon: float
-    copies: Array
+    frequencies: Array
 
-    def resampled(self, copies: Array) -> Self:
-        return replace(super().resampled(copies), copies=copies)
+    def resampled(self, frequencies: Array) -> Self:
+        return replace(super().resampled(frequencies), frequencies=frequencies)
 
     def take(self, rows: Array) -> Self:
-        return replace(super().take(rows), copies=take_batch(self.copies, rows))
+        return replace(super().take(rows), frequencies=take_batch(self.frequencies, rows))
 
     def lift(self, matrix: Array) -> Array:
         return matrix[1:, 1:]
@@ -157,8 +157,10 @@ class Cox(Family):
         return self._hazards_of(self.basis.predict(np.pad(theta, ((0, 0), (1, 0)))))
 
     def _hazards_of(self, log_hazard: Array) -> tuple[RiskSets, Array, Array, Array]:
-        weight, copies, log_hazard = np.broadcast_arrays(self.weight, self.copies, log_hazard)
-        sets = self._risk_sets(copies, weight)
+        weight, frequencies, log_hazard = np.broadcast_arrays(
+            self.weight, self.frequencies, log_hazard
+        )
+        sets = self._risk_sets(frequencies, weight)
         # Only patients in a risk set may set the scale, or one outlier could underflow the rest.
         counted = (weight > 0) & self._ever_at_risk(sets)
         log_hazard = log_hazard - log_hazard.max(axis=1, keepdims=True, where=counted, initial=0)
@@ -166,8 +168,10 @@ class Cox(Family):
         share = np.divide(1, sets.sum(hazard), where=sets.used, out=np.zeros_like(sets.left))
         return sets, log_hazard, hazard, share
 
-    def _risk_sets(self, copies: Array, weight: Array) -> RiskSets:
-        return RiskSets(self.timeline, self.event, copies, weight, self.case_weight is not None)
+    def _risk_sets(self, frequencies: Array, weight: Array) -> RiskSets:
+        return RiskSets(
+            self.timeline, self.event, frequencies, weight, self.case_weight is not None
+        )
 
     def _ever_at_risk(self, sets: RiskSets) -> Array:
         stayed, entry = self.timeline.time >= sets.time.min(), self.timeline.entry

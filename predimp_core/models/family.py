@@ -33,7 +33,7 @@ class Likelihood(NamedTuple):
 class Family(ABC):
     """A likelihood over one basis.
 
-    Each row of `weight` (batch, n) is one data set: its copies of each patient, times the
+    Each row of `weight` (batch, n) is one data set: its frequencies of each patient, times the
     patient's `case_weight` if there is one. Rows of one of the `clusters` belong to one patient.
     """
 
@@ -85,10 +85,10 @@ class Family(ABC):
         """Negative for a coefficient that is no parameter, such as Cox's intercept."""
         return np.arange(self.size - coefficients, self.size)
 
-    def resampled(self, copies: Array) -> Self:
-        """The likelihood of these copies (batch, n) of the patients, in their precision."""
-        weight = copies if self.case_weight is None else copies * self.case_weight
-        return replace(self, weight=weight.astype(copies.dtype, copy=False))
+    def resampled(self, frequencies: Array) -> Self:
+        """The likelihood of these frequencies (batch, n) of the patients, in their precision."""
+        weight = frequencies if self.case_weight is None else frequencies * self.case_weight
+        return replace(self, weight=weight.astype(frequencies.dtype, copy=False))
 
     def precise(self) -> Self:
         return replace(self, weight=self.weight.astype(float, copy=False))

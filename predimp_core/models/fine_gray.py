@@ -38,9 +38,11 @@ class FineGray(Cox):
         at_risk, chance = self.timeline.staying(weight, ~ended)
         return (chance * (at_risk > 0)).astype(weight.dtype)
 
-    def _risk_sets(self, copies: Array, weight: Array) -> RiskSets:
+    def _risk_sets(self, frequencies: Array, weight: Array) -> RiskSets:
         weighted, lingering = self.case_weight is not None, self._lingering()
-        return SubdistributionSets(self.timeline, self.event, copies, weight, weighted, lingering)
+        return SubdistributionSets(
+            self.timeline, self.event, frequencies, weight, weighted, lingering
+        )
 
     def _ever_at_risk(self, sets: RiskSets) -> Array:
         return super()._ever_at_risk(sets) | (

@@ -43,26 +43,26 @@ class FirthRidge(WithoutInference):
         require_convergence(unconverged[best])
         self.coefficients, self.penalty = theta[best], penalty
 
-    def refit(self, copies: Array, *, quick: bool = False) -> Refits:
+    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
         if self.basis.size == 1:
-            return self.firth.refit(copies, quick=quick)
-        path, dropped = self._path(copies.astype(float))
+            return self.firth.refit(frequencies, quick=quick)
+        path, dropped = self._path(frequencies.astype(float))
         start = intercept_only(path.family)
         if self.given is None:
             # The search is nearly all of the work, and needs less precision than the last fit.
-            rough = path.family.resampled(copies.astype(precision(quick)))
+            rough = path.family.resampled(frequencies.astype(precision(quick)))
             strength, start = tune(replace(path, family=rough), rough, start)
         else:
             start[:], strength = self.coefficients, self.given * path.family.weight.sum(axis=1)
         theta, _, unconverged = solve_path(path, path.family, start, strength, precision(quick))
         return Refits(theta, dropped, np.zeros_like(dropped), unconverged)
 
-    def _path(self, copies: Array) -> tuple[RidgePath, Array]:
-        """The fits to these copies, and which of them lack a term."""
-        family = self.family.resampled(copies)
+    def _path(self, frequencies: Array) -> tuple[RidgePath, Array]:
+        """The fits to these frequencies, and which of them lack a term."""
+        family = self.family.resampled(frequencies)
         dropped, pinned = pin_unidentified(family)
         to_slopes = self.basis.rotation / self.standardised.rotation[:, None]
         variance = self.standardised.moments(family.weight)[1]
         shape = (to_slopes.T * variance[:, None, :]) @ to_slopes
-        terms = np.full(len(copies), self.basis.size - 1)
+        terms = np.full(len(frequencies), self.basis.size - 1)
         return RidgePath(family, shape, terms, self.firth.tau, pinned), np.any(dropped, axis=1)

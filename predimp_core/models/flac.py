@@ -15,9 +15,9 @@ from predimp_core.models.basis import Basis
 from predimp_core.models.family import Penalised
 from predimp_core.models.left_out import left_out_log_odds, unit_hat_values
 from predimp_core.models.logistic import Logistic, hat_values
+from predimp_core.models.mixed_precision import quick_then_careful
 from predimp_core.models.model import Inference, RatioTest, Refits
 from predimp_core.models.regression import Regression
-from predimp_core.models.two_speeds import quick_then_careful
 
 _QUICK = 1e-3
 
@@ -39,24 +39,24 @@ class Flac:
     def covariance(self) -> Array:
         return self.augmented.covariance[:-1, :-1]
 
-    def refit(self, copies: Array, *, quick: bool = False) -> Refits:
-        fits = self._refit(copies, quick)[0]
+    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
+        fits = self._refit(frequencies, quick)[0]
         return replace(fits, coefficients=fits.coefficients[:, :-1])
 
-    def leaving_out(self, copies: Array, leaving: Array, quick: bool) -> tuple[Refits, Array]:
+    def leaving_out(self, frequencies: Array, leaving: Array, quick: bool) -> tuple[Refits, Array]:
         """The pseudo-patients stay as they are."""
-        fits, both = self._refit(copies, quick)
+        fits, both = self._refit(frequencies, quick)
         hat = unit_hat_values(both, fits.coefficients)[:, : self.basis.patients]
         fits = replace(fits, coefficients=fits.coefficients[:, :-1])
         log_odds = self.basis.predict(fits.coefficients.astype(hat.dtype))
         return fits, left_out_log_odds(log_odds, self.family.event, leaving, hat, self.firth.tau)
 
-    def _refit(self, copies: Array, quick: bool) -> tuple[Refits, Logistic]:
+    def _refit(self, frequencies: Array, quick: bool) -> tuple[Refits, Logistic]:
         """The fits with the pseudo-patients' own intercept last, and the augmented data."""
-        firth = self.firth.refit(copies, quick=quick)
+        firth = self.firth.refit(frequencies, quick=quick)
 
         def augmented(rows: Array | slice, dtype: np.dtype) -> Logistic:
-            patients = self.family.resampled(copies[rows].astype(dtype, copy=False))
+            patients = self.family.resampled(frequencies[rows].astype(dtype, copy=False))
             return replace(self._both, weight=self._augment(patients, firth.coefficients[rows]))
 
         def careful(rows: Array) -> Refits:

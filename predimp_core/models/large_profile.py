@@ -15,7 +15,7 @@ from predimp_core.arrays import Array, chunks
 from predimp_core.models.family import MANY_PATIENTS, Family, Linearised, Penalised
 from predimp_core.models.model import Inference
 from predimp_core.models.profile import Z_95
-from predimp_core.models.solver import Peak, Point
+from predimp_core.models.solver import Maximum, Point
 from predimp_core.stopping import checkpoint
 
 _EXACT_WORK = 3e8  # patients x parameters³; about a second
@@ -39,21 +39,21 @@ class Parabolic:
     """The penalty curves as the likelihood does, times `bend`, which is up to terms per event."""
 
     tangent: Linearised
-    peak: Array
+    maximum: Array
     information: Array
     bend: float
 
     @classmethod
-    def of(cls, exact: Penalised, peak: Peak, tangent: Linearised) -> Self:
+    def of(cls, exact: Penalised, maximum: Maximum, tangent: Linearised) -> Self:
         """The bend is measured over one standard error, in a direction that mixes every term."""
         size, bend = exact.family.size, 0.0
         if exact.tau and size:
             signs = np.random.default_rng(0).choice([-1, 1], size)
             step = np.linalg.cholesky(tangent.inverse) @ signs / np.sqrt(size)
-            ends = peak.theta + np.array([-step, step])
+            ends = maximum.theta + np.array([-step, step])
             slopes = (exact.evaluate(ends).gradient - tangent.evaluate(ends).gradient) @ step
             bend = float(slopes[0] - slopes[1]) / 2
-        return cls(tangent, peak.theta, np.linalg.inv(tangent.inverse), bend)
+        return cls(tangent, maximum.theta, np.linalg.inv(tangent.inverse), bend)
 
     @property
     def suffices(self) -> bool:
@@ -61,7 +61,7 @@ class Parabolic:
         return abs(self.bend) < _BENT or _work(self.tangent.family) > 10
 
     def evaluate(self, theta: Array) -> Point:
-        found, moved = self.tangent.evaluate(theta), theta - self.peak
+        found, moved = self.tangent.evaluate(theta), theta - self.maximum
         pull = self.bend * moved @ self.information
         value = found.value - np.vecdot(moved, pull) / 2
         return found._replace(value=value, gradient=found.gradient - pull)
@@ -73,10 +73,14 @@ def large_inference(objective: Parabolic, directions: Array) -> Inference:
     That is where a search failed. If affordable, it is also where few patients decide a term, which
     shows in lopsided limits: there the penalty is no parabola.
     """
-    peak, family, inverse = objective.peak, objective.tangent.family, objective.tangent.inverse
+    maximum, family, inverse = (
+        objective.maximum,
+        objective.tangent.family,
+        objective.tangent.inverse,
+    )
     standard_error = np.sqrt(np.vecdot(directions @ inverse, directions))
     unit = directions / standard_error[:, None]
-    estimate, top = unit @ peak[0], objective.evaluate(peak).value
+    estimate, top = unit @ maximum[0], objective.evaluate(maximum).value
     wald = np.full(len(unit), Z_95)
     starts = np.concatenate([wald, wald, -estimate])
     floor = np.repeat([top - Z_95**2 / 2, top - Z_95**2 / 2, [np.nan]], len(unit))
@@ -102,7 +106,7 @@ def _search(objective: Parabolic, unit: Array, reach: Array, floor: Array) -> Ar
     """
     inverse = objective.tangent.inverse
     path = unit @ inverse
-    theta = objective.peak + reach[:, None] * path
+    theta = objective.maximum + reach[:, None] * path
     found, active = np.full((2, len(unit)), np.nan), np.arange(len(unit))
     damping, before = np.ones(len(unit)), np.full(len(unit), np.inf)
     for _ in range(_STEPS):

@@ -43,7 +43,7 @@ class Logistic(Family):
 
 
 def hat_values(family: Logistic, theta: Array) -> Array:
-    """The diagonal (batch, n) of the hat matrix, summed over each patient's copies."""
+    """The diagonal (batch, n) of the hat matrix, summed over each patient's frequencies."""
     precision = family.weight.dtype
     inverse = Penalised(family).evaluate(theta).inverse.astype(precision)
     variance = family.weight * Odds(family.basis.predict(theta.astype(precision))).variance()

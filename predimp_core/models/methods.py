@@ -11,12 +11,12 @@ from predimp_core.models.firth_ridge import FirthRidge
 from predimp_core.models.flac import Flac
 from predimp_core.models.flic import Flic
 from predimp_core.models.logistic import Logistic
+from predimp_core.models.mixed_precision import FIRTH
 from predimp_core.models.model import Model
 from predimp_core.models.regression import Regression
 from predimp_core.models.shrinkage import Lasso, Ridge, Shrinkage, is_regular
 from predimp_core.models.standardised import Standardised
 from predimp_core.models.tuned_tau import Tunable, TunedTau
-from predimp_core.models.two_speeds import FIRTH
 from predimp_core.patients.sampling import Sampling
 
 Tau = float | Literal["tuned"]

@@ -61,8 +61,8 @@ class Model(Protocol):
     def separation(self) -> list[tuple[int, ...]]:
         """Sets of terms, by their position in the design, that predict some outcomes perfectly."""
 
-    def refit(self, copies: Array, *, quick: bool = False) -> Refits:
-        """Fit each row of copies. A `quick` fit stops well within a resample's standard error."""
+    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
+        """Fit each row of frequencies. A `quick` fit stops well within its standard error."""
 
     def infer(self, positions: Array) -> Inference:
         """Intervals and p-values for these positions in the flattened coefficients."""

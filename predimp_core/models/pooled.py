@@ -32,8 +32,8 @@ class Pooled:
         back = np.linalg.inv(to_terms(stacked))
         self.covariance = back @ total @ back.T
 
-    def refit(self, copies: Array, *, quick: bool = False) -> Refits:
-        return self.stacked.refit(copies, quick=quick)
+    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
+        return self.stacked.refit(frequencies, quick=quick)
 
     def infer(self, positions: Array) -> Inference:
         """Wald limits and tests, with Barnard and Rubin's (1999) degrees of freedom."""

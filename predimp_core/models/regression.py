@@ -19,19 +19,19 @@ from predimp_core.models.family import (
 from predimp_core.models.large_profile import Parabolic, is_costly, large_inference
 from predimp_core.models.left_out import firth_left_out
 from predimp_core.models.logistic import Logistic
-from predimp_core.models.model import Inference, RatioTest, Refits
-from predimp_core.models.patterns import Patterns
-from predimp_core.models.peaks import highest_peak, largest_variance
-from predimp_core.models.profile import profile_inference, restricted_ratio
-from predimp_core.models.separation import separating_terms
-from predimp_core.models.solver import Peak, maximise
-from predimp_core.models.two_speeds import (
+from predimp_core.models.mixed_precision import (
     CAREFUL,
     FIRTH,
     fit_carefully,
     quick_then_careful,
     runs_away,
 )
+from predimp_core.models.model import Inference, RatioTest, Refits
+from predimp_core.models.multistart import largest_variance, multistart
+from predimp_core.models.patterns import Patterns
+from predimp_core.models.profile import profile_inference, restricted_ratio
+from predimp_core.models.separation import separating_terms
+from predimp_core.models.solver import Maximum, maximise
 
 # Tolerances are squared steps in standard errors. The step that meets one is still taken.
 _QUICK_FIRTH = 1e-3
@@ -46,7 +46,7 @@ class Regression:
     """A fit to the full data, with `tau` x log det of the information as its penalty.
 
     `separation` lists the sets of terms that leave the likelihood without a maximum. With
-    `tau` = 0 the caller must check that it is empty. For `rivals`, see `highest_peak`.
+    `tau` = 0 the caller must check that it is empty. For `local_maxima`, see `multistart`.
     """
 
     penalty: float | None = None
@@ -54,12 +54,12 @@ class Regression:
     def __init__(self, family: Family, tau: float) -> None:
         self.family, self.tau = family, tau
         zero = np.zeros((1, family.size))
-        self.peak = maximise(Penalised(family), zero, CAREFUL, iterations=60)
-        self.separation = self._find_separation() if runs_away(self.peak, family)[0] else []
-        self.rivals: Array | None = None
+        self.maximum = maximise(Penalised(family), zero, CAREFUL, iterations=60)
+        self.separation = self._find_separation() if runs_away(self.maximum, family)[0] else []
+        self.local_maxima: Array | None = None
         if tau or not self.separation:
-            self.peak, self.rivals = highest_peak(self.objective, self.peak)
-        self.coefficients = self._finish(family, self.peak.theta)
+            self.maximum, self.local_maxima = multistart(self.objective, self.maximum)
+        self.coefficients = self._finish(family, self.maximum.theta)
         self.memo = Memo()
 
     @property
@@ -69,23 +69,23 @@ class Regression:
     @property
     def covariance(self) -> Array:
         """From the inverse information. It is zero for Cox's intercept, which is no parameter."""
-        jacobian = self.family.jacobian(self.peak.theta, self.coefficients.size)
-        return jacobian @ self.peak.inverse[0] @ jacobian.T
+        jacobian = self.family.jacobian(self.maximum.theta, self.coefficients.size)
+        return jacobian @ self.maximum.inverse[0] @ jacobian.T
 
     @property
     def objective(self) -> Penalised:
         return Penalised(self.family, self.tau)
 
-    def refit(self, copies: Array, *, quick: bool = False) -> Refits:
-        family = self.family.resampled(copies.astype(precision(quick), copy=False))
+    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
+        family = self.family.resampled(frequencies.astype(precision(quick), copy=False))
         if not quick and (patterns := self._patterns()):
             family = patterns.merged(family)
         fits = self._maxima(family, quick)
         return replace(fits, coefficients=self._finish(family, fits.coefficients))
 
-    def leaving_out(self, copies: Array, leaving: Array, quick: bool) -> tuple[Refits, Array]:
+    def leaving_out(self, frequencies: Array, leaving: Array, quick: bool) -> tuple[Refits, Array]:
         """For a logistic model, as `Tunable` has it."""
-        family = self.family.resampled(copies.astype(precision(quick), copy=False))
+        family = self.family.resampled(frequencies.astype(precision(quick), copy=False))
         assert isinstance(family, Logistic)
         fits = self._maxima(family, quick)
         return fits, firth_left_out(family, fits.coefficients, leaving, self.tau)
@@ -96,7 +96,7 @@ class Regression:
         objective, tolerance = self._quick_objective(family)
         return quick_then_careful(
             objective,
-            self.peak.theta,
+            self.maximum.theta,
             tolerance,
             self._is_plausible,
             lambda rows: self.fit_carefully(family.take(rows).precise()),
@@ -108,7 +108,7 @@ class Regression:
         """The maxima for other weights, with zero for each term that they cannot identify."""
         absent, pinned = pin_unidentified(family)
         objective = Penalised(family, self.tau, pinned)
-        fits = fit_carefully(objective, self.peak.theta, self._contenders())
+        fits = fit_carefully(objective, self.maximum.theta, self._contenders())
         return replace(fits, dropped_term=np.any(absent, axis=1))
 
     def infer(self, positions: Array) -> Inference:
@@ -123,7 +123,7 @@ class Regression:
         for part in chunks(wanted.sum(), _PROFILED_CELLS // max(self.family.size, 1) ** 2):
             rows = np.flatnonzero(wanted)[part]
             found[:, rows] = profile_inference(
-                self.objective, self.peak, directions[parameter[rows]], self.rivals
+                self.objective, self.maximum, directions[parameter[rows]], self.local_maxima
             )
         return Inference(*found)
 
@@ -134,33 +134,37 @@ class Regression:
         overlap = self.basis.project(old.basis.columns).T / self.basis.patients
         embedding = self.family.lift(overlap)
         added = np.linalg.svd(embedding)[0][:, embedding.shape[1] :].T
-        starts = old.peak.theta @ embedding.T
-        if self.rivals is not None or old.rivals is not None:
-            others = np.vstack([0 * self.peak.theta, self.peak.theta])
+        starts = old.maximum.theta @ embedding.T
+        if self.local_maxima is not None or old.local_maxima is not None:
+            others = np.vstack([0 * self.maximum.theta, self.maximum.theta])
             starts = np.vstack([starts, others - others @ added.T @ added])
         held = np.broadcast_to(added, (len(starts), *added.shape))
-        chisq = restricted_ratio(self.objective, self.peak, starts, held).min()
+        chisq = restricted_ratio(self.objective, self.maximum, starts, held).min()
         return RatioTest(float(chisq), len(added), float(chdtrc(len(added), chisq)))
 
-    def _is_plausible(self, peak: Peak) -> Array:
+    def _is_plausible(self, maximum: Maximum) -> Array:
         """Variances far above the full data's betray separation or a term that does not vary."""
-        inflation = np.tensordot(peak.inverse, np.linalg.inv(self.peak.inverse[0]))
+        inflation = np.tensordot(maximum.inverse, np.linalg.inv(self.maximum.inverse[0]))
         return np.abs(inflation) < 50 + 10 * self.family.size
 
     @remembered
     def parabolic(self) -> Parabolic | None:
         """What stands in for the objective in the profiles of a large model with one peak."""
-        if not is_costly(self.family) or (self.rivals is not None and len(self.rivals)):
+        if not is_costly(self.family) or (self.local_maxima is not None and len(self.local_maxima)):
             return None
-        found = Parabolic.of(self.objective, self.peak, self._linearised())
+        found = Parabolic.of(self.objective, self.maximum, self._linearised())
         return found if found.suffices else None
 
     @remembered
     def _contenders(self) -> list[Array]:
         """The other maxima that are high enough to be the highest in some resamples."""
-        rivals = () if self.rivals is None else self.rivals[:, None]
-        lowest = self.peak.value[0] - _OUT_OF_REACH
-        return [rival for rival in rivals if self.objective.evaluate(rival).value[0] > lowest]
+        local_maxima = () if self.local_maxima is None else self.local_maxima[:, None]
+        lowest = self.maximum.value[0] - _OUT_OF_REACH
+        return [
+            local_maximum
+            for local_maximum in local_maxima
+            if self.objective.evaluate(local_maximum).value[0] > lowest
+        ]
 
     @remembered
     def _patterns(self) -> Patterns | None:
@@ -169,8 +173,8 @@ class Regression:
     @remembered
     def _linearised(self) -> Linearised:
         # At the peak, the penalty's gradient cancels the score.
-        score = self.family.evaluate(self.peak.theta).score[0]
-        return Linearised(self.family, self.peak.inverse[0], -score)
+        score = self.family.evaluate(self.maximum.theta).score[0]
+        return Linearised(self.family, self.maximum.inverse[0], -score)
 
     @remembered
     def _is_closely_fixed(self) -> bool:
@@ -180,11 +184,13 @@ class Regression:
         """
         if self.basis.patients < MANY_PATIENTS or self.basis.size == 1 or self.tau > FIRTH:
             return False
-        return not self.separation and largest_variance(self.family, self.peak) < 0.05
+        return not self.separation and largest_variance(self.family, self.maximum) < 0.05
 
     def _converges_evenly(self) -> bool:
         """A term that rests on a few patients lags, and in a small study the NRI would notice."""
-        return self.tau > 0 and self.rivals is None and self.basis.patients >= _ENOUGH_PATIENTS
+        return (
+            self.tau > 0 and self.local_maxima is None and self.basis.patients >= _ENOUGH_PATIENTS
+        )
 
     def _quick_objective(self, family: Family) -> tuple[Penalised | Linearised, float]:
         if not self._is_closely_fixed():

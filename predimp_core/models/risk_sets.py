@@ -26,15 +26,15 @@ class RiskSets:
     """
 
     def __init__(
-        self, timeline: Timeline, event: Array, copies: Array, weight: Array, weighted: bool
+        self, timeline: Timeline, event: Array, frequencies: Array, weight: Array, weighted: bool
     ) -> None:
         rows = np.flatnonzero(event)
         moments, first, tie = np.unique(
             timeline.moment_of[rows], return_index=True, return_inverse=True
         )
         last = np.append(first[1:], len(rows)) - 1
-        events = copies[:, rows].astype(int)
-        batch, patients = copies.shape
+        events = frequencies[:, rows].astype(int)
+        batch, patients = frequencies.shape
         before = np.zeros((batch, len(rows) + 1), int)
         np.cumsum(events, axis=1, out=before[:, 1:])
         sets = int(before[:, -1].max())
@@ -124,12 +124,12 @@ class SubdistributionSets(RiskSets):
         self,
         timeline: Timeline,
         event: Array,
-        copies: Array,
+        frequencies: Array,
         weight: Array,
         weighted: bool,
         competing: Sequence[tuple[Array, Array]],
     ) -> None:
-        super().__init__(timeline, event, copies, weight, weighted)
+        super().__init__(timeline, event, frequencies, weight, weighted)
         self.left = np.zeros_like(self.left)
         self._groups = [self._lingering(timeline, *group) for group in competing]
 

@@ -25,14 +25,14 @@ class Robust:
     def __init__(self, fit: Regression, observed: Array) -> None:
         self.fit, self._observed = fit, observed
         self.basis, self.coefficients, self.separation = fit.basis, fit.coefficients, fit.separation
-        steps = self._steps(fit.peak.theta)
+        steps = self._steps(fit.maximum.theta)
         self._units = steps.shape[1]
-        steps = fit.family.jacobian(fit.peak.theta, fit.coefficients.size) @ steps
+        steps = fit.family.jacobian(fit.maximum.theta, fit.coefficients.size) @ steps
         # Separated patients have no residuals, which a sandwich would take for certainty.
         self.covariance = steps @ steps.T + (fit.covariance if fit.separation else 0)
 
-    def refit(self, copies: Array, *, quick: bool = False) -> Refits:
-        return self.fit.refit(copies, quick=quick)
+    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
+        return self.fit.refit(frequencies, quick=quick)
 
     def infer(self, positions: Array) -> Inference:
         """Wald limits and tests from t on G - k df for G patients, widened by sqrt(G / (G - k))."""
@@ -58,7 +58,7 @@ class Robust:
             return None
         overlap = self.basis.project(old.basis.columns).T / self.basis.patients
         embedding = self.fit.family.lift(overlap)
-        steps = null_space(embedding.T).T @ self._steps(old.fit.peak.theta @ embedding.T)
+        steps = null_space(embedding.T).T @ self._steps(old.fit.maximum.theta @ embedding.T)
         total = steps.sum(axis=1)
         chisq = total @ np.linalg.pinv(steps @ steps.T, hermitian=True) @ total
         effect = self._design_effect(null_space(overlap.T).T @ self.basis.columns)

@@ -25,12 +25,12 @@ from predimp_core.models.basis import Basis
 from predimp_core.models.family import unidentified
 from predimp_core.models.lasso import FEW_TERMS, LassoPath
 from predimp_core.models.logistic import Logistic, hat_values
+from predimp_core.models.mixed_precision import FIRTH
 from predimp_core.models.model import Inference, RatioTest, Refits
 from predimp_core.models.regression import Regression
 from predimp_core.models.ridge import RidgePath, RowSpace, diagonal
 from predimp_core.models.standardised import Standardised
 from predimp_core.models.tuning import Path, intercept_only, solve_path
-from predimp_core.models.two_speeds import FIRTH
 from predimp_core.patients.sampling import cluster_totals
 
 _PRIVATE_CELLS = 2**22  # bounds the designs that members hold for themselves at one time
@@ -107,8 +107,8 @@ class Shrinkage(WithoutInference, ABC):
         if self.penalised.any():
             self.penalty = float(penalties[0]) if penalty is None else penalty
 
-    def refit(self, copies: Array, *, quick: bool = False) -> Refits:
-        return self._fit(copies, quick)[0]
+    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
+        return self._fit(frequencies, quick)[0]
 
     @abstractmethod
     def _solve(self, batch: _Batch) -> tuple[Array, Array, Array]:
@@ -131,13 +131,13 @@ class Shrinkage(WithoutInference, ABC):
         self.separation = [tuple(terms[list(group)].tolist()) for group in free.separation]
         return None if free.separation and not self.tau else free
 
-    def _fit(self, copies: Array, quick: bool) -> tuple[Refits, Array]:
+    def _fit(self, frequencies: Array, quick: bool) -> tuple[Refits, Array]:
         """The fits, and each one's penalty."""
-        patients = family = self.family.resampled(copies.astype(float))
-        theta, penalised = intercept_only(patients), np.tile(self.penalised, (len(copies), 1))
-        dropped, separated, unconverged = np.zeros((3, len(copies)), bool)
+        patients = family = self.family.resampled(frequencies.astype(float))
+        theta, penalised = intercept_only(patients), np.tile(self.penalised, (len(frequencies), 1))
+        dropped, separated, unconverged = np.zeros((3, len(frequencies)), bool)
         if self.free is not None:
-            free, terms = self.free.refit(copies, quick=quick), ~self.penalised
+            free, terms = self.free.refit(frequencies, quick=quick), ~self.penalised
             dropped, separated, unconverged = free.dropped_term, free.separated, free.unconverged
             theta[:, terms] = free.coefficients @ self.free.basis.rotation.T
             theta[:, terms] /= self.basis.rotation[terms]
@@ -153,8 +153,8 @@ class Shrinkage(WithoutInference, ABC):
             hat = patients.weight / patients.weight.sum(axis=1, keepdims=True)
             family = _with_pseudo_patients(patients, self.tau * hat)
             theta = intercept_only(family)
-        penalties = np.full(len(copies), np.nan)
-        for part in self._parts(len(copies)) if self.penalised.any() else ():
+        penalties = np.full(len(frequencies), np.nan)
+        for part in self._parts(len(frequencies)) if self.penalised.any() else ():
             members = patients.take(part)
             # glmnet rescales its penalty factors to sum to the number of slopes.
             per_lambda = members.weight.sum(axis=1) * (self.basis.size - 1) / self.penalised.sum()

@@ -37,7 +37,7 @@ class Objective(Protocol):
 
 
 @dataclass(frozen=True)
-class Peak:
+class Maximum:
     """Where each member ended.
 
     `decrement` is the squared length of its last step in standard errors. That step is included
@@ -50,8 +50,8 @@ class Peak:
     inverse: Array
     decrement: Array
 
-    def take(self, rows: Array | list[int]) -> "Peak":
-        return Peak(**{name: array[rows] for name, array in vars(self).items()})
+    def take(self, rows: Array | list[int]) -> "Maximum":
+        return Maximum(**{name: array[rows] for name, array in vars(self).items()})
 
 
 def maximise(
@@ -62,7 +62,7 @@ def maximise(
     held: Array | None = None,
     foreseen: bool = False,
     rough_start: Point | None = None,
-) -> Peak:
+) -> Maximum:
     """Newton's method with step shortening, and BFGS updates where the curvature is inexact.
 
     Parameters
@@ -84,7 +84,7 @@ def maximise(
         theta, guide = np.broadcast_to(start, gradient.shape), inverse
         batch = len(theta)
         shapes = (theta, value, gradient, inverse, value)
-        peak = Peak(*(np.empty(array.shape) for array in shapes))
+        maximum = Maximum(*(np.empty(array.shape) for array in shapes))
         active: Array = np.arange(batch)
         reach: Array = np.ones(batch)
         limit, before = np.broadcast_to(tolerance, batch), np.zeros(batch)
@@ -101,10 +101,10 @@ def maximise(
             done = converged | ~np.isfinite(decrement) | (reach < 1e-10) | (iteration == iterations)
             if done.any():
                 rows = active[done]
-                peak.theta[rows] = np.where(converged[:, None], theta + step, theta)[done]
-                peak.value[rows] = np.where(converged, value + decrement / 2, value)[done]
-                peak.gradient[rows], peak.inverse[rows] = remaining[done], inverse[done]
-                peak.decrement[rows] = np.fmin(left[done], np.inf)
+                maximum.theta[rows] = np.where(converged[:, None], theta + step, theta)[done]
+                maximum.value[rows] = np.where(converged, value + decrement / 2, value)[done]
+                maximum.gradient[rows], maximum.inverse[rows] = remaining[done], inverse[done]
+                maximum.decrement[rows] = np.fmin(left[done], np.inf)
                 if done.all():
                     break
                 keep = np.flatnonzero(~done)
@@ -138,7 +138,7 @@ def maximise(
                 (moved, trial.value, trial.gradient, trial.inverse, trial_guide),
                 (theta, value, gradient, inverse, guide),
             )
-    return peak
+    return maximum
 
 
 def _newton_step(inverse: Array, gradient: Array, held: Array | None) -> tuple[Array, Array]:

@@ -8,9 +8,9 @@ import numpy as np
 from predimp_core.arrays import Array, precision
 from predimp_core.models.left_out import summed_log_loss
 from predimp_core.models.logistic import Logistic
+from predimp_core.models.mixed_precision import FIRTH
 from predimp_core.models.model import Model, RatioTest, Refits
 from predimp_core.models.shrinkage import WithoutInference
-from predimp_core.models.two_speeds import FIRTH
 from predimp_core.patients.sampling import cluster_totals
 
 STRONGER, WEAKER = (1.0, 2.0, 5.0), (0.2, 0.1)
@@ -21,7 +21,7 @@ _BETTER = 0.01  # a smaller fall in the summed loss could be the quick fits' rou
 
 
 class Tunable(Model, Protocol):
-    def leaving_out(self, copies: Array, leaving: Array, quick: bool) -> tuple[Refits, Array]:
+    def leaving_out(self, frequencies: Array, leaving: Array, quick: bool) -> tuple[Refits, Array]:
         """The refits, and each row's log-odds (batch, n) without `leaving` of its weight."""
 
 
@@ -42,25 +42,25 @@ class TunedTau(WithoutInference):
         self.penalty: float | None = tau
         self.untuned: Model = self.fits[FIRTH]
 
-    def refit(self, copies: Array, *, quick: bool = False) -> Refits:
-        return self._tune(copies, quick)[0]
+    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
+        return self._tune(frequencies, quick)[0]
 
     def test_against(self, old: Self) -> RatioTest | None:
         """At Firth's own tau, which owes nothing to the outcomes."""
         return self.untuned.test_against(old.untuned)
 
-    def _tune(self, copies: Array, quick: bool) -> tuple[Refits, Array]:
-        weight = self.family.resampled(copies.astype(precision(quick), copy=False)).weight
+    def _tune(self, frequencies: Array, quick: bool) -> tuple[Refits, Array]:
+        weight = self.family.resampled(frequencies.astype(precision(quick), copy=False)).weight
         leaving = (
             weight.clip(max=1) if self.counted else cluster_totals(weight, self.family.clusters)
         )
 
         def attempt(tau: float, rows: Array) -> tuple[Refits, Array]:
-            fits, log_odds = self.fits[tau].leaving_out(copies[rows], leaving[rows], quick)
+            fits, log_odds = self.fits[tau].leaving_out(frequencies[rows], leaving[rows], quick)
             return fits, summed_log_loss(log_odds, self.family.event, weight[rows])
 
-        best, least = attempt(FIRTH, np.arange(len(copies)))
-        chosen = np.full(len(copies), FIRTH)
+        best, least = attempt(FIRTH, np.arange(len(frequencies)))
+        chosen = np.full(len(frequencies), FIRTH)
         for steps in (STRONGER, WEAKER):
             rows = np.flatnonzero(chosen == FIRTH)
             for tau in steps:

@@ -6,7 +6,7 @@ from typing import Self
 from predimp_core.arrays import Array
 from predimp_core.data.options import Needs
 from predimp_core.indices.auc import DeLongTest, delong_test
-from predimp_core.indices.forecast import Forecast, RiskForecast
+from predimp_core.indices.prediction import Prediction, RiskPrediction
 from predimp_core.models.basis import Basis
 from predimp_core.models.centres import FEW_CENTRES, LogisticStrata, Strata
 from predimp_core.models.family import Family
@@ -60,8 +60,8 @@ class Binary(EventOutcome):
         pooled = replace(self.likelihood(basis), clusters=self.sampling.clusters)
         return LogisticStrata(pooled, self.observed.astype(bool), centres)
 
-    def auc_test(self, old: Forecast, new: Forecast) -> DeLongTest:
-        assert isinstance(old, RiskForecast) and isinstance(new, RiskForecast)
+    def auc_test(self, old: Prediction, new: Prediction) -> DeLongTest:
+        assert isinstance(old, RiskPrediction) and isinstance(new, RiskPrediction)
         return delong_test(old, new)
 
     @property

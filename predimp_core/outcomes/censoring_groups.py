@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import chdtrc
 
 from predimp_core.arrays import Array
-from predimp_core.outcomes.course import Course
-from predimp_core.outcomes.observation import Period
+from predimp_core.outcomes.ipcw import Period
+from predimp_core.outcomes.survival_data import SurvivalData
 from predimp_core.patients.sampling import Sampling
 
 _CLEARLY = 0.001
@@ -18,13 +18,20 @@ _WIDE, _NARROW = 0.4, 0.2  # standard deviations of the log hazard of censoring
 _MOST_GROUPS, _SMALLEST = 5, 30
 
 
-def censoring_groups(course: Course, sampling: Sampling) -> list[Array]:
+def censoring_groups(survival: SurvivalData, sampling: Sampling) -> list[Array]:
     """A mask for each group; a single one unless censoring clearly and strongly differs."""
-    everybody = np.ones(len(course.time), bool)
-    if course.terms is None or course.ended.all():
+    everybody = np.ones(len(survival.time), bool)
+    if survival.terms is None or survival.ended.all():
         return [everybody]
-    order, terms = np.arange(len(everybody)), len(course.terms)
-    model = Period.of(course.terms, sampling, order, course.time, course.entry, ~course.ended)
+    order, terms = np.arange(len(everybody)), len(survival.terms)
+    model = Period.of(
+        survival.terms,
+        sampling,
+        order,
+        survival.time,
+        survival.entry,
+        ~survival.ended,
+    )
     score, chisq = model.score, model.chisq
     # Of the score's variance, the share terms / chisq is noise.
     if chdtrc(terms, chisq) > _CLEARLY or score.var() * (1 - terms / chisq) < _WIDE**2:

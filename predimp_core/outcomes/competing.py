@@ -45,45 +45,52 @@ class CompetingRisks(FollowUp):
 
     @remembered
     def _followed_alike(self) -> list[Array]:
-        return censoring_groups(self.course, self.sampling)
+        return censoring_groups(self.survival, self.sampling)
 
     def likelihood(self, basis: Basis) -> FineGray:
         cox = super().likelihood(basis)
-        return FineGray(**vars(cox), competing=self.course.competing, groups=self._followed_alike())
+        return FineGray(
+            **vars(cox), competing=self.survival.competing, groups=self._followed_alike()
+        )
 
     @property
     def prevented(self) -> int:
         """The number of competing events by the horizon."""
-        return int((self.course.competing & (self.time <= self.horizon)).sum())
+        return int((self.survival.competing & (self.time <= self.horizon)).sum())
 
     def tally(self) -> dict[str, Any]:
         return super().tally() | {
-            "competing_events": int(self.course.competing.sum()),
+            "competing_events": int(self.survival.competing.sum()),
             "competing_events_by_horizon": self.prevented,
         }
 
     def groups(self) -> dict[str, Array]:
-        course = self.course
-        groups = {self.labels[0]: ~course.ended, self._rivals: course.competing}
-        return {label: x for label, x in groups.items() if x.any()} | {self.labels[1]: course.event}
+        survival = self.survival
+        groups = {
+            self.labels[0]: ~survival.ended,
+            self._competing_text: survival.competing,
+        }
+        return {label: x for label, x in groups.items() if x.any()} | {
+            self.labels[1]: survival.event
+        }
 
     def patient_columns(self) -> dict[str, Array]:
         columns = super().patient_columns()
-        columns["outcome"][self.course.competing] = self._rivals
+        columns["outcome"][self.survival.competing] = self._competing_text
         return columns
 
     def _events_by_horizon(self) -> dict[str, int]:
-        label = f"Competing event ({self._rivals}) {self.horizon_text}"
+        label = f"Competing event ({self._competing_text}) {self.horizon_text}"
         return super()._events_by_horizon() | {label: self.prevented}
 
     @property
-    def _rivals(self) -> str:
-        return listed(self.rivals, last="or") or "none in these patients"
+    def _competing_text(self) -> str:
+        return listed(self.competing_labels, last="or") or "none in these patients"
 
     @property
     def _about_competing_events(self) -> str:
         return (
-            f"We took {self._rivals} as a competing event, which prevents it, so risks are "
+            f"We took {self._competing_text} as a competing event, which prevents it, so risks are "
             "cumulative incidences."
         )
 

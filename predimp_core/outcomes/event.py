@@ -7,9 +7,9 @@ from scipy.special import expit
 
 from predimp_core.arrays import Array
 from predimp_core.errors import PredimpError
-from predimp_core.indices.cohort import EVENTS, Cohort
-from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.index import Index
+from predimp_core.indices.prediction import RiskPrediction
+from predimp_core.indices.weighted_sample import EVENTS, WeightedSample
 from predimp_core.outcomes.column import binary_outcome, plain_event
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.outcomes.outcome import Cite, Outcome
@@ -22,8 +22,8 @@ class EventOutcome(Outcome, ABC):
     def contrasts(self) -> Mapping[str | None, str]:
         return {None: ""}
 
-    def forecast(self, cohort: Cohort, log_odds: Array) -> RiskForecast:
-        return RiskForecast(cohort, log_odds)
+    def prediction(self, sample: WeightedSample, log_odds: Array) -> RiskPrediction:
+        return RiskPrediction(sample, log_odds)
 
     @classmethod
     def has_index(cls, index: Index) -> bool:

@@ -21,13 +21,13 @@ from predimp_core.models.groups import Groups
 from predimp_core.models.model import Model
 from predimp_core.models.regression import Regression
 from predimp_core.outcomes import horizon_checks, layouts
-from predimp_core.outcomes.clock import Clock
-from predimp_core.outcomes.course import Course, latest_first
 from predimp_core.outcomes.event import EventOutcome
-from predimp_core.outcomes.observation import spanning_columns
+from predimp_core.outcomes.ipcw import spanning_columns
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.outcomes.outcome import Cite, RiskFormula
 from predimp_core.outcomes.status import read_status
+from predimp_core.outcomes.survival_data import SurvivalData, latest_first
+from predimp_core.outcomes.time_units import TimeUnits
 from predimp_core.outcomes.times import check_time_options, read_times
 from predimp_core.patients.selection import Patients
 from predimp_core.text.phrases import counted, named, quoted, sentences
@@ -37,9 +37,9 @@ _CLEARLY = 0.01
 
 @dataclass(frozen=True)
 class FollowUp(EventOutcome):
-    """`observed` is 1 for an event at `time`, and 0 otherwise. See `latest_first` and `Course`.
+    """`observed` is 1 for an event at `time`, and 0 otherwise. See `SurvivalData`.
 
-    `horizon` is in the unit of `time`. `rivals` are the labels of the `competing` events.
+    `horizon` is in the unit of `time`. `competing_labels` are the labels of the `competing` events.
     """
 
     kind = "follow_up"
@@ -64,9 +64,9 @@ class FollowUp(EventOutcome):
 
     time: Array
     horizon: float
-    clock: Clock = field(default=Clock(), kw_only=True)
+    time_units: TimeUnits = field(default=TimeUnits(), kw_only=True)
     competing: Array | None = field(default=None, kw_only=True)
-    rivals: tuple[str, ...] = field(default=(), kw_only=True)
+    competing_labels: tuple[str, ...] = field(default=(), kw_only=True)
     unrecorded_competing: bool = field(default=False, kw_only=True)
     entry: Array | None = field(default=None, kw_only=True)
     entry_name: str | None = field(default=None, kw_only=True)
@@ -92,9 +92,9 @@ class FollowUp(EventOutcome):
         cls, patients: Patients, options: OutcomeOptions, fitted_labels: tuple[str, ...] | None
     ) -> tuple[Self, Patients]:
         assert options.horizon is not None
-        status, clock = read_status(patients, options, fitted_labels), Clock.of(options)
-        horizon = clock.recorded(options.horizon)
-        time, entry = read_times(patients, options, clock, horizon)
+        status, time_units = read_status(patients, options, fitted_labels), TimeUnits.of(options)
+        horizon = time_units.recorded(options.horizon)
+        time, entry = read_times(patients, options, time_units, horizon)
         order = latest_first(time, status.event, status.competing)
         outcome = cls(
             status.labels,
@@ -102,14 +102,14 @@ class FollowUp(EventOutcome):
             time[order],
             horizon,
             name=options.outcome,
-            clock=clock,
+            time_units=time_units,
             competing=status.competing[order],
-            rivals=status.rivals,
+            competing_labels=status.competing_labels,
             unrecorded_competing=options.unrecorded_competing,
             entry=None if entry is None else entry[order],
             entry_name=options.entry,
         )
-        horizon_checks.require_a_scorable_horizon(outcome.course, horizon, clock)
+        horizon_checks.require_a_scorable_horizon(outcome.survival, horizon, time_units)
         note = (
             f"The event is {quoted(outcome.name)} = {outcome.labels[1]}, which "
             f"{outcome.events:,} of {counted(len(outcome), 'patient')} had."
@@ -120,7 +120,7 @@ class FollowUp(EventOutcome):
         self, table: Table, patients: Patients, options: OutcomeOptions, cells: ColumnOptions
     ) -> Iterator[Caution]:
         yield from layouts.late_entry(table, patients.positions, self.time, options, cells)
-        yield from horizon_checks.thin_start(self.course, self.horizon, self.clock)
+        yield from horizon_checks.thin_start(self.survival, self.horizon, self.time_units)
         if self.unrecorded_competing:
             yield Caution(
                 f"Something else can prevent the event, but {quoted(self.name)} does not say in "
@@ -130,31 +130,37 @@ class FollowUp(EventOutcome):
 
     @property
     @remembered
-    def course(self) -> Course:
+    def survival(self) -> SurvivalData:
         event = self.observed.astype(bool)
         competing = np.zeros_like(event) if self.competing is None else self.competing
-        return Course(self.time, event, competing, self.entry, self.terms)
+        return SurvivalData(self.time, event, competing, self.entry, self.terms)
 
     def likelihood(self, basis: Basis) -> Cox:
-        copies, timeline, event = self.all_patients, self.course.timeline, self.course.event
-        weight, case_weight = self.sampling.weigh(copies), self.sampling.case_weight
-        return Cox(basis, weight, timeline, event, self.horizon, copies, case_weight=case_weight)
+        frequencies, timeline, event = (
+            self.all_patients,
+            self.survival.timeline,
+            self.survival.event,
+        )
+        weight, case_weight = self.sampling.weigh(frequencies), self.sampling.case_weight
+        return Cox(
+            basis, weight, timeline, event, self.horizon, frequencies, case_weight=case_weight
+        )
 
     def strata(self, basis: Basis, centres: Groups) -> Strata:
         return CoxStrata(replace(self.likelihood(basis), clusters=self.sampling.clusters), centres)
 
     def imputation_terms(self) -> Array:
         """For each kind of event, its flag and Nelson-Aalen hazard (White and Royston, 2009)."""
-        course = self.course
-        causes = [cause for cause in (course.event, course.competing) if cause.any()]
-        return np.column_stack([each for x in causes for each in (x, course.nelson_aalen(x))])
+        survival = self.survival
+        causes = [cause for cause in (survival.event, survival.competing) if cause.any()]
+        return np.column_stack([each for x in causes for each in (x, survival.nelson_aalen(x))])
 
     def fit_cautions(self, model: Model, design: Design) -> Iterator[Caution]:
         if not (
             isinstance(model, Regression) and isinstance(model.family, Cox) and model.family.size
         ):
             return
-        p = model.family.proportional_hazards_p(model.peak.theta, model.peak.inverse[0])
+        p = model.family.proportional_hazards_p(model.maximum.theta, model.maximum.inverse[0])
         terms = [
             term
             for term, value in zip(design.terms[1:], p, strict=True)
@@ -175,11 +181,11 @@ class FollowUp(EventOutcome):
 
     @property
     def known(self) -> Array:
-        return self.course.known(self.horizon)
+        return self.survival.known(self.horizon)
 
     @property
     def censored_early(self) -> Array:
-        return self.course.lost(self.horizon)
+        return self.survival.lost(self.horizon)
 
     @property
     def footprint(self) -> int:
@@ -217,33 +223,36 @@ class FollowUp(EventOutcome):
     def scoring_cautions(
         self, covariates: Sequence[Column], options: OutcomeOptions
     ) -> Iterator[Caution]:
-        asked, modelled = (self.course, self.horizon, self.clock), options.censoring == "modelled"
+        asked, modelled = (
+            (self.survival, self.horizon, self.time_units),
+            options.censoring == "modelled",
+        )
         yield from horizon_checks.early_horizon(*asked)
         yield from horizon_checks.unseen_start(*asked, covariates)
         yield from horizon_checks.short_follow_up(*asked, covariates, withhold=modelled)
 
-    def weights(self, copies: Array) -> Array:
-        return self.course.weights(copies, self.sampling, self.horizon)
+    def weights(self, frequencies: Array) -> Array:
+        return self.survival.weights(frequencies, self.sampling, self.horizon)
 
     @property
     def horizon_text(self) -> str:
         """Such as "within 5 years" if the unit is known, else "by time 5"."""
-        return self.clock.within(self.horizon)
+        return self.time_units.within(self.horizon)
 
     @property
     def median_text(self) -> str:
-        median = self.course.median_follow_up()
-        return "not reached" if isnan(median) else self.clock.rough_text(median)
+        median = self.survival.median_follow_up()
+        return "not reached" if isnan(median) else self.time_units.rough_text(median)
 
     def tally(self) -> dict[str, Any]:
         return super().tally() | {
             "events_by_horizon": int(self.classes.sum()),
             "censored_before_horizon": int(self.censored_early.sum()),
-            "median_follow_up": self.course.median_follow_up(),
+            "median_follow_up": self.survival.median_follow_up(),
         }
 
     def flow(self) -> dict[str, int]:
-        followed = int(self.course.followed(self.horizon).sum())
+        followed = int(self.survival.followed(self.horizon).sum())
         counts = self._events_by_horizon() | {
             "Followed to the horizon without the event": followed,
             "Censored before the horizon": int(self.censored_early.sum()),
@@ -272,7 +281,7 @@ class FollowUp(EventOutcome):
         )
         return sentences(
             f"The outcome was {quoted(self.name)} = {self.labels[1]} {self.horizon_text}, with "
-            f"times taken from {self.clock.source}.",
+            f"times taken from {self.time_units.source}.",
             self._about_competing_events,
             "" if self.entry is None else entry,
             "Median follow-up was estimated by the reverse Kaplan-Meier method.",

@@ -13,8 +13,8 @@ from predimp_core.data.names import names_a_duration, names_an_identifier, words
 from predimp_core.data.options import ColumnOptions
 from predimp_core.data.table import Table
 from predimp_core.errors import Caution, PredimpError, Remedy
-from predimp_core.outcomes.clock import unit_in_name
 from predimp_core.outcomes.options import OutcomeOptions
+from predimp_core.outcomes.time_units import unit_in_name
 from predimp_core.text.phrases import counted, named, quoted
 
 _START = re.compile(r"t?start|entry|enter(ed)?|enrol\w*|inclusion|begin|left|trunc\w*|in|from")

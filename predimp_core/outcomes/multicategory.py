@@ -8,9 +8,9 @@ import numpy as np
 from predimp_core.arrays import Array
 from predimp_core.data.options import Needs
 from predimp_core.errors import PredimpError
-from predimp_core.indices.cohort import Cohort
-from predimp_core.indices.forecast import ClassForecast
 from predimp_core.indices.index import Index
+from predimp_core.indices.prediction import ClassPrediction
+from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.models.basis import Basis
 from predimp_core.models.multinomial import Multinomial, log_probabilities
 from predimp_core.outcomes.column import class_outcome
@@ -55,8 +55,8 @@ class Multicategory(Outcome):
     def contrasts(self) -> Mapping[str | None, str]:
         return {label: f"{label} against {self.labels[0]}" for label in self.labels[1:]}
 
-    def forecast(self, cohort: Cohort, log_odds: Array) -> ClassForecast:
-        return ClassForecast(cohort, log_odds)
+    def prediction(self, sample: WeightedSample, log_odds: Array) -> ClassPrediction:
+        return ClassPrediction(sample, log_odds)
 
     @classmethod
     def has_index(cls, index: Index) -> bool:

@@ -14,10 +14,10 @@ from predimp_core.data.options import Needs
 from predimp_core.design.matrix import Design
 from predimp_core.design.terms import Term
 from predimp_core.errors import Caution, PredimpError, Remedy
-from predimp_core.indices.cohort import EVENTS, Cohort
-from predimp_core.indices.forecast import Forecast, RiskForecast
 from predimp_core.indices.index import Index
-from predimp_core.indices.ordered import OrderedForecast, log_level_probabilities
+from predimp_core.indices.ordered import OrderedPrediction, log_level_probabilities
+from predimp_core.indices.prediction import Prediction, RiskPrediction
+from predimp_core.indices.weighted_sample import EVENTS, WeightedSample
 from predimp_core.models.basis import Basis
 from predimp_core.models.model import Model
 from predimp_core.models.parallel_slopes import parallel_slopes_p
@@ -161,8 +161,8 @@ class Ordered(Outcome):
         """With the two ends, every cut has patients on both sides."""
         return [0, len(self.labels) - 1]
 
-    def forecast(self, cohort: Cohort, log_odds: Array) -> Forecast:
-        return OrderedForecast(cohort, log_odds)
+    def prediction(self, sample: WeightedSample, log_odds: Array) -> Prediction:
+        return OrderedPrediction(sample, log_odds)
 
     @classmethod
     def has_index(cls, index: Index) -> bool:
@@ -262,11 +262,11 @@ class AtCut(Ordered):
     def log_odds(self, linear: Array) -> Array:
         return linear[..., self.level - 1, :]
 
-    def forecast(self, cohort: Cohort, log_odds: Array) -> RiskForecast:
-        return RiskForecast(cohort, log_odds)
+    def prediction(self, sample: WeightedSample, log_odds: Array) -> RiskPrediction:
+        return RiskPrediction(sample, log_odds)
 
-    def cohort(self, weight: Array) -> Cohort:
-        return Cohort.of_events(self.observed >= self.level, weight)
+    def sample(self, weight: Array) -> WeightedSample:
+        return WeightedSample.of_events(self.observed >= self.level, weight)
 
     def risks(self, log_odds: Array) -> dict[str, Array]:
         return {self._upper_side: expit(log_odds)}

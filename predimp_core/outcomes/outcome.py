@@ -19,9 +19,9 @@ from predimp_core.design.matrix import Design
 from predimp_core.design.terms import Term
 from predimp_core.errors import Caution
 from predimp_core.indices.auc import DeLongTest
-from predimp_core.indices.cohort import Cohort
-from predimp_core.indices.forecast import Forecast
 from predimp_core.indices.index import Index
+from predimp_core.indices.prediction import Prediction
+from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.models.basis import Basis
 from predimp_core.models.centres import Strata
 from predimp_core.models.family import Family
@@ -223,7 +223,7 @@ class Outcome(ABC):
 
     @property
     def all_patients(self) -> Array:
-        """The copies of the full data, as a batch of one."""
+        """The frequencies of the full data, as a batch of one."""
         return np.ones((1, len(self)))
 
     @property
@@ -241,9 +241,9 @@ class Outcome(ABC):
         """Signs that these patients, or some kind of them, cannot be scored."""
         return iter(())
 
-    def weights(self, copies: Array) -> Array:
+    def weights(self, frequencies: Array) -> Array:
         """The scoring weights of each resample (..., n)."""
-        return self.sampling.weigh(copies)
+        return self.sampling.weigh(frequencies)
 
     def log_odds(self, linear: Array) -> Array:
         """From a model's linear predictor to the log-odds that are scored."""
@@ -254,21 +254,21 @@ class Outcome(ABC):
         return self.log_odds(linear)
 
     @abstractmethod
-    def forecast(self, cohort: Cohort, log_odds: Array) -> Forecast: ...
+    def prediction(self, sample: WeightedSample, log_odds: Array) -> Prediction: ...
 
-    def cohort(self, weight: Array) -> Cohort:
+    def sample(self, weight: Array) -> WeightedSample:
         """Its own patients in the classes that are scored, under these scoring weights."""
-        return Cohort(self.member, weight)
+        return WeightedSample(self.member, weight)
 
-    def forecasts(self, weight: Array, *log_odds: Array) -> tuple[Forecast, ...]:
-        cohort = self.cohort(weight)
-        return tuple(self.forecast(cohort, values) for values in log_odds)
+    def predictions(self, weight: Array, *log_odds: Array) -> tuple[Prediction, ...]:
+        sample = self.sample(weight)
+        return tuple(self.prediction(sample, values) for values in log_odds)
 
     @classmethod
     @abstractmethod
     def has_index(cls, index: Index) -> bool: ...
 
-    def auc_test(self, old: Forecast, new: Forecast) -> DeLongTest | None:
+    def auc_test(self, old: Prediction, new: Prediction) -> DeLongTest | None:
         """For risks that were not fitted to these patients, if the kind has such a test."""
         return None
 

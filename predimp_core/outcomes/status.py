@@ -29,12 +29,12 @@ _OPPOSITE_OF_AN_EVENT = re.compile(
 
 
 class Status(NamedTuple):
-    """`labels` are those of censoring and of the event; `rivals` of the competing events."""
+    """`labels` are those of censoring and of the event."""
 
     labels: tuple[str, ...]
     event: Array
     competing: Array
-    rivals: tuple[str, ...] = ()
+    competing_labels: tuple[str, ...] = ()
 
 
 def evident_event(name: str, levels: Sequence[str]) -> str | None:
@@ -58,13 +58,15 @@ def read_status(
             "some of which seem to be spellings of one.",
             [merge],
         )
-    event, rivals = _meanings(recorded, options, fitted_labels)
+    event, competing_labels = _meanings(recorded, options, fitted_labels)
     column = patients.columns[options.outcome].as_categories()
     codes = column.values.astype(np.intp)
-    had_event, competing = (np.isin(column.levels, each)[codes] for each in ([event], rivals))
+    had_event, competing = (
+        np.isin(column.levels, each)[codes] for each in ([event], competing_labels)
+    )
     require_enough(column.name, had_event, "event", event)
-    others = listed([x for x in recorded.levels if x not in (event, *rivals)], last="or")
-    return Status((others or "censored", event), had_event, competing, tuple(rivals))
+    others = listed([x for x in recorded.levels if x not in (event, *competing_labels)], last="or")
+    return Status((others or "censored", event), had_event, competing, tuple(competing_labels))
 
 
 def _require_evident_event(status: Column) -> None:
@@ -91,11 +93,11 @@ def _meanings(
             )
         return list(dict.fromkeys(status.levels[at] for at in levels.values() if at is not None))
 
-    rivals, censored = (
+    competing_labels, censored = (
         found(values, fitted_labels is not None) for values in (options.competing, options.censored)
     )
     wanted = fitted_labels[1] if fitted_labels else options.event
-    stated = [*found([wanted] if wanted else [], False), *rivals, *censored]
+    stated = [*found([wanted] if wanted else [], False), *competing_labels, *censored]
     if twice := [level for level in status.levels if stated.count(level) > 1]:
         raise PredimpError(
             f"In {quoted(status.name)}, {named(twice)} can be only one of the event, a competing "
@@ -113,8 +115,8 @@ def _meanings(
             [*_stray_remedies(status, left), *event_remedies(left)],
         )
     if len(left) > 1 or (left and options.censored):
-        raise _unexplained(status, event, left, first_question=not (rivals or censored))
-    return event, rivals
+        raise _unexplained(status, event, left, first_question=not (competing_labels or censored))
+    return event, competing_labels
 
 
 def _unexplained(status: Column, event: str, left: list[str], first_question: bool) -> PredimpError:

@@ -8,8 +8,8 @@ from predimp_core.arrays import Array
 from predimp_core.data.column import Column
 from predimp_core.data.dates import days_between
 from predimp_core.errors import PredimpError
-from predimp_core.outcomes.clock import Clock
 from predimp_core.outcomes.options import OutcomeOptions
+from predimp_core.outcomes.time_units import TimeUnits
 from predimp_core.patients.selection import Patients
 from predimp_core.text.phrases import named, quoted
 
@@ -36,7 +36,7 @@ def check_time_options(options: OutcomeOptions, covariates: Sequence[str]) -> No
 
 
 def read_times(
-    patients: Patients, options: OutcomeOptions, clock: Clock, horizon: float
+    patients: Patients, options: OutcomeOptions, time_units: TimeUnits, horizon: float
 ) -> tuple[Array, Array | None]:
     """An entry is -inf for a patient observed from the start, and all are None if everybody was."""
     columns, rows = patients.columns, patients.row_numbers
@@ -48,7 +48,7 @@ def read_times(
     if (negative := time < 0).any():
         first = _first(negative, rows)
         raise PredimpError(
-            f"Follow-up time, taken from {clock.source}, is negative in row {rows[first]} "
+            f"Follow-up time, taken from {time_units.source}, is negative in row {rows[first]} "
             f"({time[first]:g}), and in {negative.sum()} in all. Correct the dates that it was "
             "computed from, or their order."
         )

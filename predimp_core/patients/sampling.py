@@ -1,6 +1,6 @@
 """How the patients were sampled: what each row weighs, and which rows are drawn together.
 
-A resample is a row of `copies`: how often each patient was drawn, always a whole number. A case
+A resample is a row of frequency weights: how often each patient was drawn, a whole number. A case
 weight says how many people one copy stands for, and can be any positive number. Most formulas
 need only their product, but tied events and leaving one patient out need them apart.
 """
@@ -47,24 +47,24 @@ class Sampling:
             return int(member.sum(axis=1).min())
         return min(len(np.unique(self.clusters[rows])) for rows in member)
 
-    def weigh(self, copies: Array) -> Array:
-        """Copies (..., n) times case weights, in the precision of the copies."""
+    def weigh(self, frequencies: Array) -> Array:
+        """Copies (..., n) times case weights, in the precision of the frequencies."""
         if self.case_weight is None:
-            return copies
-        return copies * self.case_weight.astype(copies.dtype)
+            return frequencies
+        return frequencies * self.case_weight.astype(frequencies.dtype)
 
     def draw(self, rng: np.random.Generator, resamples: int, patients: int) -> Array:
-        """Bootstrap copies (resamples, n), in single precision."""
+        """Bootstrap frequencies (resamples, n), in single precision."""
         if self.strata is None:
             count = self.units(patients)
-            copies = (_poisson if count >= VERY_MANY else _multinomial)(rng, resamples, count)
-            return copies if self.clusters is None else copies.take(self.clusters, axis=1)
+            frequencies = (_poisson if count >= VERY_MANY else _multinomial)(rng, resamples, count)
+            return frequencies if self.clusters is None else frequencies.take(self.clusters, axis=1)
         unit, first_row = self._units(patients)
         stratum = self.strata[first_row]
-        copies = np.empty((resamples, len(first_row)), np.float32)
+        frequencies = np.empty((resamples, len(first_row)), np.float32)
         for units in np.split(np.argsort(stratum), np.cumsum(np.bincount(stratum))[:-1]):
-            copies[:, units] = _multinomial(rng, resamples, len(units))
-        return copies.take(unit, axis=1)
+            frequencies[:, units] = _multinomial(rng, resamples, len(units))
+        return frequencies.take(unit, axis=1)
 
     def folds(self, rng: np.random.Generator, count: int, classes: Array) -> Array:
         """Each patient's fold. Clusters stay whole, and `classes` are spread evenly."""
@@ -108,22 +108,22 @@ def variance_ratio(values: Array, clusters: Array | None) -> float:
 
 
 def _multinomial(rng: np.random.Generator, resamples: int, units: int) -> Array:
-    copies = np.empty((resamples, units), np.float32)
+    frequencies = np.empty((resamples, units), np.float32)
     for rows in chunks(resamples, 2**16 // units):
-        part = copies[rows]
+        part = frequencies[rows]
         drawn = rng.integers(units, size=part.shape)
         drawn += np.arange(0, part.size, units)[:, None]
         part.ravel()[:] = np.bincount(drawn.ravel(), minlength=part.size)
-    return copies
+    return frequencies
 
 
 def _poisson(rng: np.random.Generator, resamples: int, units: int) -> Array:
-    """Among very many, each unit's copies are as good as independent, and far quicker to draw."""
-    copies = np.empty((resamples, units), np.float32)
-    for row in copies:
+    """Among very many, the frequencies are as good as independent, and far quicker to draw."""
+    frequencies = np.empty((resamples, units), np.float32)
+    for row in frequencies:
         uniform = rng.bit_generator.random_raw(-(-units // 4)).view(np.uint16)[:units]
         _poisson_quantiles().take(uniform, out=row, mode="wrap")
-    return copies
+    return frequencies
 
 
 @cache

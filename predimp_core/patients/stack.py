@@ -58,7 +58,7 @@ class Stack:
 
 @dataclass(frozen=True, eq=False)
 class _Refit:
-    """One variable's equation, refitted to any copies by a Newton step from the full data's fit.
+    """One variable's equation, refitted to a resample by a Newton step from the full data's fit.
 
     With predictors u, terms z, and normal residuals of precision P, a change D in the coefficients
     multiplies the density of an imputed z by exp(u' D P z), apart from a constant for each patient.
@@ -99,9 +99,9 @@ class _Refit:
             (imputed - imputed.mean(axis=-1, keepdims=True)).astype(np.float32),
         )
 
-    def log_ratio(self, copies: Array) -> Array:
-        """(lacking, resamples, M), from the copies (resamples, n) of the patients."""
-        change = np.tensordot(copies, self.influence, 1)
+    def log_ratio(self, frequencies: Array) -> Array:
+        """(lacking, resamples, M), from the frequencies (resamples, n) of the patients."""
+        change = np.tensordot(frequencies, self.influence, 1)
         return np.tensordot(self.predictors, change, (1, 1)) @ self.deviations
 
 
@@ -141,11 +141,13 @@ class Reimputing(Sampling):
         log_ratio = np.zeros((stack.incomplete.sum(), resamples, count), np.float32)
         for refit in self.refits:
             log_ratio[refit.lacking] += refit.log_ratio(drawn)
-        # Systematic sampling gives whole copies, M for each copy of the patient, with little noise.
+        # Systematic sampling gives whole numbers, M for each copy of a patient, with little noise.
         reached = np.exp(log_ratio - log_ratio.max(axis=-1, keepdims=True)).cumsum(axis=-1)
         reached = reached / reached[..., -1:] * (count * drawn.T[stack.incomplete, :, None])
         reached += 0.999 * rng.random((*reached.shape[:2], 1), np.float32)
         chosen = np.diff(np.floor(reached), axis=-1, prepend=np.float32(0))
-        copies = drawn.repeat(stack.rows_each, axis=1)
-        copies[:, stack.incomplete[stack.patient]] = chosen.swapaxes(0, 1).reshape(resamples, -1)
-        return copies
+        frequencies = drawn.repeat(stack.rows_each, axis=1)
+        frequencies[:, stack.incomplete[stack.patient]] = chosen.swapaxes(0, 1).reshape(
+            resamples, -1
+        )
+        return frequencies

@@ -97,10 +97,10 @@ def _main_text(
     result: Result, cite: Citations, labels: Mapping[str, str], shown: Sequence[Block]
 ) -> Iterator[Block]:
     conclusion = result.conclusion
-    holding = robustness(result).sentence if result.verdict else ""
+    sensitivity = robustness(result).sentence if result.verdict else ""
     yield Text("verdict", conclusion.headline)
     yield Text("paragraph", sentences(conclusion.explanation, how_much(result).sentence))
-    yield Text("paragraph", sentences(holding, validation_statement(result)))
+    yield Text("paragraph", sentences(sensitivity, validation_statement(result)))
     if result.cautions:
         yield from (Text("heading", "Cautions"), Items([each.text for each in result.cautions]))
     yield from _section("Methods", methods_paragraphs(result, cite))

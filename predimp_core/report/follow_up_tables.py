@@ -16,14 +16,14 @@ from predimp_core.text.rounding import UNDEFINED, percent
 
 def follow_up_table(result: Result) -> TextTable:
     outcome, by_model = follow_up_groups(result)
-    horizon, clock = outcome.horizon, outcome.clock
+    horizon, time_units = outcome.horizon, outcome.time_units
     marked = {
-        f"At risk at {clock.text(time)}": outcome.course.at_risk(time)
-        for time in (clock.recorded(clock.spoken(horizon) / 2), horizon)
+        f"At risk at {time_units.text(time)}": outcome.survival.at_risk(time)
+        for time in (time_units.recorded(time_units.spoken(horizon) / 2), horizon)
     }
     marked["Events"] = outcome.classes
-    if outcome.rivals:
-        marked["Competing events"] = outcome.course.competing & (outcome.time <= horizon)
+    if outcome.competing_labels:
+        marked["Competing events"] = outcome.survival.competing & (outcome.time <= horizon)
     marked["Censored"] = outcome.censored_early
 
     def row(label: str, chosen: np.ndarray) -> list[str]:
@@ -54,7 +54,7 @@ def concordance_table(result: Result) -> TextTable:
         "Harrell's C covers all of follow-up, and depends on how long that was. Uno's covers "
         f"events {outcome.horizon_text}, with Kaplan-Meier weights for censoring.",
         "A patient with a competing event counts as never having the event (Wolbers' version)."
-        if outcome.rivals
+        if outcome.competing_labels
         else "",
         estimate_note(result),
     )

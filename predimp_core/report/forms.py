@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from math import isfinite
 
 from predimp_core.comparison.result import Result
-from predimp_core.design.shapes import CLEARLY_BENT, EVENTS_PER_TERM, SKEWED, STRAGGLERS
+from predimp_core.design.shapes import EVENTS_PER_TERM, NONLINEARITY_LEVEL, SKEWED, STRAGGLERS
 from predimp_core.design.terms import Coding
 from predimp_core.errors import PredimpError
 from predimp_core.outcomes.outcome import Cite
@@ -72,6 +72,6 @@ def _rule() -> str:
         f"bound on up to {STRAGGLERS:.0%} of values far beyond the rest; and a spline, with 3 "
         f"knots if that left {EVENTS_PER_TERM[3]} events for each term, or for covariates of both "
         f"models 4 knots if that left {EVENTS_PER_TERM[4]}. Where the method has a test, a marker "
-        f"then kept its spline only if the bend had p < {CLEARLY_BENT:g}, a choice that was then "
-        "repeated in each resample."
+        f"then kept its spline only if the bend had p < {NONLINEARITY_LEVEL:g}, a choice that "
+        "was then repeated in each resample."
     )

@@ -26,7 +26,7 @@ from predimp_core.data.column import Column
 from predimp_core.data.options import Names, Needs
 from predimp_core.errors import PredimpError
 from predimp_core.indices.catalogue import catalogue
-from predimp_core.indices.cohort import EVENTS
+from predimp_core.indices.weighted_sample import EVENTS
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.report.table import INDENT, TextTable
 from predimp_core.text.phrases import sentences

@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 
 from predimp_core.arrays import Array, chunks
-from predimp_core.indices.cohort import Cohort
-from predimp_core.indices.forecast import Forecast
+from predimp_core.indices.prediction import Prediction
+from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.memo import Memo, remembered
 from predimp_core.models.model import Refits
 from predimp_core.outcomes.outcome import Outcome
@@ -19,11 +19,11 @@ from predimp_core.resampling.intervals import Estimate, allowing_for
 from predimp_core.resampling.plans import Plan
 from predimp_core.resampling.procedures import Procedure
 from predimp_core.resampling.tasks import Progress, run_if_large, run_tasks
-from predimp_core.resampling.what_if import Changed, changed_cohorts, probing_cohorts
+from predimp_core.resampling.what_if import Changed, changed_samples, probing_samples
 from predimp_core.stopping import checkpoint
 
 Measure = Callable[[Any, Any], Mapping[str, Array]]
-"""Takes the old and the new forecast. Each array that it returns leads with the axes that lead
+"""Takes the old and the new prediction. Each array that it returns leads with the axes that lead
 the cohort's weights: (1,) for the full data, and (scorings, resamples) otherwise. A key that ends
 in "old" or "new" is one model's own measure, and any other is a gain."""
 
@@ -53,10 +53,10 @@ class Experiment:
     def outcome(self) -> Outcome:
         return self.plan.outcome
 
-    def apparent(self) -> tuple[Forecast, ...]:
-        """The old and the new forecast on the scored patients as they are."""
+    def apparent(self) -> tuple[Prediction, ...]:
+        """The old and the new prediction on the scored patients as they are."""
         old, new = (procedure.log_odds for procedure in self.procedures)
-        return self.outcome.forecasts(self._weight(), old, old if self.alike else new)
+        return self.outcome.predictions(self._weight(), old, old if self.alike else new)
 
     @remembered
     def _weight(self) -> Array:
@@ -112,9 +112,9 @@ class Experiment:
     def _with_unseen(self, measure: Measure, gains: dict[str, Estimate]) -> dict[str, Estimate]:
         if self.plan.memorises:
             return gains
-        kinds = self._changed_cohorts()
-        cohorts = [cohort for kind in kinds for cohort in kind]
-        found = iter(run_if_large(_score_changed, (self, measure), cohorts, len(self.outcome)))
+        kinds = self._changed_samples()
+        samples = [sample for kind in kinds for sample in kind]
+        found = iter(run_if_large(_score_changed, (self, measure), samples, len(self.outcome)))
         for kind in kinds:
             scored = list(islice(found, len(kind)))
             gains = {
@@ -124,9 +124,9 @@ class Experiment:
         return gains
 
     @remembered
-    def _changed_cohorts(self) -> list[list[Changed]]:
+    def _changed_samples(self) -> list[list[Changed]]:
         old, new = self.apparent()
-        return list(changed_cohorts(old, new, self.outcome.sampling.clusters))
+        return list(changed_samples(old, new, self.outcome.sampling.clusters))
 
     def _zero_if_unchanged(
         self, measure: Measure, gains: dict[str, Estimate]
@@ -135,20 +135,20 @@ class Experiment:
         same = {key: np.abs(gain.apparent) < _NOTHING for key, gain in gains.items()}
         if not any(each.any() for each in same.values()):
             return gains
-        for cohort in probing_cohorts(self.apparent()[0].cohort):
-            found = self.on_cohort(measure, cohort)
+        for sample in probing_samples(self.apparent()[0].sample):
+            found = self.on_sample(measure, sample)
             same = {key: each & (np.abs(found[key][0]) < _NOTHING) for key, each in same.items()}
         return {key: Estimate(*np.where(same[key], 0, gain)) for key, gain in gains.items()}
 
-    def on_cohort(self, measure: Measure, cohort: Cohort) -> Mapping[str, Array]:
+    def on_sample(self, measure: Measure, sample: WeightedSample) -> Mapping[str, Array]:
         """The full data's fits, on other classes or weights of the same patients."""
-        return self.scored(measure, cohort, *(procedure.log_odds for procedure in self.procedures))
+        return self.scored(measure, sample, *(procedure.log_odds for procedure in self.procedures))
 
     def scored(
-        self, measure: Measure, cohort: Cohort, old: Array, new: Array
+        self, measure: Measure, sample: WeightedSample, old: Array, new: Array
     ) -> Mapping[str, Array]:
         both = old, old if self.alike else new
-        return measure(*(self.outcome.forecast(cohort, log_odds) for log_odds in both))
+        return measure(*(self.outcome.prediction(sample, log_odds) for log_odds in both))
 
     def continued(self, resamples: int, stream: int) -> Self:
         """The same procedures, with further resamples from a stream of their own."""
@@ -169,22 +169,22 @@ def _run_batch(
 ) -> tuple[tuple[Refits, ...], list[Mapping[str, Array]]]:
     experiment, measure, groups = shared
     plan, procedures = experiment.plan, experiment.procedures
-    if not len(copies := plan.draw(batch)):
+    if not len(frequencies := plan.draw(batch)):
         return (), []
-    refits = experiment.refits[batch] if experiment.refits else _repeat(procedures, copies)
-    parts = chunks(len(copies), groups * _SCORED_CELLS // copies.shape[1])
+    refits = experiment.refits[batch] if experiment.refits else _repeat(procedures, frequencies)
+    parts = chunks(len(frequencies), groups * _SCORED_CELLS // frequencies.shape[1])
     predictions = (each.predict(fits, parts) for each, fits in zip(procedures, refits, strict=True))
     scored = []
     for part, old, new in zip(parts, *predictions, strict=True):
         checkpoint()
-        scored.append(experiment.scored(measure, plan.scorings(copies[part]), old, new))
+        scored.append(experiment.scored(measure, plan.scorings(frequencies[part]), old, new))
     return refits, scored
 
 
 def _score_changed(shared: tuple[Experiment, Measure], changed: Changed) -> Mapping[str, Array]:
     experiment, measure = shared
     with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-        return experiment.on_cohort(measure, Cohort(*changed))
+        return experiment.on_sample(measure, WeightedSample(*changed))
 
 
 def _defined_mean(values: list[Array]) -> Array:
@@ -192,13 +192,13 @@ def _defined_mean(values: list[Array]) -> Array:
     return np.nansum(values, axis=0) / np.sum(~np.isnan(values), axis=0)
 
 
-def _repeat(procedures: tuple[Procedure, Procedure], copies: Array) -> tuple[Refits, ...]:
-    old, new = (procedure.repeat(copies, quick=True) for procedure in procedures)
+def _repeat(procedures: tuple[Procedure, Procedure], frequencies: Array) -> tuple[Refits, ...]:
+    old, new = (procedure.repeat(frequencies, quick=True) for procedure in procedures)
     # Where a term dropped out the two models may be one and the same. Only precise fits of both
     # keep the NRI from counting their rounding errors as moves.
     for procedure, fit, other in zip(procedures, (old, new), (new, old), strict=True):
         if (rows := other.dropped_term & ~fit.dropped_term).any():
-            fit.coefficients[rows] = procedure.repeat(copies[rows], quick=False).coefficients
+            fit.coefficients[rows] = procedure.repeat(frequencies[rows], quick=False).coefficients
     return old, new
 
 

@@ -1,6 +1,6 @@
-"""Ways of resampling. Each resample is a row of copies over the same patients.
+"""Ways of resampling. Each resample is a row of frequencies over the same patients.
 
-A batch's copies depend on the seed and the batch's number alone, so results do not depend on the
+A batch's frequencies depend on the seed and its number alone, so results do not depend on the
 workers, and any batch can be drawn again instead of being stored.
 """
 
@@ -12,7 +12,7 @@ from typing import ClassVar
 import numpy as np
 
 from predimp_core.arrays import Array
-from predimp_core.indices.cohort import Cohort, Scorings
+from predimp_core.indices.weighted_sample import Scorings, WeightedSample
 from predimp_core.memo import Memo, remembered
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.resampling.intervals import (
@@ -35,6 +35,7 @@ class Plan(ABC):
 
     Plans that differ only in `stream` draw independent resamples. A bootstrap's intervals are
     widened by the factor `stretch`. `normal` says that its values are expected to be normal.
+    An `adaptive` plan may end with fewer resamples, or with more.
     """
 
     kind: ClassVar[str]
@@ -47,6 +48,7 @@ class Plan(ABC):
     stream: int = 0
     stretch: float = 1.0
     normal: bool = False
+    adaptive: bool = False
     memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
     @property
@@ -68,16 +70,16 @@ class Plan(ABC):
         return -(-self.planned // self.batch_size)
 
     def draw(self, batch: int) -> Array:
-        """The batch's copies (resamples, n), without any that lacks an essential class."""
+        """The batch's frequencies (resamples, n), without any that lacks an essential class."""
         size = min(self.batch_size, self.planned - batch * self.batch_size)
-        copies = self.outcome.sampling.draw(self._generator(batch), size, len(self.outcome))
+        frequencies = self.outcome.sampling.draw(self._generator(batch), size, len(self.outcome))
         if not self._may_lack_a_class():
-            return copies
-        usable = (copies @ self._essential_member().T).all(axis=1)
-        return copies if usable.all() else copies[usable]
+            return frequencies
+        usable = (frequencies @ self._essential_member().T).all(axis=1)
+        return frequencies if usable.all() else frequencies[usable]
 
     @abstractmethod
-    def scorings(self, copies: Array) -> Cohort:
+    def scorings(self, frequencies: Array) -> WeightedSample:
         """Who each resample's models are scored on, with weights (scorings, resamples, n)."""
 
     @abstractmethod
@@ -94,9 +96,9 @@ class Plan(ABC):
         return False
 
     @remembered
-    def _original(self, dtype: np.dtype) -> Cohort:
+    def _original(self, dtype: np.dtype) -> WeightedSample:
         weight = self.outcome.weights(self.outcome.all_patients.astype(dtype))
-        return self.outcome.cohort(weight.astype(dtype, copy=False))
+        return self.outcome.sample(weight.astype(dtype, copy=False))
 
     def _generator(self, batch: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, batch, self.stream])
@@ -117,9 +119,9 @@ class Bootstrap(Plan):
 
     kind = "bootstrap"
 
-    def scorings(self, copies: Array) -> Cohort:
-        original = self._original(copies.dtype)
-        return Scorings(original.reweighted(self.outcome.weights(copies)), original)
+    def scorings(self, frequencies: Array) -> WeightedSample:
+        original = self._original(frequencies.dtype)
+        return Scorings(original.reweighted(self.outcome.weights(frequencies)), original)
 
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
         found = optimism_corrected(apparent, values[0], values[1], unbounded, self.normal)
@@ -136,8 +138,8 @@ class FixedRisks(Plan):
     kind = "fixed_risks"
     refits = False
 
-    def scorings(self, copies: Array) -> Cohort:
-        return self._original(copies.dtype).reweighted(self.outcome.weights(copies)[None])
+    def scorings(self, frequencies: Array) -> WeightedSample:
+        return self._original(frequencies.dtype).reweighted(self.outcome.weights(frequencies)[None])
 
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
         return percentile(apparent, values[0], self.normal).widened(self.stretch)
@@ -169,9 +171,9 @@ class CrossValidation(Plan):
         fold = self.outcome.sampling.folds(self._generator(batch), self.folds, classes)
         return (fold != np.arange(self.folds)[:, None]).astype(np.float32)
 
-    def scorings(self, copies: Array) -> Cohort:
-        original = self._original(copies.dtype)
-        return original.reweighted(((1 - copies) * original.weight)[None])
+    def scorings(self, frequencies: Array) -> WeightedSample:
+        original = self._original(frequencies.dtype)
+        return original.reweighted(((1 - frequencies) * original.weight)[None])
 
     def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
         return cross_validated(apparent, values[0], self.folds)

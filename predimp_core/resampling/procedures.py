@@ -20,8 +20,8 @@ class Procedure(ABC):
     log_odds: Array
 
     @abstractmethod
-    def repeat(self, copies: Array, *, quick: bool) -> Refits:
-        """Whatever it learns from each row of copies."""
+    def repeat(self, frequencies: Array, *, quick: bool) -> Refits:
+        """Whatever it learns from each row of frequencies."""
 
     @abstractmethod
     def predict(self, fits: Refits, parts: Sequence[slice]) -> Iterator[Array]:
@@ -31,8 +31,8 @@ class Procedure(ABC):
 class Fixed(Procedure):
     """Risks that owe nothing to the scored patients: supplied, or fitted to others."""
 
-    def repeat(self, copies: Array, *, quick: bool) -> Refits:
-        return Refits(np.empty((len(copies), 0)), *np.zeros((3, len(copies)), bool))
+    def repeat(self, frequencies: Array, *, quick: bool) -> Refits:
+        return Refits(np.empty((len(frequencies), 0)), *np.zeros((3, len(frequencies)), bool))
 
     def predict(self, fits: Refits, parts: Sequence[slice]) -> Iterator[Array]:
         return (self.log_odds for _ in parts)
@@ -50,8 +50,8 @@ class Refitted(Procedure):
     def of(cls, model: Model, outcome: Outcome) -> "Refitted":
         return cls(outcome.scored_log_odds(model.basis.predict(model.coefficients)), model, outcome)
 
-    def repeat(self, copies: Array, *, quick: bool) -> Refits:
-        return self.model.refit(copies, quick=quick and not self.precise)
+    def repeat(self, frequencies: Array, *, quick: bool) -> Refits:
+        return self.model.refit(frequencies, quick=quick and not self.precise)
 
     def predict(self, fits: Refits, parts: Sequence[slice]) -> Iterator[Array]:
         # One product reads a large design once for the whole batch.

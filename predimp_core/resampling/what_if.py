@@ -11,8 +11,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from predimp_core.arrays import Array
-from predimp_core.indices.cohort import Cohort
-from predimp_core.indices.forecast import Forecast
+from predimp_core.indices.prediction import Prediction
+from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.patients.sampling import cluster_totals
 
 CHANGED = 3
@@ -22,40 +22,42 @@ Changed = tuple[Array, Array]
 """A cohort's `member` and `weight`, which are small enough to keep."""
 
 
-def changed_cohorts(old: Forecast, new: Forecast, patient: Array | None) -> Iterator[list[Changed]]:
+def changed_samples(
+    old: Prediction, new: Prediction, patient: Array | None
+) -> Iterator[list[Changed]]:
     """With other outcomes, and with more patients. The mean over each list is what is expected.
 
     A change is as likely as the square of its effect on the log-loss gain. For a common marker the
     changes for and against the new model nearly cancel, and are small beside the interval.
     `patient` says whose each row is, where some have several.
     """
-    cohort, before, after = old.cohort, old.probabilities()[0], new.probabilities()[0]
+    sample, before, after = old.sample, old.probabilities()[0], new.probabilities()[0]
     with np.errstate(divide="ignore", invalid="ignore"):
         gain = np.nan_to_num(np.log(after) - np.log(before), posinf=0, neginf=0)
-    seen = (gain * cohort.member).sum(axis=0)
+    seen = (gain * sample.member).sum(axis=0)
     # An outcome that one model finds nearly impossible, and nobody had, is no fair surprise.
-    if switched := list(_switched(cohort, gain - seen, np.minimum(before, after), patient)):
+    if switched := list(_switched(sample, gain - seen, np.minimum(before, after), patient)):
         yield switched
-    if (pull := cohort.weight * seen**2).any():
-        added = CHANGED * cluster_totals(cohort.weight, patient) * pull / pull.sum()
-        yield [(cohort.member, cohort.weight + added)]
+    if (pull := sample.weight * seen**2).any():
+        added = CHANGED * cluster_totals(sample.weight, patient) * pull / pull.sum()
+        yield [(sample.member, sample.weight + added)]
 
 
-def probing_cohorts(cohort: Cohort) -> Iterator[Cohort]:
+def probing_samples(sample: WeightedSample) -> Iterator[WeightedSample]:
     """Every patient in every class, under arbitrary weights.
 
     A gain that is zero in them all is no coincidence: the models make the same decisions.
     """
-    weight = np.random.default_rng(0).uniform(1, 2, cohort.weight.shape)
-    for turn in range(cohort.classes):
-        yield Cohort(np.roll(cohort.member, turn, axis=0), weight)
+    weight = np.random.default_rng(0).uniform(1, 2, sample.weight.shape)
+    for turn in range(sample.classes):
+        yield WeightedSample(np.roll(sample.member, turn, axis=0), weight)
 
 
 def _switched(
-    cohort: Cohort, effect: Array, probability: Array, patient: Array | None
+    sample: WeightedSample, effect: Array, probability: Array, patient: Array | None
 ) -> Iterator[Changed]:
     """`effect` and `probability` (M, n) are those of each patient's being in each class."""
-    chance = (probability * effect**2 * cohort.weight).ravel()
+    chance = (probability * effect**2 * sample.weight).ravel()
     if not len(cells := np.flatnonzero(chance)):
         return
     # In order of effect, evenly spaced picks are a stratified sample.
@@ -63,9 +65,9 @@ def _switched(
     reached, picks = np.cumsum(chance[cells]), CHANGED * _SWITCHINGS
     picked = cells[np.searchsorted(reached, (np.arange(picks) + 0.5) / picks * reached[-1])]
     for some in picked.reshape(CHANGED, _SWITCHINGS).T:
-        member = cohort.member.copy()
+        member = sample.member.copy()
         for own, row in zip(*np.unravel_index(some, effect.shape), strict=True):
             rows = [row] if patient is None else patient == patient[row]
-            member[:, rows] = np.arange(cohort.classes)[:, None] == own
-        if (member & (cohort.weight > 0))[cohort.class_total[0] > 0].any(axis=1).all():
-            yield member, cohort.weight
+            member[:, rows] = np.arange(sample.classes)[:, None] == own
+        if (member & (sample.weight > 0))[sample.class_total[0] > 0].any(axis=1).all():
+            yield member, sample.weight

@@ -4,9 +4,9 @@ import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.models.family import Penalised
+from predimp_core.models.mixed_precision import fit_carefully, quick_then_careful
 from predimp_core.models.model import Refits
-from predimp_core.models.solver import Peak
-from predimp_core.models.two_speeds import fit_carefully, quick_then_careful
+from predimp_core.models.solver import Maximum
 from predimp_core.simulation.population import DataSets
 
 _QUICK = 1e-4
@@ -27,5 +27,5 @@ def fit_ml(data: DataSets, start: Array, *, quick: bool) -> Refits:
     return quick_then_careful(objective, start[None], _QUICK, _is_plausible, careful)
 
 
-def _is_plausible(peak: Peak) -> Array:
-    return np.abs(np.trace(peak.inverse, axis1=1, axis2=2)) < _PLAUSIBLE_VARIANCE
+def _is_plausible(maximum: Maximum) -> Array:
+    return np.abs(np.trace(maximum.inverse, axis1=1, axis2=2)) < _PLAUSIBLE_VARIANCE

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from predimp_core.arrays import Array
-from predimp_core.indices.cohort import Cohort
+from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.models.basis import Basis
 from predimp_core.models.logistic import Logistic, intercept_shift
 
@@ -19,13 +19,13 @@ def normal_grid(points: int) -> tuple[Array, Array]:
     return values, weight / weight.sum()
 
 
-def exact_cohort(true_log_odds: Array, weight: Array) -> Cohort:
+def exact_sample(true_log_odds: Array, weight: Array) -> WeightedSample:
     """A whole population: each kind of patient (..., n) as a non-event, then again as an event.
 
     Score on it the log-odds that `for_both_outcomes` returns.
     """
     shares = np.concatenate([weight * expit(-true_log_odds), weight * expit(true_log_odds)], -1)
-    return Cohort.of_events(np.repeat([False, True], len(weight)), shares)
+    return WeightedSample.of_events(np.repeat([False, True], len(weight)), shares)
 
 
 def for_both_outcomes(log_odds: Array) -> Array:

@@ -7,9 +7,9 @@ from predimp_core.arrays import Array, precision
 from predimp_core.indices.attack import CLIP
 from predimp_core.indices.auc import DELTA_AUC
 from predimp_core.indices.catalogue import catalogue
-from predimp_core.indices.cohort import Cohort
-from predimp_core.indices.forecast import RiskForecast
 from predimp_core.indices.index import Index, evaluate
+from predimp_core.indices.prediction import RiskPrediction
+from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.simulation.fits import fit_ml
 from predimp_core.simulation.population import DataSets, Population
 from predimp_core.simulation.scenarios import SimulationSettings
@@ -57,13 +57,13 @@ def _score_once(
         fits = fit_ml(data, truth[: design.scenario.new_terms], quick=quick)
         new = precise.log_odds(fits.coefficients)
     # Under weights in single precision Power-IDI is read from a table, too coarse for its sign.
-    cohort = Cohort.of_events(data.event)
-    rounded = [RiskForecast(cohort, log_odds.astype(dtype)) for log_odds in (old, new)]
+    sample = WeightedSample.of_events(data.event)
+    rounded = [RiskPrediction(sample, log_odds.astype(dtype)) for log_odds in (old, new)]
     values = evaluate(_SMOOTH, *rounded)
-    values |= evaluate(_STEPPED, RiskForecast(cohort, old), RiskForecast(cohort, new))
+    values |= evaluate(_STEPPED, RiskPrediction(sample, old), RiskPrediction(sample, new))
     before, after = (
-        np.where(_looks_reversed(forecast), 1 - area, area)
-        for forecast, area in zip(
+        np.where(_looks_reversed(prediction), 1 - area, area)
+        for prediction, area in zip(
             rounded, (values["delta_auc/old"], values["delta_auc/new"]), strict=True
         )
     )
@@ -71,12 +71,12 @@ def _score_once(
     return np.array([values[key] for key in KEYS]), fits.separated
 
 
-def _looks_reversed(forecast: RiskForecast) -> Array:
+def _looks_reversed(prediction: RiskPrediction) -> Array:
     """Whether the non-events' median risk is above the events'."""
-    cohort = forecast.cohort
+    sample = prediction.sample
     # Risks are at most 1, so adding 2 sends the other class to the end.
-    ordered = np.sort(forecast.risk()[:, None] + np.float32(2) * ~cohort.member)
-    count = cohort.class_total.astype(int)[..., None]
+    ordered = np.sort(prediction.risk()[:, None] + np.float32(2) * ~sample.member)
+    count = sample.class_total.astype(int)[..., None]
     middle = np.take_along_axis(ordered, (count - [1, 0]) // 2, axis=-1)
     nonevents, events = middle.mean(axis=-1).T
     return nonevents > events

@@ -220,7 +220,7 @@ class Workspace:
 
 def is_large(table: Table, settings: Settings, repeats: int = 1) -> bool:
     covariates = max(len(settings.old), len(settings.new), 1)
-    return len(table.row_numbers) * covariates * settings.resamples * repeats > _LARGE_WORK
+    return len(table.row_numbers) * covariates * settings.planned_resamples * repeats > _LARGE_WORK
 
 
 def workspace() -> Workspace:

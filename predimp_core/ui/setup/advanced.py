@@ -48,7 +48,8 @@ def advanced_settings(table: Table) -> None:
 def in_force() -> str:
     """The folded settings that shape the result, so that none does so unseen."""
     choices = workspace().choices
-    parts = [f"{choices.get('resamples', _default('resamples')):,} resamples"]
+    resamples = choices.get("resamples", "auto")
+    parts = ["as many resamples as needed" if resamples == "auto" else f"{resamples:,} resamples"]
     if not choices.ready_made:
         parts.insert(0, choices.method.label)
         parts += ["tuned tau"] if choices.shown().get("tau") == "tuned" else []
@@ -199,14 +200,22 @@ def _validation(table: Table) -> None:
 
 
 def _resampling(table: Table) -> None:
+    choices = workspace().choices
     first, second = st.columns(2)
+    resamples = choices.get("resamples", "auto")
     first.number_input(
         "Resamples",
         0,
         MAX_RESAMPLES,
+        None,
         step=100,
-        help="1,000 suits a result that you will publish. With 0 there is no interval or verdict.",
-        **setting("resamples", _default("resamples")),
+        placeholder="Automatic",
+        help="Left empty: 1,000, and more in a close call. With 0 there is no interval or verdict.",
+        **bound(
+            "resamples",
+            None if resamples == "auto" else resamples,
+            partial(choices.set, "resamples"),
+        ),
     )
     second.number_input(
         "Seed",

@@ -11,8 +11,8 @@ from predimp_core.data.options import ColumnOptions, ValidationOptions
 from predimp_core.data.review import ColumnReview
 from predimp_core.data.table import Table
 from predimp_core.errors import Caution
-from predimp_core.outcomes.clock import UNITS, unit_in_name
 from predimp_core.outcomes.options import OutcomeOptions
+from predimp_core.outcomes.time_units import UNITS, unit_in_name
 from predimp_core.ui.controls import (
     bound,
     choice_error,

@@ -47,7 +47,7 @@ def patient_shares(sampling: Sampling, rows: int) -> Array:
     return 1 / np.bincount(sampling.clusters)[sampling.clusters]
 
 
-class ObservationModel:
+class IpcwModel:
     """The cumulative hazard of leaving observation by each patient's own time `until`.
 
     Who leaves can change over time, as when dropout gives way to the study's end. Where the
@@ -85,11 +85,13 @@ class ObservationModel:
         whole = Period.of(columns, sampling, order, -timeline.entry, -timeline.time, late)
         return cls(whole, -until)
 
-    def cumulative_hazard(self, copies: Array) -> Array:
-        """Refitted to each row of copies (batch, n), in the periods found in the full data."""
-        copies = copies.take(self._order, axis=1)
-        key = sha1(copies.data, usedforsecurity=False).digest()
-        hazards = (period.cumulative_hazard(copies, key, self._until) for period in self.periods)
+    def cumulative_hazard(self, frequencies: Array) -> Array:
+        """Refitted to each row of frequencies (batch, n), in the periods found in the full data."""
+        frequencies = frequencies.take(self._order, axis=1)
+        key = sha1(frequencies.data, usedforsecurity=False).digest()
+        hazards = (
+            period.cumulative_hazard(frequencies, key, self._until) for period in self.periods
+        )
         return reduce(np.add, hazards).take(self._back, axis=1)
 
 
@@ -103,7 +105,7 @@ class Period:
         self.family, self.order, self._share, self._fits = family, order, share, Memo()
         for self._least_ridge in _LEAST_RIDGES:
             objective = Penalised(family, ridge=self._ridge(family))
-            self._peak = maximise(objective, np.zeros((1, family.size)), _PRECISE)
+            self._maximum = maximise(objective, np.zeros((1, family.size)), _PRECISE)
             if np.ptp(self.score) < _WIDEST_SCORE:
                 break
         self.change_time, self.change_p = self._likeliest_change()
@@ -130,42 +132,42 @@ class Period:
     @property
     def score(self) -> Array:
         """Each patient's log relative hazard."""
-        return self._peak.theta[0] @ self.family.basis.columns[1:]
+        return self._maximum.theta[0] @ self.family.basis.columns[1:]
 
     @property
     def chisq(self) -> float:
         """Wald's, for all terms at once."""
-        theta = self._peak.theta[0]
-        return float(theta @ np.linalg.solve(self._peak.inverse[0], theta))
+        theta = self._maximum.theta[0]
+        return float(theta @ np.linalg.solve(self._maximum.inverse[0], theta))
 
     def halves(self) -> list["Period"]:
         later = self.family.timeline.time >= self.change_time
         families = (replace(self.family, event=self.family.event & x) for x in (later, ~later))
         return [Period(family, self.order, self._share) for family in families]
 
-    def cumulative_hazard(self, copies: Array, key: bytes, until: Array) -> Array:
+    def cumulative_hazard(self, frequencies: Array, key: bytes, until: Array) -> Array:
         """The fits are kept under `key`, since every further measure asks for them again."""
-        if not copies[:, self.family.event].any():
-            return np.zeros_like(copies)
-        family = self.family.resampled(copies)
+        if not frequencies[:, self.family.event].any():
+            return np.zeros_like(frequencies)
+        family = self.family.resampled(frequencies)
         if key not in self._fits:
-            objective = _Refit(family, self._ridge(family), self._peak.inverse[0])
-            tolerance, steps = (_QUICK, 12) if copies.dtype == np.float32 else (_PRECISE, 200)
-            self._fits[key] = maximise(objective, self._peak.theta, tolerance, steps).theta
-        return family.cumulative_hazard(self._fits[key].astype(copies.dtype), until)
+            objective = _Refit(family, self._ridge(family), self._maximum.inverse[0])
+            tolerance, steps = (_QUICK, 12) if frequencies.dtype == np.float32 else (_PRECISE, 200)
+            self._fits[key] = maximise(objective, self._maximum.theta, tolerance, steps).theta
+        return family.cumulative_hazard(self._fits[key].astype(frequencies.dtype), until)
 
     def _likeliest_change(self) -> tuple[float, float]:
         """The time with the largest score test for a change in the coefficients, and its p."""
         family, event = self.family, self.family.event
         times, weight = family.timeline.time[event], family.weight[0, event]
-        residuals = family.schoenfeld_residuals(self._peak.theta) * weight
+        residuals = family.schoenfeld_residuals(self._maximum.theta) * weight
         part, events = weight.cumsum() / weight.sum(), self._share[event].cumsum()
         fewest = max(2 * EVENTS_PER_TERM, 2 * family.size, events[-1] / 10)
         enough = np.minimum(events, events[-1] - events) >= fewest
         if not len(cuts := np.flatnonzero(enough[:-1] & (times[:-1] != times[1:]))):
             return np.nan, 1
         score = residuals.cumsum(axis=1)[:, cuts] - np.outer(residuals.sum(axis=1), part[cuts])
-        chisq = (score * (self._peak.inverse[0] @ score)).sum(axis=0)
+        chisq = (score * (self._maximum.inverse[0] @ score)).sum(axis=0)
         chisq /= (part * (1 - part))[cuts]
         return times[cuts[chisq.argmax()]], chdtrc(family.size, chisq.max())
 
@@ -175,12 +177,12 @@ class Period:
         With no events it is a prior that gives the log hazard a variance of one. From
         `EVENTS_PER_TERM` on, the fit is maximum likelihood's.
         """
-        events = family.copies @ (self._share * family.event)
+        events = family.frequencies @ (self._share * family.event)
         strength = np.maximum(family.size - events / EVENTS_PER_TERM, self._least_ridge)
         gram = family.basis.gram(family.weight).astype(float)
         means = gram[:, :1, 1:] / gram[:, :1, :1]
         spread = gram[:, 1:, 1:] - gram[:, :1, :1] * means.mT * means
-        return (strength / (family.copies @ self._share))[:, None, None] * spread
+        return (strength / (family.frequencies @ self._share))[:, None, None] * spread
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from predimp_core.arrays import Array
 from predimp_core.models.family import Family, Linearised, Penalised
 from predimp_core.models.model import Refits
-from predimp_core.models.solver import Peak, maximise
+from predimp_core.models.solver import Maximum, maximise
 
 FIRTH = 0.5
 CAREFUL = 1e-10  # a squared step in standard errors, as every tolerance is
@@ -18,7 +18,7 @@ def quick_then_careful(
     quick: Penalised | Linearised,
     start: Array,
     tolerance: float,
-    plausible: Callable[[Peak], Array],
+    plausible: Callable[[Maximum], Array],
     careful: Callable[[Array], Refits],
     foreseen: bool = False,
     penalty_gradient: Array | None = None,
@@ -32,9 +32,9 @@ def quick_then_careful(
     if isinstance(quick, Penalised) and quick.tau and penalty_gradient is not None:
         rough = replace(quick, tau=0).evaluate(start)
         rough = rough._replace(gradient=rough.gradient + penalty_gradient)
-    peak = maximise(quick, start, tolerance, iterations=15, foreseen=foreseen, rough_start=rough)
-    fits = Refits(peak.theta, *np.zeros((3, len(peak.theta)), bool))
-    if len(awkward := np.flatnonzero(~((peak.decrement < tolerance) & plausible(peak)))):
+    maximum = maximise(quick, start, tolerance, iterations=15, foreseen=foreseen, rough_start=rough)
+    fits = Refits(maximum.theta, *np.zeros((3, len(maximum.theta)), bool))
+    if len(awkward := np.flatnonzero(~((maximum.decrement < tolerance) & plausible(maximum)))):
         for name, values in vars(careful(awkward)).items():
             getattr(fits, name)[awkward] = values
     return fits
@@ -45,27 +45,27 @@ def fit_carefully(objective: Penalised, start: Array, others: Sequence[Array] = 
 
     Each of the `others` is a further start, from which a member may reach a higher maximum.
     """
-    peak = maximise(objective, start, CAREFUL, iterations=200 if objective.tau else 60)
+    maximum = maximise(objective, start, CAREFUL, iterations=200 if objective.tau else 60)
     for other in others:
         found = maximise(objective, other, CAREFUL)
-        higher = (found.decrement < CAREFUL) & (found.value > peak.value + 1e-5)
+        higher = (found.decrement < CAREFUL) & (found.value > maximum.value + 1e-5)
         for name, values in vars(found).items():
-            getattr(peak, name)[higher] = values[higher]
-    theta, unconverged = peak.theta, peak.decrement > 1e-6
-    again = unconverged if objective.tau else runs_away(peak, objective.family)
+            getattr(maximum, name)[higher] = values[higher]
+    theta, unconverged = maximum.theta, maximum.decrement > 1e-6
+    again = unconverged if objective.tau else runs_away(maximum, objective.family)
     if again.any():
         rows = np.flatnonzero(again)
         firth = replace(objective.take(rows), tau=objective.tau or FIRTH)
-        peak = maximise(firth, np.zeros_like(start), CAREFUL, iterations=300)
-        theta[rows], unconverged[rows] = peak.theta, peak.decrement > 1e-6
+        maximum = maximise(firth, np.zeros_like(start), CAREFUL, iterations=300)
+        theta[rows], unconverged[rows] = maximum.theta, maximum.decrement > 1e-6
     return Refits(theta, np.zeros_like(again), again & (objective.tau == 0), unconverged)
 
 
-def runs_away(peak: Peak, family: Family) -> Array:
+def runs_away(maximum: Maximum, family: Family) -> Array:
     """Whether an ML fit may have no maximum.
 
     Under separation each Newton step moves some log-odds by about 1, so a tiny decrement can
     only come with an enormous variance.
     """
-    variance = np.abs(np.trace(peak.inverse, axis1=1, axis2=2)) * family.basis.scale
-    return (peak.decrement >= CAREFUL) | (variance > 0.1 / CAREFUL)
+    variance = np.abs(np.trace(maximum.inverse, axis1=1, axis2=2)) * family.basis.scale
+    return (maximum.decrement >= CAREFUL) | (variance > 0.1 / CAREFUL)

@@ -12,60 +12,60 @@ from predimp_core.arrays import Array
 from predimp_core.errors import PredimpError
 from predimp_core.models.family import Family, Penalised
 from predimp_core.models.large_profile import is_costly
-from predimp_core.models.solver import Peak, maximise
+from predimp_core.models.solver import Maximum, maximise
 
 _TOLERANCE = 1e-17
 _CONVERGED = 1e-8
 _OUTLYING_TERMS = 3
-_MOST_RIVALS = 3
+_MOST_LOCAL_MAXIMA = 3
 _SEARCH_WORK = 2e9  # starts x patients x parameters², which only a very large model reaches
 
 
-def highest_peak(objective: Penalised, ml: Peak) -> tuple[Peak, Array | None]:
+def multistart(objective: Penalised, ml: Maximum) -> tuple[Maximum, Array | None]:
     """The peak, and the next highest maxima (m, k); None if no patient is outlying enough for any.
 
     `ml` is where the search for the ML estimate ended.
     """
     large = is_costly(objective.family)
     one_start = not objective.tau or (large and not _has_outlier(objective, ml))
-    peaks = _climb(objective, ml.theta if one_start else np.vstack([ml.theta, 0 * ml.theta]))
-    best = peaks.take([0])
-    if not (objective.tau and (len(peaks.theta) > 1 or _has_outlier(objective, best))):
+    maxima = _climb(objective, ml.theta if one_start else np.vstack([ml.theta, 0 * ml.theta]))
+    best = maxima.take([0])
+    if not (objective.tau and (len(maxima.theta) > 1 or _has_outlier(objective, best))):
         return best, None
     for _ in range(4):
-        starts = np.vstack([peaks.theta, _switched(objective, best.theta, ml.theta)])
-        peaks = _climb(objective, starts)
-        best, earlier = peaks.take([0]), best
+        starts = np.vstack([maxima.theta, _switched(objective, best.theta, ml.theta)])
+        maxima = _climb(objective, starts)
+        best, earlier = maxima.take([0]), best
         if best.value[0] < earlier.value[0] + 1e-6:
             break
-    return best, peaks.theta[1 : 1 + _MOST_RIVALS]
+    return best, maxima.theta[1 : 1 + _MOST_LOCAL_MAXIMA]
 
 
-def largest_variance(family: Family, peak: Peak) -> float:
+def largest_variance(family: Family, maximum: Maximum) -> float:
     """The largest variance of any patient's fitted log-odds, of any class or cut."""
     basis = family.basis
-    coefficients = family.coefficients(0 * peak.theta).size
-    jacobian = family.jacobian(peak.theta, coefficients)
+    coefficients = family.coefficients(0 * maximum.theta).size
+    jacobian = family.jacobian(maximum.theta, coefficients)
     jacobian = jacobian.reshape(coefficients // basis.size, basis.size, family.size)
-    return float(basis.quadratic(jacobian @ peak.inverse[0] @ jacobian.mT).max())
+    return float(basis.quadratic(jacobian @ maximum.inverse[0] @ jacobian.mT).max())
 
 
-def _climb(objective: Penalised, starts: Array) -> Peak:
+def _climb(objective: Penalised, starts: Array) -> Maximum:
     """The distinct maxima that these starts lead to, highest first."""
-    peaks = maximise(objective, starts, _TOLERANCE, iterations=500)
-    order = np.argsort(-peaks.value, kind="stable")
-    order = order[peaks.decrement[order] <= _CONVERGED]
+    maxima = maximise(objective, starts, _TOLERANCE, iterations=500)
+    order = np.argsort(-maxima.value, kind="stable")
+    order = order[maxima.decrement[order] <= _CONVERGED]
     if not len(order):
         raise PredimpError(
             "The fit did not converge. Look for a covariate with an extreme value, "
             "and correct the value or take the covariate's logarithm."
         )
-    return peaks.take(order[np.diff(peaks.value[order], prepend=np.inf) < -1e-5])
+    return maxima.take(order[np.diff(maxima.value[order], prepend=np.inf) < -1e-5])
 
 
-def _has_outlier(objective: Penalised, peak: Peak) -> bool:
+def _has_outlier(objective: Penalised, maximum: Maximum) -> bool:
     """Whether one patient could hold a third of the information in some direction."""
-    return not largest_variance(objective.family, peak) / 4 <= 0.5
+    return not largest_variance(objective.family, maximum) / 4 <= 0.5
 
 
 def _switched(objective: Penalised, theta: Array, ml: Array) -> Array:

@@ -8,19 +8,19 @@ import numpy as np
 from predimp_core.arrays import Array
 from predimp_core.memo import Memo, remembered
 from predimp_core.models.timeline import Timeline, ratio, running_total
-from predimp_core.outcomes.observation import ObservationModel, patient_shares
+from predimp_core.outcomes.ipcw import IpcwModel, patient_shares
 from predimp_core.patients.sampling import Sampling
 
 LEAST_CAP = 20
 
 
 def latest_first(time: Array, event: Array, competing: Array | int = 0) -> Array:
-    """The order that a `Course` needs: at a tied time the censored, the competing, the events."""
+    """As `SurvivalData` needs them: at a tied time the censored, the competing, the events."""
     return np.lexsort((2 * event + competing, -time))
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class SurvivalData:
     """Follow-up ends at `time` in the `event`, in a `competing` event, or else by censoring.
 
     Attributes
@@ -88,20 +88,20 @@ class Course:
         reached = self.timeline.moments[self.kaplan_meier(~self.ended) <= 0.5 + 1e-12]
         return float(reached[-1]) if len(reached) else np.nan
 
-    def weights(self, copies: Array, sampling: Sampling, horizon: float) -> Array:
+    def weights(self, frequencies: Array, sampling: Sampling, horizon: float) -> Array:
         """Each known outcome's weight over the chance that it came to be known.
 
-        That chance is estimated from the same copies (..., n). The weights add up to those of
+        That chance is estimated from the same frequencies (..., n). The weights add up to those of
         the patients who entered before the horizon. A modelled chance is kept above one over the
         square root of n, so that no patient stands for a large part of the cohort.
         """
-        weight = sampling.weigh(copies)
+        weight = sampling.weigh(frequencies)
         if models := self._models(sampling, horizon):
-            rows = copies.reshape(-1, copies.shape[-1])
+            rows = frequencies.reshape(-1, frequencies.shape[-1])
             hazard = sum(model.cumulative_hazard(rows) for model in models)
             patients = rows @ patient_shares(sampling, rows.shape[1])
             cap = np.maximum(np.sqrt(patients), LEAST_CAP)[:, None]
-            standing_for = np.exp(np.minimum(hazard, np.log(cap))).reshape(copies.shape)
+            standing_for = np.exp(np.minimum(hazard, np.log(cap))).reshape(frequencies.shape)
             scored = weight * standing_for * self.known(horizon)
         elif self.entry is not None:
             scored = self._kaplan_meier_shares(weight, horizon)
@@ -125,14 +125,14 @@ class Course:
         return steps + followed * ratio(left, followed.sum(axis=-1, keepdims=True))
 
     @remembered
-    def _models(self, sampling: Sampling, horizon: float) -> list[ObservationModel]:
+    def _models(self, sampling: Sampling, horizon: float) -> list[IpcwModel]:
         if self.terms is None:
             return []
         models, shared = [], (self.terms, sampling, self.timeline)
         until = np.minimum(self.time, horizon)
         if (lost := self.lost(horizon)).any():
-            models.append(ObservationModel.of_censoring(*shared, lost, until))
+            models.append(IpcwModel.of_censoring(*shared, lost, until))
         entry = self.entry
         if entry is not None and (late := (entry > entry.min()) & (entry < horizon)).any():
-            models.append(ObservationModel.of_entry(*shared, late, until))
+            models.append(IpcwModel.of_entry(*shared, late, until))
         return models

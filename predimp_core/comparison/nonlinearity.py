@@ -17,7 +17,7 @@ from predimp_core.comparison.imputing import as_recorded
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study
 from predimp_core.design.matrix import Design
-from predimp_core.design.shapes import CLEARLY_BENT
+from predimp_core.design.shapes import NONLINEARITY_LEVEL
 from predimp_core.design.terms import code_covariate
 from predimp_core.models.model import Model, RatioTest, Refits
 from predimp_core.outcomes.outcome import Outcome
@@ -42,10 +42,10 @@ class Fits(NamedTuple):
     lines: tuple[Line | None, ...] = (None, None)
 
 
-def fit_testing_bends(study: Study, settings: Settings) -> Fits:
+def fit_testing_nonlinearity(study: Study, settings: Settings) -> Fits:
     """A model's markers are tested together. A penalised fit has no test, and shrinks its bends."""
     curves = fit_models(study, settings)
-    markers = [_bent_markers(*pair) for pair in (study.designs, study.designs[::-1])]
+    markers = [_spline_markers(*pair) for pair in (study.designs, study.designs[::-1])]
     if not any(markers) or curves[1].covariance is None:
         return Fits(study, curves)
     straight = fit_models(_straightened(study, markers, settings), settings)
@@ -53,7 +53,7 @@ def fit_testing_bends(study: Study, settings: Settings) -> Fits:
     notes = []
     for design, names, curve, line in zip(study.designs, markers, curves, straight, strict=True):
         test = curve.test_against(line) if names else None
-        bends = test is not None and test.p < CLEARLY_BENT
+        bends = test is not None and test.p < NONLINEARITY_LEVEL
         lines.append(Line(line, _kept(design, names), test) if test and bends else None)
         if test:
             verdict = "kept" if bends else "not needed, so the effect is a straight line"
@@ -76,13 +76,13 @@ class _Choosing(Refitted):
 
     line: Line
 
-    def repeat(self, copies: Array, *, quick: bool) -> Refits:
-        fits, test = super().repeat(copies, quick=quick), self.line.test
+    def repeat(self, frequencies: Array, *, quick: bool) -> Refits:
+        fits, test = super().repeat(frequencies, quick=quick), self.line.test
         # Wald's statistic stands in for the likelihood ratio, on the scale that the full data give.
         ratio = test.chisq * self._wald(fits.coefficients) / self._wald(self.model.coefficients)
-        if (rows := ratio < chdtri(test.df, CLEARLY_BENT)).any():
+        if (rows := ratio < chdtri(test.df, NONLINEARITY_LEVEL)).any():
             straight = self.line.model.refit(
-                copies[rows], quick=quick and not self.precise
+                frequencies[rows], quick=quick and not self.precise
             ).coefficients
             terms = np.zeros(fits.coefficients[rows].shape)
             terms[..., self.line.kept] = self.line.model.basis.in_terms(straight)
@@ -98,7 +98,7 @@ class _Choosing(Refitted):
         return np.vecdot(bends @ np.linalg.pinv(covariance, 1e-9, hermitian=True), bends)
 
 
-def _bent_markers(design: Design, other: Design) -> list[str]:
+def _spline_markers(design: Design, other: Design) -> list[str]:
     return [
         name
         for name, coding in design.codings.items()

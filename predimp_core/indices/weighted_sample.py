@@ -12,7 +12,7 @@ from predimp_core.memo import Memo, remembered
 NONEVENTS, EVENTS = 0, 1
 
 
-class Cohort:
+class WeightedSample:
     """A resample is a row of weights, so one cohort can hold any number of them.
 
     Parameters
@@ -29,20 +29,20 @@ class Cohort:
         self.class_total = weighted_sum(weight[..., None, :], self._marks).astype(float)
 
     @classmethod
-    def of_events(cls, event: Array, weight: Array | None = None) -> "Cohort":
+    def of_events(cls, event: Array, weight: Array | None = None) -> "WeightedSample":
         event = event.astype(bool)
         member = np.stack([~event, event], axis=-2)
         return cls(member, np.ones(event.shape) if weight is None else weight)
 
-    def each(self, score: Callable[["Cohort"], Array]) -> Array:
+    def each(self, score: Callable[["WeightedSample"], Array]) -> Array:
         """Score it. Reading the weights in here spares `Scorings` from stacking them."""
         return score(self)
 
-    def changed(self, change: Callable[["Cohort"], "Cohort"]) -> "Cohort":
+    def changed(self, change: Callable[["WeightedSample"], "WeightedSample"]) -> "WeightedSample":
         """Derive another cohort from it, likewise."""
         return change(self)
 
-    def part(self, run: slice, parts: int) -> "Cohort":
+    def part(self, run: slice, parts: int) -> "WeightedSample":
         """Some patients, standing in for all: a mean averaged over the `parts` is the whole's."""
         part = copy(self)
         part.member, part._marks = self.member[..., run], self._marks[..., run]
@@ -50,12 +50,14 @@ class Cohort:
         part.memo = Memo()
         return part
 
-    def reweighted(self, weight: Array) -> "Cohort":
-        return Cohort(self.member, weight, self._marks if weight.dtype == self.dtype else None)
+    def reweighted(self, weight: Array) -> "WeightedSample":
+        return WeightedSample(
+            self.member, weight, self._marks if weight.dtype == self.dtype else None
+        )
 
-    def with_events(self, event: Array) -> "Cohort":
+    def with_events(self, event: Array) -> "WeightedSample":
         """The same weights, for two classes."""
-        return self.changed(lambda cohort: Cohort.of_events(event, cohort.weight))
+        return self.changed(lambda sample: WeightedSample.of_events(event, sample.weight))
 
     @property
     def weight(self) -> Array:
@@ -107,39 +109,39 @@ class Cohort:
         return _total(values, self.weight) / self.class_total.sum(axis=-1)
 
 
-class Scorings(Cohort):
+class Scorings(WeightedSample):
     """Cohorts of the same patients, along a new first axis. All broadcast against the first.
 
     They are scored one by one, so weights that all resamples share are held and prepared once.
     What is not defined here needs one cohort, and so goes inside `each` or `changed`.
     """
 
-    def __init__(self, *cohorts: Cohort) -> None:
-        self.cohorts, self.memo = cohorts, Memo()
-        self.member, self.dtype = cohorts[0].member, cohorts[0].dtype
-        self.class_total = self.each(lambda cohort: cohort.class_total)
+    def __init__(self, *samples: WeightedSample) -> None:
+        self.samples, self.memo = samples, Memo()
+        self.member, self.dtype = samples[0].member, samples[0].dtype
+        self.class_total = self.each(lambda sample: sample.class_total)
 
-    def each(self, score: Callable[[Cohort], Array]) -> Array:
-        return _stacked(*map(score, self.cohorts))
+    def each(self, score: Callable[[WeightedSample], Array]) -> Array:
+        return _stacked(*map(score, self.samples))
 
-    def changed(self, change: Callable[[Cohort], Cohort]) -> Cohort:
-        return Scorings(*map(change, self.cohorts))
+    def changed(self, change: Callable[[WeightedSample], WeightedSample]) -> WeightedSample:
+        return Scorings(*map(change, self.samples))
 
-    def part(self, run: slice, parts: int) -> Cohort:
-        return self.changed(lambda cohort: cohort.part(run, parts))
+    def part(self, run: slice, parts: int) -> WeightedSample:
+        return self.changed(lambda sample: sample.part(run, parts))
 
     @property
     def weight(self) -> Array:
-        return self.each(lambda cohort: cohort.weight)
+        return self.each(lambda sample: sample.weight)
 
     def side(self) -> Array:
-        return self.cohorts[-1].side()
+        return self.samples[-1].side()
 
     def class_means(self, values: Array) -> Array:
-        return _stacked(*map(Cohort.class_means, self.cohorts, self._for_each(values)))
+        return _stacked(*map(WeightedSample.class_means, self.samples, self._for_each(values)))
 
     def mean(self, values: Array) -> Array:
-        return _stacked(*map(Cohort.mean, self.cohorts, self._for_each(values)))
+        return _stacked(*map(WeightedSample.mean, self.samples, self._for_each(values)))
 
     def _for_each(self, values: Array) -> Iterable[Array]:
         values = values.astype(self.dtype, copy=False)

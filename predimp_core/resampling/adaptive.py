@@ -18,19 +18,16 @@ _SKEWNESS = 0.05
 _KURTOSIS = 0.01
 
 
-def economised(experiment: Experiment) -> Experiment:
-    """With fewer resamples and normal limits, unless the marker is weak or a few patients count.
-
-    Any number of resamples but the usual one was chosen by the user, and stays.
-    """
+def with_adaptive_resamples(experiment: Experiment) -> Experiment:
+    """With fewer resamples and normal limits, unless the marker is weak or a few patients count."""
     plan, outcome = experiment.plan, experiment.outcome
-    usual = plan.resamples == USUAL_RESAMPLES and not isinstance(plan, CrossValidation)
-    if not usual or outcome.sampling.units(len(outcome)) < VERY_MANY:
+    adaptive = plan.adaptive and not isinstance(plan, CrossValidation)
+    if not adaptive or outcome.sampling.units(len(outcome)) < VERY_MANY:
         return experiment
     old, new = experiment.apparent()
-    weight = old.cohort.weight[0]
+    weight = old.sample.weight[0]
     patient = outcome.sampling.clusters
-    if outcome.sampling.fewest_units(old.cohort.member & (weight > 0)) < _IN_EACH_CLASS:
+    if outcome.sampling.fewest_units(old.sample.member & (weight > 0)) < _IN_EACH_CLASS:
         return experiment
     with np.errstate(all="ignore"):
         gains = new.log_q() - old.log_q(), patient_odds_loss(old) - patient_odds_loss(new)

@@ -21,7 +21,7 @@ _JOB = "result/robustness"
 _POLL_SECONDS = 1.0
 
 
-def show_holding(result: Result) -> None:
+def show_sensitivity(result: Result) -> None:
     """Call it last on a page. A large study is checked only on request, as it takes minutes."""
     if result.verdict is None:
         return

@@ -50,7 +50,9 @@ def obstacle(
     return None
 
 
-def gap_cautions(dataset: Dataset, design: Design, markers: Sequence[str]) -> Iterator[Caution]:
+def missingness_cautions(
+    dataset: Dataset, design: Design, markers: Sequence[str]
+) -> Iterator[Caution]:
     """`design` is the new model's, for these patients."""
     for name in markers:
         missing = dataset.patients.columns[name].missing

@@ -22,7 +22,7 @@ def unit_in_name(name: str) -> str | None:
 
 
 @dataclass(frozen=True)
-class Clock:
+class TimeUnits:
     """`source` says where the times come from. A unit is None if nobody has named it."""
 
     source: str = '"time"'

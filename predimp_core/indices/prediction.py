@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from predimp_core.arrays import Array, Odds
-from predimp_core.indices.cohort import EVENTS, Cohort
+from predimp_core.indices.weighted_sample import EVENTS, WeightedSample
 from predimp_core.memo import Memo, remembered
 from predimp_core.models.multinomial import log_probabilities
 
@@ -23,11 +23,11 @@ def over_classes(values: Array) -> Array:
     return reduce(np.add, np.moveaxis(values, -2, 0))
 
 
-class Forecast(ABC):
+class Prediction(ABC):
     """Leading axes of `log_odds` broadcast against those of the cohort's weights."""
 
-    def __init__(self, cohort: Cohort, log_odds: Array) -> None:
-        self.cohort, self.log_odds = cohort, log_odds
+    def __init__(self, sample: WeightedSample, log_odds: Array) -> None:
+        self.sample, self.log_odds = sample, log_odds
         self.memo = Memo()
 
     @property
@@ -57,8 +57,8 @@ class Forecast(ABC):
     def against_rest(self) -> dict[int, Array]:
         """The log-odds of each class against all others; with two classes, of the event alone."""
 
-    def cuts(self) -> Sequence["RiskForecast"]:
-        """For ordered classes, the yes/no forecast at each cut of the scale; otherwise none."""
+    def cuts(self) -> Sequence["RiskPrediction"]:
+        """For ordered classes, the yes/no prediction at each cut of the scale; otherwise none."""
         return ()
 
     def q(self) -> Array:
@@ -70,12 +70,12 @@ class Forecast(ABC):
         return over_classes(self.others())
 
 
-class RiskForecast(Forecast):
+class RiskPrediction(Prediction):
     """Two classes. `log_odds` (..., n) are those of the event, and may be infinite."""
 
     @remembered
     def log_odds_against(self) -> Array:
-        side = self.cohort.side().astype(self.log_odds.dtype, copy=False)
+        side = self.sample.side().astype(self.log_odds.dtype, copy=False)
         return (self.log_odds * side)[..., None, :]
 
     def log_q(self) -> Array:
@@ -104,13 +104,13 @@ class RiskForecast(Forecast):
         return np.stack([expit(-self.log_odds), self.risk()], axis=-2)
 
     def with_probabilities(self, probabilities: Array) -> Self:
-        return type(self)(self.cohort, logit(probabilities[..., EVENTS, :]))
+        return type(self)(self.sample, logit(probabilities[..., EVENTS, :]))
 
     def against_rest(self) -> dict[int, Array]:
         return {EVENTS: self.log_odds}
 
 
-class ClassForecast(Forecast):
+class ClassPrediction(Prediction):
     """M classes. `log_odds` (..., M - 1, n) set each later class against the first."""
 
     @remembered
@@ -120,7 +120,7 @@ class ClassForecast(Forecast):
     @remembered
     def _log_chances(self) -> tuple[Array, Array]:
         """log q, and the log-probabilities of the other classes."""
-        observed_first = np.argsort(~self.cohort.member, axis=0, kind="stable")
+        observed_first = np.argsort(~self.sample.member, axis=0, kind="stable")
         ordered = self._log_probabilities()[..., observed_first, np.arange(observed_first.shape[1])]
         ordered = np.ascontiguousarray(ordered)
         return ordered[..., 0, :], ordered[..., 1:, :]
@@ -141,11 +141,11 @@ class ClassForecast(Forecast):
 
     def with_probabilities(self, probabilities: Array) -> Self:
         ratios = probabilities[..., 1:, :] / probabilities[..., :1, :]
-        return type(self)(self.cohort, np.log(ratios))
+        return type(self)(self.sample, np.log(ratios))
 
     def against_rest(self) -> dict[int, Array]:
         logs, found = self._log_probabilities(), {}
-        for k in range(self.cohort.classes):
+        for k in range(self.sample.classes):
             rest = np.delete(logs, k, axis=-2)
             top = rest.max(axis=-2)
             found[k] = logs[..., k, :] - top - np.log(np.exp(rest - top[..., None, :]).sum(axis=-2))
