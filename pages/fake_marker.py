@@ -30,9 +30,8 @@ epsilon = st.select_slider(
     format_func="{:g}".format,
     **view("epsilon", 0.05),
 )
-inputs = epsilon, result.settings
-if attack := computed("attack", lambda _: result.attack(epsilon), inputs):
+if attack := computed("attack", lambda _: result.attack(epsilon), epsilon):
     notice(attack.caption)
-    show("fake_marker_plot", partial(attack_chart, attack), inputs)
+    show("fake_marker_plot", partial(attack_chart, attack), epsilon)
     with st.expander("The same as a table"):
-        show("fake_marker", partial(attack_table, attack), inputs)
+        show("fake_marker", partial(attack_table, attack), epsilon)

@@ -48,7 +48,7 @@ with stage:
         # Under "result/", this is forgotten as soon as the visitor's own result changes.
         elif sweep := in_background(
             "result/lesson_attack",
-            (source, trick.label, [*result.indices]),
+            (source, trick.label),
             partial(fake_marker.strength_sweep, result, trick),
             "Trying every strength",
         ):

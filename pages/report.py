@@ -46,7 +46,7 @@ with report:
     st.subheader("The report")
     # A browser gives up on a slow download, so a large study's long work is done here first.
     if is_large(result.scored.table, result.settings, CHECKING_COST):
-        computed("report", partial(build_report, result), result.settings)
+        computed("report", partial(build_report, result))
     download("Word report", lambda: build_report(result).docx(), "report.docx", primary=True)
     download("HTML report", lambda: build_report(result).html(), "report.html")
     caption("A short main text and a supplement, with your thresholds, subgroups and checks.")
@@ -59,7 +59,7 @@ for text in methods_paragraphs(result, cite):
     paragraph(text)
 st.header("Results")
 with st.container():
-    for text in computed("prose", lambda _: results_paragraphs(result), result.settings) or ():
+    for text in computed("prose", lambda _: results_paragraphs(result)) or ():
         paragraph(text)
 with st.expander("References"):
     for number, work in enumerate(cite.works, 1):

@@ -49,6 +49,7 @@ def test_a_reload_restores_the_visit_for_that_tab_alone(browser, server, visitor
     visitor.go("Set up")
     assert values(visitor, *BASE) == [SAMPLE.settings[key] for key in BASE]
     visitor.click("Remove my data")
+    visitor.click("Yes, remove them")
     visitor.reload("result")
     assert "no result yet" in visitor.text() and not can_remove(visitor)
 

@@ -78,7 +78,7 @@ def test_work_rests_during_a_long_absence_and_starts_again(visit):
 
 
 def test_only_unasked_work_pauses_while_its_visitor_s_page_runs(monkeypatch):
-    visit = visits.Visit()
+    visit = visits.Visit(Mock())
     monkeypatch.setattr(jobs, "visit", lambda: visit)
     with visit.page_running():
         unasked, asked = (Job(lambda report: report(0.5), asked=each) for each in (False, True))

@@ -231,6 +231,6 @@ def test_a_wide_file_is_reviewed_a_few_columns_at_a_time(user):
 
 
 def test_removing_the_data_leaves_nothing(user):
-    user.prepare().compare().go().click("Remove my data")
+    user.prepare().compare().go().click("Yes, remove them")
     assert (user.space.upload, user.space.result, user.space.choices.values) == (None, None, {})
     assert user.jobs == {}

@@ -13,6 +13,13 @@ const key = (() => {
 })();
 const narrow = matchMedia("(max-width: 640px)");
 
+// A phone's menu would go on covering the page that was chosen in it.
+addEventListener("click", ({ target }) => {
+  if (target.closest("[data-testid=stSidebarNavLink]")) {
+    document.querySelector("[data-testid=stSidebarCollapseButton] button")?.click();
+  }
+});
+
 export default function ({ data, setStateValue }) {
   if ("query" in data) {
     history.replaceState(history.state, "", `?${data.query}`);

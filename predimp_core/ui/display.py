@@ -2,12 +2,14 @@
 
 import secrets
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 import streamlit as st
 
 from predimp_core.figures.theme import PLOTLY_CONFIG
 from predimp_core.report.downloads import MEDIA_TYPES
+from predimp_core.ui.visit import Visit, visit
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -45,7 +47,7 @@ def download(
     # sample of the content. A secret in the type keeps them apart and their address unguessable.
     st.download_button(
         label,
-        build,
+        partial(_unless_removed, visit(), visit().removals, build),
         file_name,
         f"{MEDIA_TYPES[file_name.rpartition('.')[2]]}; token={secrets.token_hex(16)}",
         key=f"download_{file_name}",
@@ -53,3 +55,9 @@ def download(
         type="primary" if primary else "secondary",
         icon=":material/download:",
     )
+
+
+def _unless_removed(owner: Visit, removals: int, build: Callable[[], bytes | str]) -> bytes | str:
+    """A report can take long enough for the data to be removed meanwhile."""
+    content = build()
+    return content if owner.removals == removals else b""

@@ -9,9 +9,9 @@ from predimp_core.ui.drawn import recording
 from predimp_core.ui.faults import keep_values_out_of_logs, plain_message_on_fault
 from predimp_core.ui.lessons.catalogue import LESSONS
 from predimp_core.ui.memory import use_one_heap
+from predimp_core.ui.removal import offer_removal
 from predimp_core.ui.text import load_styles
 from predimp_core.ui.visit import join_visit, visit
-from predimp_core.ui.workspace import workspace
 
 SETUP = "pages/setup.py"
 RESULT = "pages/result.py"
@@ -42,27 +42,13 @@ def run_current_page() -> None:
     if (tab := greet_tab()) is None:
         return
     join_visit(tab.key)
-    with st.container(key="removal"):
-        if workspace().holds_data:
-            st.button(
-                "Remove my data",
-                key="remove_data",
-                on_click=_remove_data,
-                help="Removes your files, choices and results from predimp's memory.",
-            )
+    offer_removal()
     entered = _inside_app.set(True)
     try:
         with plain_message_on_fault(), recording(page.url_path), visit().page_running():
             page.run()
     finally:
         _inside_app.reset(entered)
-
-
-def _remove_data() -> None:
-    visit().empty()
-    # Controls hold the names of columns, and what was typed into the calculator.
-    for key in st.session_state.keys() - {"visit", "tab", "browser", "lessons"}:
-        del st.session_state[key]
 
 
 def guard_deep_link() -> None:

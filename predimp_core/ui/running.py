@@ -1,10 +1,7 @@
 """Follow a run to its end, and give the pages that need one a result to show."""
 
-from dataclasses import replace
-
 import streamlit as st
 
-from predimp_core.comparison.report_options import ReportOptions
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
 from predimp_core.data.options import Needs
@@ -13,7 +10,7 @@ from predimp_core.ui.controls import finding
 from predimp_core.ui.jobs import in_background, wait_for
 from predimp_core.ui.navigation import SETUP
 from predimp_core.ui.text import notice
-from predimp_core.ui.workspace import RESCORING, workspace
+from predimp_core.ui.workspace import RESCORING, warn_if_out_of_date, workspace
 
 
 def follow_run() -> bool:
@@ -32,6 +29,7 @@ def _await_run() -> bool:
             earlier = ", as they were before your change" if space.changed_since_run else ""
             wait_for(job, f"Comparing the models{earlier}", "run")
             space.collect()
+        space.refresh_result()
         if isinstance(problem := space.problem, Cancelled):
             notice("The comparison was stopped. Your choices are still in place.")
         elif problem is not None:
@@ -57,37 +55,11 @@ def required_result() -> Result:
         st.stop()
     with top:
         with st.container(horizontal=True, vertical_alignment="center"):
-            if space.out_of_date:
-                notice("Your data or settings have changed since this result was made.", "caution")
+            if warn_if_out_of_date():
                 st.button("Run again", key="run_again", type="primary", on_click=space.run)
-        _regroup(space.result)
-        _recut(space.result)
-        _reword(space.result)
         with st.container(key="rescoring"):
             _rescore(space.result)
     return space.result
-
-
-def _regroup(result: Result) -> None:
-    space = workspace()
-    column = space.choices.get("subgroup")
-    known = column is None or result.scored.table.matches(column)
-    if known and column != result.settings.subgroup:
-        space.result = replace(result, settings=result.settings.changed(subgroup=column))
-
-
-def _recut(result: Result) -> None:
-    space = workspace()
-    cut = space.choices.get("cut")
-    if cut in result.outcome.cuts and cut != result.settings.cut:
-        space.result = replace(result, settings=result.settings.changed(cut=cut))
-
-
-def _reword(result: Result) -> None:
-    space = workspace()
-    typed = {name: space.choices.get(name) for name in ReportOptions.model_fields}
-    if (settings := result.settings.changed(**typed)) != result.settings:
-        space.result = replace(result, settings=settings)
 
 
 def _rescore(result: Result) -> None:
@@ -106,3 +78,4 @@ def _rescore(result: Result) -> None:
             "result/rescored", inputs, lambda _: result.rescored(**changes), "Scoring the resamples"
         )
         space.result = rescored or result
+        space.refresh_result()

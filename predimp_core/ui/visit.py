@@ -30,10 +30,12 @@ class Visit:
     """All that one browser tab has here. `held_bytes` is the size of the largest file it sent.
 
     Streamlit starts a session at each reload, so a session holds only what is on the screen.
+    `removals` counts the times that it has been emptied.
     """
 
-    def __init__(self) -> None:
-        self.held_bytes = 0
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self.held_bytes = self.removals = 0
         self.sessions: set[str] = set()
         self.drawing: set[int] = set()
         self.gone_since: float | None = None
@@ -65,9 +67,18 @@ class Visit:
 
     def empty(self) -> None:
         """Each object is emptied, since Streamlit can keep hold of it through a callback."""
+        self.removals += 1
         for each in list(self._held.values()):
             each.clear()
         self.held_bytes = 0
+        self._end_downloads()
+
+    def _end_downloads(self) -> None:
+        store = self.runtime.media_file_mgr
+        for session in list(self.sessions):
+            store.clear_session_refs(session)
+        store.remove_orphaned_files()  # this only marks a file that has been built
+        store.remove_orphaned_files()
 
 
 _VISITS: dict[str, Visit] = {}
@@ -80,8 +91,8 @@ def join_visit(key: str) -> None:
     assert context is not None
     with _LOCK:
         if key not in _VISITS:
-            _VISITS[key] = Visit()
-            watched = Runtime.instance(), key
+            _VISITS[key] = Visit(runtime := Runtime.instance())
+            watched = runtime, key
             threading.Thread(target=_watch, args=watched, name="visit", daemon=True).start()
         joined = _VISITS[key]
         joined.sessions.add(context.session_id)
@@ -91,6 +102,15 @@ def join_visit(key: str) -> None:
 
 def visit() -> Visit:
     return st.session_state["visit"]
+
+
+def redraw_other_tabs() -> None:
+    """A duplicated tab shares the visit, and would go on showing what it last drew."""
+    context, runtime = get_script_run_ctx(), visit().runtime
+    assert context is not None
+    for other in visit().sessions - {context.session_id}:
+        if session := runtime.get_app_session(other):
+            _on_loop(runtime)(session.request_rerun, session._client_state)
 
 
 def _watch(runtime: Runtime, key: str) -> None:

@@ -1,7 +1,7 @@
 """One visitor's data, choices and result. Nothing here is shared with another visitor."""
 
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from predimp_core.ui.carrying import carried_over
 from predimp_core.ui.choices import Choices
 from predimp_core.ui.faults import explained
 from predimp_core.ui.jobs import Job, forget
+from predimp_core.ui.text import notice
 from predimp_core.ui.visit import visit
 
 # These are chosen beside the result, and refit nothing.
@@ -69,6 +70,7 @@ class Workspace:
     result: Result | None = None
     order: Order | None = None
     carried: str = ""
+    _derived_from: Result | None = None
     _news: str = ""
     _problem: PredimpError | None = None
     _asked: object = None
@@ -194,13 +196,23 @@ class Workspace:
         self.job, self._problem = None, job.error
         if job.value is not None:
             self.order, self.result = job.value
-            forget("result")
         if self.changed_since_run:
             ending = "ended without a result" if job.value is None else "finished: see Result"
             self._news = (
                 f"The comparison that you started before your last change has {ending}. "
                 "Compare again to use the settings as they are now."
             )
+
+    def refresh_result(self) -> None:
+        """Give the result the choices that refit nothing, and drop all work on an earlier one.
+
+        So a job named "result/..." need not list any part of the result among its inputs.
+        """
+        if self.result is not None:
+            self.result = _as_viewed(self.result, self.choices)
+        if self.result is not self._derived_from:
+            forget("result")
+            self._derived_from = self.result
 
     @property
     def news(self) -> str:
@@ -218,6 +230,16 @@ class Workspace:
             return True
 
 
+def _as_viewed(result: Result, choices: Choices) -> Result:
+    chosen = {name: choices.get(name) for name in ReportOptions.model_fields}
+    if (column := choices.get("subgroup")) is None or result.scored.table.matches(column):
+        chosen["subgroup"] = column
+    if (cut := choices.get("cut")) in result.outcome.cuts:
+        chosen["cut"] = cut
+    settings = result.settings.changed(**chosen)
+    return result if settings == result.settings else replace(result, settings=settings)
+
+
 def is_large(table: Table, settings: Settings, repeats: int = 1) -> bool:
     covariates = max(len(settings.old), len(settings.new), 1)
     return len(table.row_numbers) * covariates * settings.planned_resamples * repeats > _LARGE_WORK
@@ -228,6 +250,15 @@ def workspace() -> Workspace:
 
 
 def current_result() -> Result | None:
-    """The visitor's latest finished comparison, if there is one."""
-    workspace().collect()
-    return workspace().result
+    """The visitor's latest finished comparison, if any. The page is told if it is out of date."""
+    space = workspace()
+    space.collect()
+    space.refresh_result()
+    warn_if_out_of_date()
+    return space.result
+
+
+def warn_if_out_of_date() -> bool:
+    if out_of_date := workspace().out_of_date:
+        notice("Your data or settings have changed since your result was made.", "caution")
+    return out_of_date
