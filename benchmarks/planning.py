@@ -1,9 +1,10 @@
 """Do studies of the planned size reach the planned power? And how long does a plan take?
 
-python benchmarks/planning.py [--studies 400] [--resamples 200] [--set held_out]
+python benchmarks/planning.py [--studies 400] [--resamples 200] [--set held_out|pilots]
 """
 
 import argparse
+from contextlib import suppress
 from math import log, sqrt
 from time import process_time
 
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scenarios import Scenario
 
-from predimp_core import compare, plan
+from predimp_core import PredimpError, compare, plan
 from predimp_core.analysis.planning.guesses import Guesses
 
 
@@ -40,6 +41,20 @@ SETS = {
     ),
 }
 
+PILOTS = (
+    Scenario(1000, 0.15, (0,)),
+    Scenario(120, 0.4, (0.9,)),
+    Scenario(250, 0.3, (0.45,)),
+    Scenario(1200, 0.25, (0.35,)),
+    Scenario(500, 0.1, (0.7,)),
+    Scenario(300, 0.2, (0.7,), shape="lognormal"),
+    Scenario(500, 0.25, (0.5, 0.2), correlation=0.4),
+    Scenario(250, 0.35, (0.45,), "follow_up"),
+    Scenario(250, 0.3, (0.8,), "multicategory"),
+    Scenario(500, 0.3, (0.8,), validated=True),
+)
+QUICK = {"betas": (), "didi_grid": (0.5,)}
+
 
 def draw(guesses, coefficients, patients, rng):
     x, own = rng.normal(size=(patients, guesses.terms)), rng.normal(size=patients)
@@ -57,7 +72,7 @@ def draw(guesses, coefficients, patients, rng):
 def share_improved(values, patients, studies, resamples):
     guesses, improved = Guesses(**values), 0
     coefficients, old = guesses.coefficients(), [f"x{i}" for i in range(guesses.terms)]
-    options = {"resamples": resamples, "betas": (), "didi_grid": (0.5,)}
+    options = {"resamples": resamples} | QUICK
     if guesses.hazard_ratio:
         options |= {"time": "time", "horizon": 1}
     for seed in range(studies):
@@ -67,12 +82,32 @@ def share_improved(values, patients, studies, resamples):
     return improved / studies
 
 
+def from_pilots(studies, resamples):
+    """Each pilot that gives a plan is followed by one new study of the planned size."""
+    print("| Pilot | Declined | Median patients | Reached |\n|---|---:|---:|---:|")
+    for scenario in PILOTS:
+        options = {"resamples": resamples} | ({} if scenario.kind == "multicategory" else QUICK)
+        sizes, improved = [], 0
+        for seed in range(studies):
+            rng = np.random.default_rng([seed, scenario.patients])
+            pilot = scenario.compare(scenario.draw(rng, scenario.patients), seed=seed, **options)
+            with suppress(PredimpError):
+                sizes.append(plan(pilot).patients)
+                study = scenario.draw(rng, sizes[-1])
+                improved += scenario.compare(study, seed=seed, **options).verdict == "improved"
+        made = f"{np.median(sizes):,.0f} | {improved / len(sizes):.0%}" if sizes else "– | –"
+        print(f"| {scenario} | {1 - len(sizes) / studies:.0%} | {made} |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=400)
     parser.add_argument("--resamples", type=int, default=200)
-    parser.add_argument("--set", choices=SETS, default="held_out")
+    parser.add_argument("--set", choices=[*SETS, "pilots"], default="held_out")
     arguments, slowest = parser.parse_args(), 0.0
+    if arguments.set == "pilots":
+        from_pilots(arguments.studies, arguments.resamples)
+        return
     print("| Guesses | Patients | Asked | Reached |\n|---|---:|---:|---:|")
     for power, values in SETS[arguments.set]:
         start = process_time()

@@ -194,7 +194,7 @@ def test_the_checks_hold_nothing_up_and_arrive_by_themselves(visitor, checks, ho
         visitor.click(SAMPLE["asah"].title)
         visitor.click("Patients", "tab")
         assert "Checking whether this holds" in visitor.text() and "Patient flow" in visitor.text()
-    visitor.page.get_by_text("Holds in").wait_for()
+    visitor.page.get_by_text("The verdict held in").wait_for()
 
 
 def test_visitors_share_neither_results_nor_download_addresses(browser, server, visitor):

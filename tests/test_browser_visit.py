@@ -146,7 +146,7 @@ def test_each_lesson_keeps_its_own_view_and_back_returns_to_it(visitor):
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("PREDIMP_WALKS", 1))))
 def test_a_random_walk_meets_no_crash_and_no_value_that_it_did_not_set(visitor, checks, seed):
-    compared(visitor).page.get_by_text("Holds in").wait_for()
+    compared(visitor).page.get_by_text("The verdict held in").wait_for()
     visitor.go("Fake marker")
     visitor.page.get_by_role("slider").press("End")
     visitor.settle()

@@ -23,7 +23,7 @@ SAMPLE = {sample.key: sample for sample in SAMPLES}
 FRAME = pd.read_csv(MESSY / "base.csv").assign(time=lambda frame: frame.egfr.rank() % 37 + 1)
 FRAME = FRAME.assign(score=FRAME.age / 200, better=FRAME.troponin.rank() / 200, site=[1, 2] * 75)
 FILE = "study.csv", FRAME.to_csv(index=False).encode()
-FITTED = ["All indices", "Discrimination", "Calibration", "Clinical use", "Models", "Calculator"]
+FITTED = ["Clinical use", "Discrimination", "Calibration", "All indices", "Models", "Calculator"]
 RAW = re.compile(r"\b(?:[a-z]+_[a-z_]+|nan|None)\b")  # a key or a Python value, in place of words
 KINDS = {
     "yes/no": (BASE | {"splines": {"age": 3}, "thresholds": [0.2], "subgroup": "sex"}, FITTED),
@@ -60,7 +60,8 @@ def test_saved_settings_repeat_an_analysis_and_every_view_of_it_opens(kind):
     assert user.space.result.settings == expected.settings
     pd.testing.assert_frame_equal(user.space.result.to_frame(), expected.to_frame())
     assert [tab.label for tab in user.app.tabs] == [*tabs, "Patients"]
-    user.opened |= dict.fromkeys(["own_open", "betas_open", "shape_open", "equations_open"], True)
+    folds = ["own", "betas", "shape", "equations", "counts", "intervals", "index_plot", "adequacy"]
+    user.opened |= {f"{name}_open": True for name in folds}
     for tab in [*tabs, "Patients"]:
         assert not RAW.findall(user.unfold(result_tab=tab).text())
     assert "Patient flow" in user.text()
@@ -103,8 +104,9 @@ def test_a_sample_reaches_its_verdict_in_one_click_and_fills_the_controls():
 
 
 def test_a_result_opens_with_the_verdict_and_shows_every_index(user):
-    result, text = user.space.result, user.text()
-    order = [result.conclusion.headline, "Odds-IDI", "ΔAUC", "Nested test", result.cautions[0].text]
+    result, text = user.space.result, user.unfold(result_tab="All indices").text()
+    order = [result.conclusion.headline, "AUC", "Per 1,000 patients", "Odds-IDI"]
+    order += [result.conclusion.explanation, result.cautions[0].text]
     assert sorted(order, key=text.index) == order
     for value in result.indices.values():
         index = value.index
@@ -115,10 +117,10 @@ def test_a_result_opens_with_the_verdict_and_shows_every_index(user):
 def test_the_checks_arrive_by_themselves_and_open_to_a_figure():
     user = User(checks=True).prepare().compare().go(RESULT)
     result = user.space.result
-    assert how_much(result).sentence in user.text()
+    assert how_much(result).sentence in user.unfold(counts_open=True).text()
     assert user.jobs["result/robustness"].finished.wait(120)
     folds = [each.label for each in user.run().app.main if hasattr(each, "label")]
-    assert literal(robustness(result).sentence) in folds
+    assert literal(robustness(result).summary) in folds
     assert "The gain under other choices" in user.unfold(holds_open=True).text()
 
 
@@ -131,7 +133,7 @@ def test_a_check_at_another_horizon_gives_its_unit():
 def test_describing_the_study_changes_the_report_and_refits_nothing(user):
     fits = user.space.result.experiment
     text = user.go(REPORT).set(assay="Immunoassay", measured_in_0="years").text()
-    assert "Marker: Immunoassay." in text and '"age" in years' in text
+    assert "Marker: Immunoassay." in text and "age in years" in text
     assert user.space.result.experiment is fits and not user.space.out_of_date
     assert "Immunoassay" in save_settings(user.space.result)
 
@@ -140,7 +142,8 @@ def test_a_plan_needs_no_data_and_can_take_the_result_as_its_pilot():
     user = User().go(PLAN).set(plan_ratio="1,8")
     assert plan(event_rate=0.25, auc=0.7, odds_ratio=1.8).paragraph in user.text()
     assert "hazard ratio of 1.8" in user.set(plan_kind="An event during follow-up").text()
-    assert '"auc" cannot be' in user.set(plan_auc=70).text()
+    assert "from 0.01 to 99.99" in (text := user.set(plan_event_rate=120).text())
+    assert "event_rate" not in text and "0.2" not in text
     assert (
         plan(user.go().click(SAMPLE["asah"].title).space.result).paragraph in user.go(PLAN).text()
     )
@@ -152,7 +155,7 @@ def test_a_tab_is_computed_only_when_it_is_opened(user):
 
 
 def test_the_models_tab_says_whether_there_were_patients_enough(user):
-    text = user.unfold(result_tab="Models").text()
+    text = user.unfold(result_tab="Models", adequacy_open=True).text()
     assert "By Riley's criteria" in text and "predictive information is new" in text
 
 
@@ -184,11 +187,11 @@ def test_a_failed_run_keeps_the_earlier_result(user):
 
 def test_thresholds_refit_nothing_and_give_what_compare_gives(user):
     fits = user.space.result.experiment
-    user.unfold(result_tab="Clinical use").set(thresholds=["20"], cutoffs=["30%", "10,0"])
+    user.unfold(counts_open=True).set(thresholds=["20"], cutoffs=["30%", "10,0"])
     expected = compare(FRAME, **BASE, resamples=FEW, thresholds=[0.2], cutoffs=[0.1, 0.3])
     pd.testing.assert_frame_equal(user.space.result.to_frame(), expected.to_frame())
     assert user.space.result.experiment is fits
-    assert "Among 1,000 new patients" in user.text() and "have changed" not in user.text()
+    assert "What changes for 1,000 patients" in user.text() and "have changed" not in user.text()
 
 
 def test_the_calculator_gives_both_risks_and_warns_of_extrapolation(user):

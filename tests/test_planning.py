@@ -36,7 +36,7 @@ def test_the_population_has_the_guessed_event_rate_and_auc():
 def test_a_weak_marker_s_signal_is_hsieh_s():
     guesses = Guesses(event_rate=0.2, auc=0.5, odds_ratio=1.05, correlation=0.6)
     expected = 0.2 * 0.8 * np.log(1.05) ** 2 * (1 - 0.6**2)
-    assert guesses.signal().strength == pytest.approx([expected], rel=0.005)
+    assert guesses.signal().strength == pytest.approx(expected, rel=0.005)
 
 
 def test_studies_of_the_planned_size_reach_about_the_power():
@@ -63,7 +63,7 @@ def test_a_large_pilot_agrees_with_the_truth_and_a_small_one_is_discounted():
     guesses = Guesses(**values)
     frames = [draw(guesses, guesses.coefficients(), 30_000, seed) for seed in (1, 2, 3)]
     quick = {"resamples": 20, "shape": "linear"}
-    *large, small = (plan(compare(x, **AB, **quick)) for x in (*frames, frames[1][:250]))
+    *large, small = (plan(compare(x, **AB, **quick)) for x in (*frames, frames[0][:300]))
     typical = np.mean([each.patients for each in large])
     assert typical == pytest.approx(plan(**values).patients, rel=0.1)
     assert small.patients > 1.3 * small.face_value

@@ -19,8 +19,10 @@ from predimp_core.figures.labels import told_apart
 from predimp_core.report import build_report, figure, table, write_report
 from predimp_core.report.authors import BLANK
 from predimp_core.report.blocks import Items, Numbered, Text
+from predimp_core.report.checklists import CHECKLISTS
 from predimp_core.report.column_widths import column_widths
 from predimp_core.report.document import Report
+from predimp_core.report.names import paper_style
 from predimp_core.report.prose import methods_paragraphs
 from predimp_core.report.references import Citations
 from predimp_core.report.table import TextTable
@@ -87,10 +89,15 @@ def test_both_forms_hold_the_results_numbers(tmp_path):
         ratio = result.models["new"].coefficients[-1].ratio
         assert numbers(glucose[3]) == pytest.approx(ratio, abs=5e-4)
         assert f"χ² = {result.nested_test.chisq:.2f} on 1 df" in text
-        for expected in (result.conclusion.headline, equation(result).text, "Riley's", "seed 0"):
+        for expected in (
+            "Adding glu improves prediction.",
+            equation(result).text,
+            "Riley's",
+            "seed 0",
+        ):
             assert expected in text
-    figures = [b for b in report("binary").blocks if isinstance(getattr(b, "content", 0), Chart)]
-    assert len(document.inline_shapes) == len(page.addresses) == len(figures) == 14
+    figures = [b for b in report("binary").printed if isinstance(getattr(b, "content", 0), Chart)]
+    assert len(document.inline_shapes) == len(page.addresses) == len(figures) == 4
     assert all(address.startswith("data:image/svg+xml") for address in page.addresses)
     assert not page.tags & {"script", "link", "iframe", "a"}
 
@@ -112,14 +119,13 @@ def test_word_survives_control_characters():
 def test_every_report_is_whole_and_cites_what_it_lists(name):
     result, text = case(name), words(name)
     assert "could not be made" not in text and not re.search(r"\b(nan|None)\b", text)
-    assert all(caution.text in text for caution in result.cautions)
+    assert all(paper_style(result)(caution.text) in text for caution in result.cautions)
     assert result.resampling.description.split(". ")[-1].removesuffix(".") in text
-    methods = text[text.index("\nMethods\n") : text.index("\nResults\n")]
-    cited = {int(n) for each in re.findall(r"\[([\d, ]+)\]", methods) for n in each.split(",")}
+    cited = {int(n) for each in re.findall(r"\[([\d, ]+)\]", text) for n in each.split(",")}
     assert cited == set(range(1, len(report(name).blocks[-1].items) + 1))
     internal = result.resampling.kind != "fixed_risks" and result.resampling.used > 0
     assert ("internally validated only" in text) == internal
-    blocks = report(name).blocks
+    blocks = report(name).printed
     main = blocks[: blocks.index(Text("part", "Supplement"))]
     assert 3 <= sum(isinstance(block, Numbered) for block in main) <= 5
     labels = [block.label for block in blocks if isinstance(block, Numbered)]
@@ -130,11 +136,11 @@ def test_every_report_is_whole_and_cites_what_it_lists(name):
 @pytest.mark.parametrize(
     ("name", "said", "unsaid"),
     [
-        ("binary", ["FLIC", '"bmi" (4 knots)', "Harrell FE, Lee"], ["DeLong", "Cox regression"]),
+        ("binary", ["FLIC", "bmi (4 knots)", "Harrell FE, Lee"], ["DeLong", "Cox regression"]),
         ("follow_up", ["Cox", "by time 1826", "Efron", "145 censored", "own extension"], ["FLIC"]),
         ("classes", ["multinomial", "Hand and Till"], ["net benefit", "Power-IDI", "Riley"]),
         ("validated", ["externally validated", "DeLong"], ["Harrell FE, Lee"]),
-        ("held_out", ["held-out rows", '"ftv" = 0'], ["externally validated"]),
+        ("held_out", ["held-out rows", "ftv = 0"], ["externally validated"]),
         ("certain", ["ready-made", "odds-IDI was undefined", "DeLong"], ["Firth", "Equation"]),
         ("lasso", ["Tibshirani", "cross-validation", "as given"], ["likelihood-ratio test"]),
         ("no_resamples", ["not validated"], ["bootstrap"]),
@@ -176,7 +182,7 @@ def test_the_methods_say_what_was_added_before_a_logarithm():
     result = compare(
         data, "y", old=["age"], new=["age", "nodes"], log=["age", "nodes"], resamples=0
     )
-    assert 'logarithm of "age" and "nodes" + 2.' in methods_paragraphs(result, Citations())[1]
+    assert "logarithm of age and nodes + 2." in methods_paragraphs(result, Citations())[1]
 
 
 def test_what_the_author_gave_is_used_and_the_rest_is_a_marked_blank():
@@ -186,8 +192,9 @@ def test_what_the_author_gave_is_used_and_the_rest_is_a_marked_blank():
     assert "Outcome: Diabetes." in text and "Marker: Hexokinase." in text
     assert "glu (mg/dL)" in [row[0] for row in rows]
     marked = [run.text for p in document.paragraphs for run in p.runs if run.font.highlight_color]
-    assert marked == BLANK.findall(text) and built.html().count("<mark>") == len(marked) == 4
-    where = {row[1]: row[2] for row in rows if len(row) == 3}
+    assert marked == BLANK.findall(text) and built.html().count("<mark>") == len(marked) == 6
+    lists = [block.content for block in built.blocks if getattr(block, "key", "") in CHECKLISTS]
+    where = {row[1]: row[2] for each in lists for row in each.rows}
     assert where["The specimens, the assay and its blinding"] == "Methods"
     assert where["Where the data come from, and their dates"].startswith("The author must")
 
@@ -215,7 +222,7 @@ def test_every_threshold_is_put_into_words():
     thresholds = [0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4]
     result = compare(cohort(100), "y", old=["a"], new=["b"], thresholds=thresholds, resamples=0)
     texts = [block.text for block in build_report(result).blocks if isinstance(block, Text)]
-    assert sum(text.startswith("Acting on risks of") for text in texts) == len(thresholds)
+    assert sum(text.startswith("At a threshold of") for text in texts) == len(thresholds)
 
 
 def test_no_heading_of_a_crowded_table_has_to_break_within_a_word():

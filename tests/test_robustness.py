@@ -35,7 +35,9 @@ def test_a_formula_of_the_old_covariates_wins_until_the_old_model_may_bend():
     assert (stiff.verdict, bending.verdict) == ("improved", "no_evidence")
     assert all(stiff.indices[key].apparent > 0 for key in ("odds_idi", "log_loss", "brier"))
     found = robustness(stiff)
-    assert not found.holds and "it fails when the old model may bend" in found.sentence
+    assert (
+        not found.holds and "under half as large with a more flexible old model" in found.sentence
+    )
 
 
 def test_a_product_of_the_old_covariates_fails_when_they_may_interact():
@@ -51,7 +53,8 @@ def test_a_real_marker_holds_and_each_check_is_what_compare_gives():
     frame = cohort(500)
     result = compare(frame, **AB, thresholds=[0.2])
     found = robustness(result).to_dict()
-    assert found["holds"] is True and found["sentence"] == "Holds in all 7 checks."
+    assert found["holds"] is True and found["verdict_holds"] is True
+    assert found["sentence"].startswith("The verdict held in 7 of 7 checks")
     by_key = {each["key"]: each for each in found["checks"]}
     risks = patient_risks(result)
     old, new = (np.where(frame.y, risk, 1 - risk) for risk in (risks.old_risk, risks.new_risk))
@@ -88,7 +91,7 @@ def test_with_no_evidence_the_checks_look_for_a_gain():
     frame = with_outcome(frame, frame.a + 0.8 * frame.b**2 - 1)
     found = robustness(compare(frame, **AB, shape="linear"))
     assert found.verdict == "no_evidence"
-    assert found.sentence.endswith("a gain appears when the marker may bend.")
+    assert found.sentence.endswith("over twice as large when the marker is a spline.")
 
 
 @pytest.mark.parametrize(
@@ -138,7 +141,7 @@ def test_how_much_is_what_the_patients_risks_give():
     assert [found.typical_move, found.large_move] == pytest.approx(expected)
     (needed,) = found.tests_needed
     assert needed.patients == pytest.approx(1 / result.indices["net_benefit_0.2"].estimate)
-    assert f"{found.new_information:.0%} of the new model's information" in found.sentence
+    assert needed.sentence in found.sentence
 
 
 def test_useless_and_too_few_patients_read_differently():
@@ -148,5 +151,5 @@ def test_useless_and_too_few_patients_read_differently():
         assert result.verdict == "no_evidence"
         return how_much(result).sentence
 
-    assert sentence(80).startswith("There are too few patients")
+    assert sentence(80).startswith("A useful gain is not ruled out")
     assert sentence(4000).startswith("Any gain is small")

@@ -19,6 +19,7 @@ from predimp_core.design.shapes import Budget, choose_forms
 from predimp_core.design.terms import Form
 from predimp_core.errors import PredimpError
 from predimp_core.memo import remembered
+from predimp_core.models.methods import Method
 from predimp_core.resampling.tasks import single_threaded_blas
 from predimp_core.text.phrases import counted, in_rows, listed
 
@@ -32,23 +33,11 @@ _MOST_PAIRS = 3
 _SEARCHED_COVARIATES = 20
 _SEARCHED_PATIENTS = 5000
 _HORIZONS = {"earlier": 2 / 3, "later": 3 / 2}
-_TOPICS = {
-    "more_bends": "further bends in the old model",
-    "interactions": "interactions in it",
-    "straight_lines": "straight lines",
-    "marker": "other forms of the marker",
-    "method": "other fitting methods",
-    "complete_rows": "complete rows",
-    "influential": "leaving out the most influential patients",
-    CENTRES: "leaving out each centre",
-    "censoring": "another model of censoring",
-    "horizon": "other horizons where the follow-up allowed",
-}
 
 
 @dataclass(frozen=True)
 class Alternative:
-    """`label` names it in a figure, and `clause` follows "it fails" in a sentence.
+    """`label` names it in a figure, and `clause` follows "it was under half" in a sentence.
 
     Attributes
     ----------
@@ -71,11 +60,6 @@ class Alternative:
     strengthens_old: bool = False
     reshapes_marker: bool = False
     if_possible: bool = False
-
-    @property
-    def topic(self) -> str:
-        """Its kind, as the Methods list it."""
-        return next(words for part, words in _TOPICS.items() if part in self.key)
 
 
 @remembered
@@ -166,11 +150,10 @@ def _more_knots(result: Result) -> Iterator[Alternative]:
         if spare > 0 and knots < _MOST_KNOTS:
             forms[name], spare = replace(forms[name], knots=knots + 1), spare - 1
     if changed := {name: form for name, form in forms.items() if form != present[name]}:
-        more = " more" if any(present[name].knots for name in changed) else ""
         yield Alternative(
             "more_bends",
-            f"The old model may bend{more}",
-            f"when the old model may bend{more}",
+            "A more flexible old model",
+            "with a more flexible old model",
             _pinning(result, changed),
             listed([f"{name}: {_in_words(form)}" for name, form in changed.items()]),
             strengthens_old=True,
@@ -261,8 +244,8 @@ def _marker_forms(result: Result) -> Iterator[Alternative]:
     if len(straight) > _affordable_terms(result):
         straight = {}
     for key, forms, words in (
-        ("marker_bent", straight, "may bend"),
-        ("marker_straight", bent, "may not bend"),
+        ("marker_bent", straight, "is a spline"),
+        ("marker_straight", bent, "has no spline"),
         ("marker_log", positive, "is logged"),
         ("marker_unlogged", logged, "is not logged"),
     ):
@@ -283,10 +266,14 @@ def _methods(result: Result) -> Iterator[Alternative]:
     own = result.settings.fitting_method
     for method in result.outcome.methods():
         if method is not own and (method.wide if own.wide else method.routine):
-            changes = own.changes_for(method) | {"penalty": None}
-            yield Alternative(
-                f"method_{method.key}", f"Fitted by {method.name}", f"under {method.name}", changes
-            )
+            yield fitted_by(method, result)
+
+
+def fitted_by(method: Method, result: Result) -> Alternative:
+    changes = result.settings.fitting_method.changes_for(method) | {"penalty": None}
+    return Alternative(
+        f"method_{method.key}", f"Fitted by {method.name}", f"under {method.name}", changes
+    )
 
 
 def _patients(result: Result) -> Iterator[Alternative]:

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import pairwise
 from math import isfinite
 
+from predimp_core.analysis.patient_risks import scoring_weights
 from predimp_core.arrays import Array
 from predimp_core.comparison.cuts import at_cut, at_its_cut
 from predimp_core.comparison.estimates import (
@@ -21,7 +22,7 @@ from predimp_core.errors import PredimpError
 from predimp_core.indices.nri import risk_category
 from predimp_core.indices.power import power_idi
 from predimp_core.indices.prediction import RiskPrediction
-from predimp_core.indices.threshold import threshold_indices, threshold_measures
+from predimp_core.indices.threshold import threshold_indices
 from predimp_core.indices.weighted_sample import EVENTS, NONEVENTS
 from predimp_core.memo import remembered
 from predimp_core.resampling.experiment import Experiment
@@ -49,20 +50,27 @@ class Classification:
 
     `measures` holds `RATES`, and `SHARES` of all patients, by key. Each is new minus old, with
     each model's own value beside it. `counts` holds the old and the new model's number of the
-    scored patients for each of `COUNTED`, uncorrected; with weights they are not whole.
+    scored patients for each of `COUNTED`, with no weight or correction. A patient whose outcome
+    is unknown is neither an event found nor a false alarm. `counted` says so in words, and
+    `expected` gives the change for 1,000 patients.
     """
 
     threshold: float
     measures: Mapping[str, IndexValue]
-    sentence: str
-    counts: Mapping[str, tuple[float, float]]
+    counts: Mapping[str, tuple[int, int]]
+    counted: str
+    expected: str
+
+    @property
+    def sentence(self) -> str:
+        return sentences(self.counted, self.expected)
 
 
 @dataclass(frozen=True)
 class Reclassification:
     """Apparent counts, with the old category in rows and the new in columns.
 
-    With censoring they are weighted, and so are not whole numbers.
+    With censoring or sampling weights they are sums of `scoring_weights`, and are not whole.
     """
 
     cutoffs: tuple[float, ...]
@@ -104,7 +112,8 @@ def classification(
 def reclassification(result: Result, cutoffs: Sequence[float] | None = None) -> Reclassification:
     """Across the given cut-offs, or else the result's, or else its thresholds."""
     result.require_risks("A reclassification table")
-    old, new = risk_predictions(result, "A reclassification table")
+    risk_predictions(result, "A reclassification table")
+    old, new = _by_patient(result)
     own = result.settings.cutoffs or result.settings.thresholds
     bounds = result.settings.changed(cutoffs=own if cutoffs is None else cutoffs).cutoffs
     if not bounds:
@@ -112,8 +121,7 @@ def reclassification(result: Result, cutoffs: Sequence[float] | None = None) -> 
     size = len(bounds) + 1
     cell = risk_category(old, bounds).astype(int) * size + risk_category(new, bounds)
     counts = tally(old.sample, cell, size**2)[0].reshape(2, size, size)
-    if result.settings.robust:
-        counts = counts * (result.n / counts.sum())
+    counts = counts * (scoring_weights(result).sum() / counts.sum())
     return Reclassification(bounds, counts[EVENTS], counts[NONEVENTS])
 
 
@@ -141,48 +149,60 @@ def _classifications(result: Result, thresholds: tuple[float, ...]) -> tuple[Cla
     values, found = at_thresholds(result.experiment, thresholds), []
     for threshold in thresholds:
         measures = {key: values[index.key] for key, index in threshold_indices(threshold).items()}
-        old, new = (
-            threshold_measures(x, threshold) for x in risk_predictions(result, "A threshold")
-        )
-        counts = {key: (_count(old[key], result), _count(new[key], result)) for key in COUNTED}
-        sentence = sentences(_as_counted(result, threshold, counts), _as_expected(result, measures))
-        found.append(Classification(threshold, measures, sentence, counts))
+        counts = _counts(result, threshold)
+        words = _as_counted(result, threshold, counts), _as_expected(result, threshold, measures)
+        found.append(Classification(threshold, measures, counts, *words))
     return tuple(found)
 
 
-def _count(share: Array, result: Result) -> float:
-    return round(result.n * share.item(), 6)
+def _by_patient(result: Result) -> tuple[RiskPrediction, RiskPrediction]:
+    old, new = result.patient_predictions()
+    assert isinstance(old, RiskPrediction) and isinstance(new, RiskPrediction)
+    return old, new
 
 
-def count_text(count: float, signed: bool = False) -> str:
-    return fixed(count, 0 if count.is_integer() else 1, signed)
+def _counts(result: Result, threshold: float) -> dict[str, tuple[int, int]]:
+    old, new = (each.at_least(threshold)[0] for each in _by_patient(result))
+    observed = result.outcome.member & result.outcome.known
+    among = zip(COUNTED, (True, observed[EVENTS], observed[NONEVENTS]), strict=True)
+    return {key: (int((old & who).sum()), int((new & who).sum())) for key, who in among}
 
 
-def _as_counted(result: Result, threshold: float, counts: Mapping[str, tuple[float, float]]) -> str:
-    found, alarms = (
-        [count_text(count) for count in counts[key]]
-        for key in ("true_positives", "false_positives")
+def _as_counted(result: Result, threshold: float, counts: Mapping[str, tuple[int, int]]) -> str:
+    found, alarms = counts["true_positives"], counts["false_positives"]
+    unknown = int((~result.outcome.known).sum())
+    return sentences(
+        f"Acting on risks of {100 * threshold:g}% or more in these {result.size}, the old model "
+        f"finds {found[0]:,} of the events and the new model {found[1]:,}; their false alarms "
+        f"number {alarms[0]:,} and {alarms[1]:,}.",
+        f"These counts leave out the {unknown:,} censored before the horizon." if unknown else "",
     )
-    whole = all(count.is_integer() for pair in counts.values() for count in pair)
-    return (
-        f"Acting on risks of {100 * threshold:g}% or more in these {result.n:,} patients"
-        f"{'' if whole else ' (with weighted counts)'}, the old model finds {found[0]} of the "
-        f"events and the new model {found[1]}; their false alarms number {alarms[0]} and "
-        f"{alarms[1]}."
-    )
 
 
-def _as_expected(result: Result, measures: Mapping[str, IndexValue]) -> str:
-    events = 1000 * result.predictions()[0].sample.event_rate.item()
-    places = int(events < 50)
+def per_thousand(result: Result, value: IndexValue, noun: str) -> str:
+    """A change among 1,000 patients, such as "12 fewer events". Rare events get a decimal."""
+    places = int(event_rate(result) < 0.05)
+    if not (count := round(1000 * best(value, result), places)):
+        return f"as many {noun}s"
+    size = fixed(abs(count), places)
+    return f"{size} {'more' if count > 0 else 'fewer'} {noun}{'' if size == '1' else 's'}"
 
-    def change(key: str, noun: str) -> str:
-        count = round(1000 * best(measures[key], result), places)
-        if not count:
-            return f"as many {noun}s"
-        size = fixed(abs(count), places)
-        return f"{size} {'more' if count > 0 else 'fewer'} {noun}{'' if size == '1' else 's'}"
 
+def usual_threshold(result: Result) -> float:
+    """The patients' average risk, rounded: the threshold to show until one is chosen."""
+    rate = event_rate(result)
+    return float(f"{rate:.2g}") if rate < 0.99 else 0.99
+
+
+@at_its_cut
+def event_rate(result: Result) -> float:
+    return result.predictions()[0].sample.event_rate.item()
+
+
+def _as_expected(result: Result, threshold: float, measures: Mapping[str, IndexValue]) -> str:
+    found = per_thousand(result, measures["true_positives"], "event")
+    alarms = per_thousand(result, measures["false_positives"], "false alarm")
+    events = 1000 * event_rate(result)
     gain = measures["net_benefit"]
     net, lower, upper = (
         fixed(1000 * value, 1, signed=True)
@@ -193,9 +213,9 @@ def _as_expected(result: Result, measures: Mapping[str, IndexValue]) -> str:
     if is_corrected(result):
         whom, finds, raises = "new patients", "is expected to find", "to raise"
     return (
-        f"Among 1,000 {whom}, of whom {fixed(events, places)} have the event, the new model "
-        f"{finds} {change('true_positives', 'event')} "
-        f"and {raises} {change('false_positives', 'false alarm')}, compared with the old. "
+        f"At a threshold of {100 * threshold:g}%, among 1,000 {whom}, of whom "
+        f"{fixed(events, int(events < 50))} have the event, the new model {finds} "
+        f"{found} and {raises} {alarms}, compared with the old. "
         f"Weighing one against the other, the net benefit changes by {net} events"
         + (f" (95% interval {lower} to {upper})." if uncertain else ".")
     )

@@ -10,9 +10,9 @@ import numpy as np
 from predimp_core.analysis.adequacy import new_information
 from predimp_core.analysis.clinical import classification
 from predimp_core.comparison.cuts import at_cut
-from predimp_core.comparison.estimates import IndexValue
 from predimp_core.comparison.result import Result
-from predimp_core.comparison.verdict import deciding_index
+from predimp_core.comparison.verdict import deciding_index, error_share
+from predimp_core.comparison.wording import best
 from predimp_core.errors import PredimpError
 from predimp_core.memo import remembered
 from predimp_core.resampling.tasks import single_threaded_blas
@@ -21,7 +21,8 @@ from predimp_core.text.phrases import sentences
 from predimp_core.text.rounding import fixed, percent_text, significant
 
 SMALL = 0.01
-"""Of the old model's loss: about what raises an AUC of 0.70 by 0.01."""
+"""Of the old model's loss: about what raises an AUC of 0.70 by `SMALL_AUC`."""
+SMALL_AUC = 0.01
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,6 @@ class TestsNeeded:
     fewest: float
     most: float
     event: str = ""
-
-    @classmethod
-    def of(cls, threshold: float, gain: IndexValue, event: str = "") -> "TestsNeeded":
-        gains = gain.estimate, gain.upper, gain.lower
-        patients, fewest, most = (1 / each if each > 1e-9 else nan for each in gains)
-        return cls(threshold, patients, fewest, most, event)
 
     @property
     def sentence(self) -> str:
@@ -73,7 +68,7 @@ class Magnitude:
         The share of the new model's information that is new: see `new_information`.
     largest_gain, largest_auc_gain
         The upper limits: of the deciding gain as a share of the old model's loss, and of ΔAUC.
-    sentence
+    overall
         What suits the verdict: how much is gained, or how much still could be.
     """
 
@@ -83,45 +78,45 @@ class Magnitude:
     largest_gain: float
     largest_auc_gain: float
     tests_needed: tuple[TestsNeeded, ...]
-    sentence: str
+    overall: str
+
+    @property
+    def sentence(self) -> str:
+        """That, and what testing buys at each threshold."""
+        return sentences(self.overall, *(each.sentence for each in self.tests_needed))
 
     def to_dict(self) -> dict[str, Any]:
-        return json_values(asdict(self))
+        return json_values(asdict(self) | {"sentence": self.sentence})
 
 
 def how_much(result: Result) -> Magnitude:
     """How far risks move, how much information is new, and what testing buys at each threshold."""
     typical, large, share = _from_the_fits(result)
     gain, auc = deciding_index(result.indices), result.indices["delta_auc"].upper
-    assert gain.old is not None
-    largest = gain.upper / gain.old.apparent if gain.old.apparent else nan
+    largest = error_share(gain).upper
     needed = _tests_needed(result)
     sentence = ""
-    if result.verdict in ("improved", "informative"):
-        moves = (
+    if result.verdict in ("improved", "informative") and result.has_risks:
+        sentence = (
             f"A typical patient's risk moves by {_points(typical)} percentage points, and one in "
-            f"ten by {_points(large)} or more"
-        )
-        parts = [moves] if result.has_risks else []
-        parts += [f"{share:.0%} of the new model's information is new"] if isfinite(share) else []
-        sentence = sentences(
-            f"{'; '.join(parts)}." if parts else "", *(x.sentence for x in needed[:1])
+            f"ten by {_points(large)} or more."
         )
     elif result.verdict == "no_evidence" and not result.alike:
-        sentence = _still_possible(largest, auc)
+        sentence = sentences(outlook(result), _still_possible(largest, auc))
     return Magnitude(typical, large, share, largest, auc, needed, sentence)
 
 
 def _tests_needed(result: Result) -> tuple[TestsNeeded, ...]:
     """An ordered scale's own net benefit is a mean over its cuts, and counts no one event."""
-    if result.outcome.cuts and result.settings.thresholds:
-        event = at_cut(result).outcome.subject
-        return tuple(
-            TestsNeeded.of(each.threshold, each.measures["net_benefit"], event)
-            for each in classification(result)
-        )
-    benefits = [value for key, value in result.indices.items() if key.startswith("net_benefit")]
-    return tuple(map(TestsNeeded.of, result.settings.thresholds, benefits))
+    if not (result.settings.thresholds and result.has_risks):
+        return ()
+    event, found = at_cut(result).outcome.subject if result.outcome.cuts else "", []
+    for each in classification(result):
+        gain = each.measures["net_benefit"]
+        gains = best(gain, result), gain.upper, gain.lower
+        patients, fewest, most = (1 / x if x > 1e-9 else nan for x in gains)
+        found.append(TestsNeeded(each.threshold, patients, fewest, most, event))
+    return tuple(found)
 
 
 @remembered
@@ -138,13 +133,22 @@ def _from_the_fits(result: Result) -> tuple[float, float, float]:
     return typical, large, share
 
 
+def outlook(result: Result) -> str:
+    """What a lack of evidence leaves open; empty if the upper limits of loss and AUC disagree."""
+    if result.verdict != "no_evidence" or result.alike:
+        return ""
+    largest = error_share(deciding_index(result.indices)).upper
+    auc = result.indices["delta_auc"].upper
+    if largest < SMALL and auc < SMALL_AUC:
+        return "Any gain is small."
+    return "A useful gain is not ruled out." if largest >= SMALL and auc >= SMALL_AUC else ""
+
+
 def _still_possible(largest: float, auc: float) -> str:
     limits = f"{percent_text(largest)} less prediction error"
     if auc > 0:
         limits += f", or a rise in AUC of {significant(auc, 2)}"
-    if largest < SMALL:
-        return f"Any gain is small: these data allow at most {limits}."
-    return f"There are too few patients to rule out a useful gain: the data allow up to {limits}."
+    return f"The data allow at most {limits}."
 
 
 def _points(move: float) -> str:

@@ -1,27 +1,21 @@
 """Would another fitting method change the answer?"""
 
 from concurrent.futures import Executor
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
+from predimp_core.analysis.alternatives import fitted_by
 from predimp_core.analysis.prediction import fitted_model
+from predimp_core.analysis.robustness import rerun
 from predimp_core.analysis.variants import Variant
-from predimp_core.comparison.compare import compare
 from predimp_core.comparison.result import Result
-from predimp_core.models.methods import METHODS, Method
+from predimp_core.comparison.wording import VERDICT_LABELS
+from predimp_core.models.methods import METHODS
 from predimp_core.resampling.tasks import Progress, stage
 from predimp_core.text.json_values import json_values
 from predimp_core.text.phrases import listed
-
-_IN_WORDS = {
-    "improved": "improved",
-    "worse": "worse",
-    "informative": "informative but uncertain",
-    "no_evidence": "no evidence",
-}
 
 
 @dataclass(frozen=True)
@@ -41,7 +35,7 @@ class MethodComparison:
         by_verdict: dict[str, list[str]] = {}
         for variant in self.variants:
             if variant.verdict:
-                names = by_verdict.setdefault(_IN_WORDS[variant.verdict], [])
+                names = by_verdict.setdefault(VERDICT_LABELS[variant.verdict].lower(), [])
                 names.append(METHODS[variant.name].name)
         found = "; ".join(f'"{words}" under {listed(names)}' for words, names in by_verdict.items())
         text = {
@@ -76,20 +70,10 @@ def compare_methods(
     variants = []
     for done, method in enumerate(methods):
         report = stage(progress, done / len(methods), (done + 1) / len(methods))
-        run = partial(_under, method, result, report, executor)
-        variants.append(Variant.attempt(method.key, method.label, run))
+        if method is own:
+            variant = Variant.attempt(method.key, method.label, lambda: result)
+        else:
+            variant = rerun(result, fitted_by(method, result), progress=report, executor=executor)
+        variants.append(replace(variant, name=method.key, label=method.label))
         report(1)
     return MethodComparison(tuple(variants))
-
-
-def _under(method: Method, result: Result, progress: Progress, executor: Executor | None) -> Result:
-    settings, study = result.settings, result.study
-    if method is settings.fitting_method:
-        return result
-    return compare(
-        study.fitted.table,
-        settings=settings.changed(**settings.fitting_method.changes_for(method)),
-        validation=study.second_file,
-        progress=progress,
-        executor=executor,
-    )

@@ -14,7 +14,8 @@ def patient_risks(result: Result) -> pd.DataFrame:
     """The scored patients in the file's order, with `row` as the spreadsheet numbers it.
 
     The columns are row, outcome, time (with follow-up), old_risk and new_risk. With several
-    classes there is a risk of each, such as old_risk_hepatitis.
+    classes there is a risk of each, such as old_risk_hepatitis. `weight` is there if patients
+    were scored with unequal weights.
     """
     outcome, patients = result.outcome, result.scored.patients
     columns: dict[str, Any] = {"row": patients.row_numbers} | outcome.patient_columns()
@@ -24,9 +25,21 @@ def patient_risks(result: Result) -> pd.DataFrame:
             name = f"{role}_risk_{label}" if len(risks) > 1 else f"{role}_risk"
             name = name if result.has_risks else f"{role}_chance_in_sample"
             columns[name] = risk if role in result.models else _as_supplied(risk)
+    if is_weighted(result):
+        columns["weight"] = scoring_weights(result)
     if patients.incomplete.any():
         columns["imputed"] = patients.incomplete
     return pd.DataFrame(columns).take(np.argsort(patients.positions)).reset_index(drop=True)
+
+
+def scoring_weights(result: Result) -> Array:
+    """For censoring and sampling, with a mean of 1. A patient who was censored early has 0."""
+    weight = result.patient_predictions()[0].sample.weight[0]
+    return weight / weight.mean()
+
+
+def is_weighted(result: Result) -> bool:
+    return not np.allclose(scoring_weights(result), 1)
 
 
 def _as_supplied(risks: Array) -> Array:

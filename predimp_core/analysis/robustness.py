@@ -1,6 +1,6 @@
 """Does the verdict hold under the other choices that a reviewer could ask for?"""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,17 +16,19 @@ from predimp_core.analysis.variants import Variant
 from predimp_core.comparison.compare import compare
 from predimp_core.comparison.estimates import IndexValue, Value
 from predimp_core.comparison.result import Result
-from predimp_core.comparison.verdict import Verdict, deciding_index
+from predimp_core.comparison.verdict import Verdict, deciding_index, error_share
+from predimp_core.comparison.wording import VERDICT_LABELS
 from predimp_core.data.options import Needs
 from predimp_core.errors import Cancelled, PredimpError
 from predimp_core.resampling.tasks import Progress, stage
 from predimp_core.text.json_values import json_values
-from predimp_core.text.phrases import counted, listed
+from predimp_core.text.phrases import counted, listed, sentences
 
 RESAMPLES = 400
 """Enough for a check, which is judged by its estimate."""
 
 KEPT = 0.5
+_MOST_NAMED = 3
 _CLEARLY_WORSE = 10.83  # the chi-square on 1 df with p = 0.001, which no search of forms explains
 _WRONG_FORM = "The data clearly reject this form of the marker, so it is not counted."
 _NOTHING_LEFT = "The marker is an exact function of this old model's terms, so it adds nothing."
@@ -36,7 +38,8 @@ _NOTHING_LEFT = "The marker is an exact function of this old model's terms, so i
 class Check:
     """One rerun. `gain` is on the index that decided the verdict.
 
-    `holds` is None if the check is not counted, and `note` then says why.
+    `share` is that gain over the old model's loss. `holds` is about its size, whatever the verdict.
+    It is None if the check is not counted, and `note` then says why.
     """
 
     key: str
@@ -45,12 +48,14 @@ class Check:
     detail: str
     verdict: Verdict | None
     gain: Value
+    share: Value
     holds: bool | None
     note: str = ""
 
     def row(self) -> dict[str, Any]:
         named = {name: getattr(self, name) for name in ("key", "label", "verdict")}
         numbers = {name: getattr(self.gain, name) for name in ("estimate", "lower", "upper")}
+        numbers["share"] = self.share.estimate
         return named | numbers | {"holds": self.holds, "detail": self.detail, "note": self.note}
 
 
@@ -68,40 +73,73 @@ class Robustness:
     checks: tuple[Check, ...]
 
     @property
+    def counted(self) -> list[Check]:
+        return [check for check in self.checks if check.holds is not None]
+
+    @property
     def failed(self) -> list[Check]:
         return [check for check in self.checks if check.holds is False]
 
     @property
+    def other_verdicts(self) -> list[Check]:
+        return [check for check in self.counted if check.verdict != self.verdict]
+
+    @property
     def holds(self) -> bool:
+        """Whether the size of the gain held in every check."""
         return not self.failed
 
     @property
-    def sentence(self) -> str:
-        total, failed = sum(check.holds is not None for check in self.checks), self.failed
-        left = len(self.checks) - total
-        aside = f" ({left} more not counted)" if left else ""
-        if not total:
-            return f"No check could be made{aside}."
-        if not failed:
-            return f"Holds in {f'all {total} checks' if total > 1 else 'the one check'}{aside}."
-        change = "it fails" if self.gained else "a gain appears"
-        where = listed([check.clause for check in failed], 3)
-        return (
-            f"Holds in {total - len(failed)} of {counted(total, 'check')}{aside}; {change} {where}."
-        )
+    def verdict_holds(self) -> bool:
+        return not self.other_verdicts
 
     @property
-    def rule(self) -> str:
+    def summary(self) -> str:
+        """How often the verdict held, and how often the size of the gain."""
+        if not (total := len(self.counted)):
+            return "No check could be made."
+        same = total - len(self.other_verdicts)
+        opening = f"The verdict held in {same} of {counted(total, 'check')}"
         if self.gained:
-            return "A check fails if it takes away more than half of the gain."
-        return "A check fails if it shows an improvement with more than twice the gain."
+            return f"{opening}, and at least half the gain in {total - len(self.failed)}."
+        better = sum(check.verdict == "improved" for check in self.counted)
+        return f"{opening}, and {better or 'none'} showed an improvement."
+
+    @property
+    def sentence(self) -> str:
+        """The summary, and where either did not hold."""
+        return sentences(self.summary, *self._exceptions())
+
+    def _exceptions(self) -> Iterator[str]:
+        for verdict, label in VERDICT_LABELS.items():
+            if checks := [check for check in self.other_verdicts if check.verdict == verdict]:
+                yield f'The verdict was "{label.lower()}" {_where(checks)}.'
+        if self.failed:
+            size = "under half" if self.gained else "over twice"
+            yield f"The gain was {size} as large {_where(self.failed)}."
+        if left := len(self.checks) - len(self.counted):
+            yield f"{counted(left, 'further check')} {'was' if left == 1 else 'were'} not counted."
+
+    @property
+    def standings(self) -> dict[bool | None, str]:
+        """What each value of a check's `holds` says of its gain."""
+        if self.gained:
+            return {True: "Half or more", False: "Under half", None: "Not counted"}
+        return {True: "Not shown larger", False: "Over twice", None: "Not counted"}
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame([x.row() for x in self.checks], index=[x.key for x in self.checks])
 
     def to_dict(self) -> dict[str, Any]:
-        about = {"holds": self.holds, "sentence": self.sentence, "index": self.gain.index.key}
+        about = {name: getattr(self, name) for name in ("holds", "verdict_holds", "sentence")}
+        about["index"] = self.gain.index.key
         return json_values(about | {"checks": [check.row() for check in self.checks]})
+
+
+def _where(checks: Sequence[Check]) -> str:
+    if len(checks) <= _MOST_NAMED:
+        return listed([check.clause for check in checks])
+    return f"in {len(checks)} checks"
 
 
 def robustness(
@@ -119,9 +157,10 @@ def robustness(
         report = stage(progress, done / len(chosen), (done + 1) / len(chosen))
         report(0)
         if (Check, each.key) not in result.memo:
-            run = partial(_rerun, result, each, resamples, report, executor)
-            rerun = partial(Variant.attempt, each.key, each.label, run)
-            variant = _in_other_centres(each, result) if each.key == CENTRES else rerun()
+            if each.key == CENTRES:
+                variant = _in_other_centres(each, result)
+            else:
+                variant = rerun(result, each, resamples, report, executor)
             result.memo[Check, each.key] = _judged(each, variant, result, gained)
         if (check := result.memo[Check, each.key]).verdict or not each.if_possible:
             checks.append(check)
@@ -132,26 +171,35 @@ def has_checks(result: Result) -> bool:
     return result.verdict is not None and bool(alternatives(result))
 
 
-def _rerun(
+def rerun(
     result: Result,
     alternative: Alternative,
-    resamples: int,
-    progress: Progress | None,
-    executor: Executor | None,
-) -> Result:
+    resamples: int | None = None,
+    progress: Progress | None = None,
+    executor: Executor | None = None,
+) -> Variant:
+    """The comparison with this one change. A number of `resamples` makes it a quick one."""
     settings = result.settings
     # What was confirmed stays so without a few rows, though the column's digest changes.
     changes: dict[str, Any] = {"confirmed": [*settings.confirmed, *settings.confirmed_values]}
-    if result.offers(Needs.RISK):
-        changes |= {"betas": (), "didi_grid": (0.5,), "thresholds": (), "cutoffs": ()}
-    settings = settings.changed(**changes, **alternative.changes, resamples=resamples)
+    if resamples is not None:
+        changes["resamples"] = resamples
+        if result.offers(Needs.RISK):
+            changes |= {"betas": (), "didi_grid": (0.5,), "thresholds": (), "cutoffs": ()}
     data, scored = result.development.table, result.scored.table
     second = None if scored is data else scored
     if alternative.without and second is None:
         data = without_patients(data, alternative.without)
     elif alternative.without:
         second = without_patients(scored, alternative.without)
-    return compare(data, settings=settings, validation=second, progress=progress, executor=executor)
+
+    def run() -> Result:
+        changed = settings.changed(**changes, **alternative.changes)
+        return compare(
+            data, settings=changed, validation=second, progress=progress, executor=executor
+        )
+
+    return Variant.attempt(alternative.key, alternative.label, run)
 
 
 def _in_other_centres(alternative: Alternative, result: Result) -> Variant:
@@ -162,7 +210,8 @@ def _in_other_centres(alternative: Alternative, result: Result) -> Variant:
         raise
     except PredimpError as error:
         return Variant.refused(alternative.key, alternative.label, error)
-    verdict: Verdict = "worse" if pooled.upper < 0 else "no_evidence"
+    unsure: Verdict = "informative" if _is_associated(result) else "no_evidence"
+    verdict: Verdict = "worse" if pooled.upper < 0 else unsure
     gain = replace(result.indices["log_loss"], **vars(pooled))
     return Variant(
         alternative.key,
@@ -172,26 +221,32 @@ def _in_other_centres(alternative: Alternative, result: Result) -> Variant:
     )
 
 
+def _is_associated(result: Result) -> bool:
+    return result.nested_test is not None and result.nested_test.p < 0.05
+
+
 def _judged(alternative: Alternative, variant: Variant, result: Result, gained: bool) -> Check:
     about = alternative.key, alternative.label, alternative.clause, alternative.detail
     made = partial(Check, *about)
     if alternative.strengthens_old and _holds_the_marker(alternative, variant, result):
-        return made("no_evidence", Value(0, 0, 0, 0), not gained, _NOTHING_LEFT)
+        return made("no_evidence", Value(0, 0, 0, 0), Value(0, 0, 0, 0), not gained, _NOTHING_LEFT)
     if variant.verdict is None:
         withheld = (caution.text for caution in variant.cautions if caution.withholds_verdict)
         why = variant.problem or next(withheld, "It has no interval.")
-        return made(None, Value(nan), None, f"Not counted. {why}")
+        return made(None, Value(nan), Value(nan), None, f"Not counted. {why}")
     own = deciding_index(result.indices).index.key
     key = "brier" if variant.indices[own].unstable else own
-    theirs, ours = _share(variant.indices, key), _share(result.indices, key)
+    # A share, as the old model's loss is smaller with fewer events, such as at an early horizon.
+    theirs, ours = (error_share(each.indices[key]).estimate for each in (variant, result))
+    gains = variant.indices[own], error_share(variant.indices[key])
     if gained:
         holds = theirs >= KEPT * ours
     else:
         holds = variant.verdict != "improved" or KEPT * theirs <= ours
     if not holds and alternative.reshapes_marker and _fits_clearly_worse(variant, result):
-        return made(variant.verdict, variant.indices[own], None, _WRONG_FORM)
+        return made(variant.verdict, *gains, None, _WRONG_FORM)
     note = "" if key == own else "Log loss is unstable here, so the Brier gain was compared."
-    return made(variant.verdict, variant.indices[own], holds, note)
+    return made(variant.verdict, *gains, holds, note)
 
 
 def _holds_the_marker(alternative: Alternative, variant: Variant, result: Result) -> bool:
@@ -203,14 +258,7 @@ def _holds_the_marker(alternative: Alternative, variant: Variant, result: Result
         return False
     changes = dict(alternative.changes) | {"old": (), "new": settings.old, "new_interactions": ()}
     alone = replace(alternative, changes=changes)
-    return not Variant.attempt("", "", partial(_rerun, result, alone, 0, None, None)).problem
-
-
-def _share(indices: Mapping[str, IndexValue], key: str) -> float:
-    """Of the old model's loss, which is smaller with fewer events, as at an early horizon."""
-    gain = indices[key]
-    assert gain.old is not None
-    return gain.estimate / gain.old.apparent if gain.old.apparent else gain.estimate
+    return not rerun(result, alone, 0).problem
 
 
 def _fits_clearly_worse(variant: Variant, result: Result) -> bool:

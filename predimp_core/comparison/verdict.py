@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from math import isfinite
 from typing import Literal
 
-from predimp_core.comparison.estimates import IndexValue
+from predimp_core.comparison.estimates import IndexValue, Value
 from predimp_core.errors import Caution
 from predimp_core.models.model import RatioTest
 from predimp_core.text.phrases import named
-from predimp_core.text.rounding import estimate_text, p_text
+from predimp_core.text.rounding import fixed, p_text, significant
 
 Verdict = Literal["improved", "worse", "informative", "no_evidence"]
 
@@ -30,6 +30,20 @@ class Conclusion:
 def deciding_index(indices: Mapping[str, IndexValue]) -> IndexValue:
     """The Brier score stands in for an unstable log loss: it is bounded, and cannot be gamed."""
     return indices["brier" if indices["log_loss"].unstable else "log_loss"]
+
+
+def error_share(gain: IndexValue) -> Value:
+    """A gain in a loss, as a share of the loss that the old model is expected to have."""
+    assert gain.old is not None
+    loss = gain.old.estimate if isfinite(gain.old.estimate) else gain.old.apparent
+    return Value(*(x / (loss or 1) for x in (gain.apparent, gain.estimate, gain.lower, gain.upper)))
+
+
+def error_change(share: float) -> str:
+    """Such as "2.9% lower". It is never rounded to zero, which would hide its side."""
+    size = 100 * abs(share)
+    text = significant(size, 1) if 0 < size < 0.095 else fixed(size, 1)
+    return f"{text}% {'higher' if share < 0 else 'lower'}"
 
 
 def conclude(
@@ -56,7 +70,7 @@ def conclude(
         )
     subject = f"adding {named(markers, 3)}" if markers else "the new model"
     no_evidence = f"These data give no evidence that {subject} improves prediction."
-    not_proof = "This is a lack of evidence, not proof of no value."
+    not_proof = "That is not proof of no value."
     if alike:
         grounds = f"The two fitted models give every patient the same risk. {not_proof}"
         return Conclusion("no_evidence", no_evidence, grounds)
@@ -67,41 +81,44 @@ def conclude(
             "Apparent values allow for neither chance nor overfitting. Run with resamples.",
         )
     opening = subject[0].upper() + subject[1:]
-    grounds = "The log-loss gain"
-    if indices["log_loss"].unstable:
-        grounds += " is unstable here, so the Brier score decides. Its gain"
-    grounds += f" expected in new patients is {estimate_text(gain)}"
+    grounds = _expected_error(gain)
     verdict: Verdict
     associated = nested_test is not None and nested_test.p < 0.05
     if gain.lower > 0 and nested_test is not None and not (associated or validated):
         verdict, headline, close = "no_evidence", no_evidence, False
         grounds += (
-            ". That lies above zero, but chance alone could give the added terms their association "
-            f"with the outcome ({p_text(nested_test.p)}). {not_proof}"
+            " But chance alone could give the added terms their association with the outcome "
+            f"({p_text(nested_test.p)}). {not_proof}"
         )
     elif gain.lower > 0:
         verdict, headline = "improved", f"{opening} improves prediction."
-        grounds += ", wholly above zero."
     elif gain.upper < 0:
         verdict, headline = "worse", f"{opening} makes prediction worse."
-        grounds += ", wholly below zero."
     elif nested_test is not None and associated:
         verdict = "informative"
-        headline = f"{opening} brings information, but the gain in new patients is uncertain."
-        grounds += (
-            ", which includes zero, although the added terms are associated with the outcome "
-            f"({p_text(nested_test.p)})."
-        )
+        headline = f"{opening} may improve prediction, but the gain is uncertain."
+        grounds += f" The association is significant ({p_text(nested_test.p)})."
     else:
         verdict, headline = "no_evidence", no_evidence
-        grounds += f", which includes zero. {not_proof}"
+        grounds += f" {not_proof}"
     if close:
-        grounds += (
-            " This is a close call: a limit lies so near zero that other resamples could put it on "
-            "the other side."
-        )
+        grounds += " It is a close call."
     grounds += _about_odds_idi(indices["odds_idi"], gain)
     return Conclusion(verdict, headline, grounds, close)
+
+
+def _expected_error(gain: IndexValue) -> str:
+    share = error_share(gain)
+    estimate, lower, upper = map(error_change, (share.estimate, share.lower, share.upper))
+    if (share.lower < 0) == (share.upper < 0):
+        lower = lower.split()[0]
+    opening, measure = "", "log loss"
+    if gain.index.key == "brier":
+        opening, measure = "Log loss is unstable here, so the Brier score decides. ", "Brier score"
+    return (
+        f"{opening}In new patients, prediction error ({measure}) should be {estimate} "
+        f"(95% interval {lower} to {upper})."
+    )
 
 
 def _side(value: IndexValue) -> int:
@@ -112,7 +129,4 @@ def _about_odds_idi(odds_idi: IndexValue, gain: IndexValue) -> str:
     if not isfinite(odds_idi.estimate) or _side(odds_idi) == _side(gain):
         return ""
     where = ("includes zero", "lies above zero", "lies below zero")[_side(odds_idi)]
-    return (
-        f" Odds-IDI's interval {where}: it weighs the few most surprising patients far more "
-        "heavily, which makes it less steady."
-    )
+    return f" Odds-IDI, which is less steady, has an interval that {where}."

@@ -14,7 +14,7 @@ from predimp_core.text.rounding import UNDEFINED, decimals, fixed, interval_text
 VERDICT_LABELS = {
     "improved": "Improved",
     "worse": "Worse",
-    "informative": "Informative, gain uncertain",
+    "informative": "Gain uncertain",
     "no_evidence": "No evidence",
     None: "No verdict",
 }

@@ -1,6 +1,6 @@
 """The patient flow as a diagram."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from textwrap import wrap
 
 import numpy as np
@@ -12,12 +12,14 @@ from predimp_core.figures.chart import Chart
 from predimp_core.figures.marks import Axis, Boxes, Line, Panel
 from predimp_core.figures.theme import shortened
 
+Reword = Callable[[str], str]
 _MOST_REASONS = 8
 _LINE_PIXELS = 17
 _GAP = 2.5  # in lines, as every height here is
 
 
-def flow_diagram(result: Result) -> Chart:
+def flow_diagram(result: Result, reword: Reword = str) -> Chart:
+    """`reword` is applied to the name of each outcome."""
     development, scored = result.development, result.scored
     if not result.validated:
         sources = {"": {"Analysed": development}}
@@ -28,13 +30,18 @@ def flow_diagram(result: Result) -> Chart:
             "Development data": {"Analysed": development},
             "Validation data": {"Analysed": scored},
         }
-    drawn = [_panel(title, datasets, result.settings.count) for title, datasets in sources.items()]
+    drawn = [
+        _panel(title, datasets, result.settings.count, reword)
+        for title, datasets in sources.items()
+    ]
     height = round(_LINE_PIXELS * max(lines for _, lines in drawn)) + 30
     caption = "Both models use the same patients."
     return Chart("Flow of patients", caption, [panel for panel, _ in drawn], 1, height)
 
 
-def _panel(title: str, datasets: Mapping[str, Dataset], count: str | None) -> tuple[Panel, float]:
+def _panel(
+    title: str, datasets: Mapping[str, Dataset], count: str | None, reword: Reword
+) -> tuple[Panel, float]:
     """With its height. What was read is at the top, and exclusions branch off to the right."""
     first = next(iter(datasets.values()))
     read = [f"Rows in the data: {first.patients.rows_in_file:,}"]
@@ -42,7 +49,7 @@ def _panel(title: str, datasets: Mapping[str, Dataset], count: str | None) -> tu
         read += _wrapped(f"(joined by {first.table.joined_by} into one for each patient)")
     if count is not None:
         read += _wrapped(f"(patients, as counted in {count}: {len(first.table.row_numbers):,})")
-    excluded, ends = _excluded(first), [_analysed(*each) for each in datasets.items()]
+    excluded, ends = _excluded(first), [_analysed(*each, reword) for each in datasets.items()]
     places = [0.3] if len(ends) == 1 else [0.25, 0.75]
     trunk, branch = places[0] if excluded or len(ends) > 1 else 0.5, len(read) + _GAP
     places[0] = trunk
@@ -74,12 +81,12 @@ def _excluded(dataset: Dataset) -> list[str]:
     return [*lines, f"other reasons (n = {others:,})"] if others else lines
 
 
-def _analysed(step: str, dataset: Dataset) -> list[str]:
+def _analysed(step: str, dataset: Dataset, reword: Reword) -> list[str]:
     imputed = int(dataset.patients.incomplete.sum())
     lines = [f"{step}: {size_text(dataset.outcome)}"]
     lines += [f"(with an imputed value: {imputed:,})"] if imputed else []
     for label, count in dataset.outcome.flow().items():
-        lines += _wrapped(f"{shortened(label, 120)}: {count:,}")
+        lines += _wrapped(f"{shortened(reword(label), 120)}: {count:,}")
     return lines
 
 

@@ -30,6 +30,11 @@ class Numbered:
     note: str
 
 
+@dataclass(frozen=True)
+class Archived(Numbered):
+    """One that the archive holds as a file of its own, and the printed report leaves out."""
+
+
 Block = Text | Items | Numbered
 
 
@@ -38,3 +43,7 @@ class Document:
     title: str
     subtitle: str
     blocks: Sequence[Block]
+
+    @property
+    def printed(self) -> list[Block]:
+        return [block for block in self.blocks if not isinstance(block, Archived)]

@@ -6,10 +6,11 @@ from typing import Literal
 
 from predimp_core.analysis.centres import can_leave_centres_out
 from predimp_core.analysis.instability import has_refits
-from predimp_core.analysis.marker_effects import reported_markers
+from predimp_core.analysis.marker_effects import marker_effects, reported_markers
 from predimp_core.analysis.published_score import supplied_scale
 from predimp_core.analysis.robustness import Robustness, has_checks, robustness
 from predimp_core.analysis.screening import screening_of
+from predimp_core.analysis.shifted_interval import has_shifted_intervals
 from predimp_core.comparison.cuts import at_cut
 from predimp_core.comparison.result import Result
 from predimp_core.data.options import Needs
@@ -37,6 +38,7 @@ from predimp_core.report import (
     sampling,
     tables,
 )
+from predimp_core.report.names import paper_style
 from predimp_core.report.table import TextTable
 from predimp_core.text.phrases import named, quoted
 
@@ -73,7 +75,8 @@ class Exhibit:
     """`build` gives a `Chart` or a `TextTable`, whose own title and caption fit the result.
 
     `guide` says in a line how to read it. `build` may still raise a `PredimpError`, as for a
-    subgroup column with too many groups.
+    subgroup column with too many groups. One that is not `printed` repeats what the report says
+    elsewhere, or is seldom asked for; the page and the archive still have it.
     """
 
     key: str
@@ -84,11 +87,20 @@ class Exhibit:
     build: Build
     condition: Callable[[Result], bool] = lambda result: True
     needs: Needs | None = None
+    printed: Callable[[Result], bool] = lambda result: True
 
     def applies(self, result: Result) -> bool:
         if self.key in _OF_ABSOLUTE_RISKS and not result.has_risks:
             return False
         return (self.needs is None or result.offers(self.needs)) and self.condition(result)
+
+
+def _never(result: Result) -> bool:
+    return False
+
+
+def _has_a_flow(result: Result) -> bool:
+    return result.validated or result.development.patients.rows_in_file != result.n
 
 
 def _is_imputed(result: Result) -> bool:
@@ -142,10 +154,10 @@ def _attack_figure(result: Result) -> Chart:
 EXHIBITS = {each.key: each for each in (
     Exhibit("flow_diagram", "patients", "figure", "Flow of patients",
             "From the rows of the data to the patients who were analysed.",
-            flow_diagram),
+            lambda result: flow_diagram(result, paper_style(result)), printed=_has_a_flow),
     Exhibit("flow", "patients", "table", "Patient flow",
             "Who was analysed, and who was left out and why.",
-            flow.flow_table),
+            flow.flow_table, printed=_never),
     Exhibit("baseline", "patients", "table", "Patients by outcome",
             "Check that these patients resemble those that the model is meant for.",
             group_tables.baseline_table),
@@ -154,16 +166,16 @@ EXHIBITS = {each.key: each for each in (
             group_tables.validation_baseline_table, lambda result: result.validated),
     Exhibit("missing", "patients", "table", "Missing values",
             "The more is missing, the more the result leans on the imputation.",
-            missing_tables.missing_table, _is_imputed),
+            missing_tables.missing_table, _is_imputed, printed=_never),
     Exhibit("incomplete", "patients", "table", "Complete and incomplete patients",
             "If they differ, dropping the incomplete ones would have changed the population.",
             missing_tables.incomplete_table, _is_imputed),
     Exhibit("imputed", "patients", "figure", "Recorded and imputed values",
             "They should differ only as far as the patients who lack a value differ from the rest.",
-            missing.imputed_figure, _is_imputed),
+            missing.imputed_figure, _is_imputed, printed=_never),
     Exhibit("complete_rows", "patients", "table", "With and without imputation",
             "Similar gains mean that the answer does not hang on how gaps were handled.",
-            missing_tables.complete_rows_table, _is_imputed),
+            missing_tables.complete_rows_table, _is_imputed, printed=_never),
     Exhibit("summary", "indices", "table", "The two models and the gain",
             "A positive gain favours the new model.",
             main_tables.summary_table),
@@ -172,22 +184,26 @@ EXHIBITS = {each.key: each for each in (
             tables.indices_table),
     Exhibit("index_plot", "indices", "figure", "Indices with their intervals",
             "Marks to the right of zero favour the new model.",
-            estimates.indices_chart),
+            estimates.indices_chart, printed=_never),
+    Exhibit("shifted", "indices", "table", "The location-shifted interval",
+            "Both intervals come from the same resamples.",
+            main_tables.shifted_table, has_shifted_intervals),
     Exhibit("performance", "indices", "table", "Performance of each model",
             "The gains are the differences between these values.",
-            tables.performance_table),
+            tables.performance_table, printed=_never),
     Exhibit("tests", "indices", "table", "Tests",
             "A small p speaks against chance; it does not say that the gain is large.",
-            tables.tests_table, lambda result: bool(result.nested_test or result.delong)),
+            tables.tests_table, lambda result: bool(result.nested_test or result.delong),
+            printed=_never),
     Exhibit("cut_plot", "indices", "figure", "Gain at each cut of the scale",
             "A marker may help more at one end of the scale than at the other.",
-            models.cuts_figure, needs=Needs.ORDER),
+            models.cuts_figure, needs=Needs.ORDER, printed=_never),
     Exhibit("cuts", "indices", "table", "Gain at each cut, in numbers",
             "Positive values favour the new model.",
             group_tables.cuts_table, needs=Needs.ORDER),
     Exhibit("power_idi", "indices", "figure", "Power-IDI across β",
             "If the curve stays on one side of zero, the choice of β does not matter.",
-            performance.power_figure, needs=Needs.RISK),
+            performance.power_figure, needs=Needs.RISK, printed=_never),
     Exhibit("gain_over_time", "indices", "figure", "The gain over time",
             "Where a band lies wholly above zero, there is evidence of a gain at that horizon.",
             follow_up.gain_over_time_figure, lambda result: bool(result.models), Needs.FOLLOW_UP),
@@ -197,31 +213,36 @@ EXHIBITS = {each.key: each for each in (
     Exhibit("distribution", "risks", "figure", "Predicted risks by outcome",
             "A better model gives higher risks of an outcome to those who have it, and lower "
             "risks to the rest.",
-            _at_cut(performance.distribution_figure)),
+            _at_cut(performance.distribution_figure), printed=_never),
     Exhibit("risk_change", "risks", "figure", "Old risk against new risk",
             "Above the diagonal, the new model has raised the patient's risk.",
-            _at_cut(performance.risk_change_figure)),
+            _at_cut(performance.risk_change_figure), printed=_never),
     Exhibit("kaplan_meier", "risks", "figure", "Observed risk over time",
             "The further apart the curves, the better the model tells patients apart.",
             follow_up.kaplan_meier_figure, needs=Needs.FOLLOW_UP),
     Exhibit("follow_up", "risks", "table", "Follow-up to the horizon",
             "The more patients are censored, the more the results rest on the weighting.",
-            follow_up_tables.follow_up_table, needs=Needs.FOLLOW_UP),
+            follow_up_tables.follow_up_table, needs=Needs.FOLLOW_UP, printed=_never),
     Exhibit("concordance", "risks", "table", "Concordance",
             "The chance that, of two patients, the first to have the event had the higher risk.",
-            follow_up_tables.concordance_table, needs=Needs.FOLLOW_UP),
+            follow_up_tables.concordance_table, needs=Needs.FOLLOW_UP, printed=_never),
     Exhibit("calibration", "calibration", "figure", "Calibration",
             "On the diagonal, predicted risks come true; below it, they are too high.",
             _at_cut(risk_spread.calibration_with_spread)),
     Exhibit("calibration_numbers", "calibration", "table", "Calibration in numbers",
             "A slope below 1 means that risks are too extreme; an intercept below 0, too high.",
-            _at_cut(clinical_tables.calibration_table)),
+            _at_cut(clinical_tables.calibration_table),
+            printed=lambda result: not result.offers(Needs.RISK)),
     Exhibit("score", "calibration", "table", "The published score",
             "What recalibration alone does for the score, and what the marker then adds.",
             sampling.score_table, lambda result: supplied_scale(result) is not None),
     Exhibit("instability", "calibration", "figure", "Prediction instability",
             "The wider the cloud, the more a patient's risk would change with another sample.",
-            _at_cut(performance.instability_figure), has_refits, Needs.RISK),
+            _at_cut(performance.instability_figure), has_refits, Needs.RISK, _never),
+    Exhibit("per_thousand", "clinical", "table", "What changes for 1,000 patients",
+            "Everybody at or above the threshold is treated.",
+            _at_cut(clinical_tables.decisions_table),
+            lambda result: bool(result.settings.thresholds), printed=_never),
     Exhibit("decision", "clinical", "figure", "Decision curves",
             "At the risk from which you would act, the highest curve is the best strategy.",
             _at_cut(performance.decision_figure), needs=Needs.RISK),
@@ -234,7 +255,7 @@ EXHIBITS = {each.key: each for each in (
             _at_cut(clinical_tables.reclassification_table), _has_categories),
     Exhibit("subgroup_plot", "subgroups", "figure", "Gain by subgroup",
             "Look for a group whose interval lies far from the overall gain.",
-            models.subgroups_figure, _has_subgroup),
+            models.subgroups_figure, _has_subgroup, printed=_never),
     Exhibit("subgroups", "subgroups", "table", "Subgroups in numbers",
             "Positive values favour the new model.",
             group_tables.subgroups_table, _has_subgroup),
@@ -246,22 +267,24 @@ EXHIBITS = {each.key: each for each in (
             sampling.centres_table, can_leave_centres_out),
     Exhibit("marker_effects", "models", "table", "Each marker's effect",
             "The nearer to 1 that adjustment brings a ratio, the more the old model knew already.",
-            main_tables.marker_table, lambda result: bool(reported_markers(result))),
+            main_tables.marker_table, lambda result: bool(reported_markers(result)),
+            printed=lambda result: len(marker_effects(result)) > main_tables.EFFECTS_IN_WORDS),
     Exhibit("coefficients", "models", "table", "Effect of each covariate",
             "A ratio above 1 goes with a higher risk, the other covariates being equal.",
             tables.coefficients_table, needs=Needs.FITTING),
     Exhibit("forest", "models", "figure", "Forest plot",
             "To the right of 1, a term goes with a higher risk.",
-            estimates.forest_chart, lambda result: bool(estimates.ratio_rows(result))),
+            estimates.forest_chart, lambda result: bool(estimates.ratio_rows(result)),
+            printed=_never),
     Exhibit("shapes", "models", "figure", "Fitted shapes",
-            "How risk changes along a covariate that was allowed to bend.",
+            "How risk changes along a covariate that has a spline.",
             models.shapes_figure, lambda result: bool(models.splines_of(result))),
     Exhibit("forms", "models", "table", "How the numbers entered the models",
             "Each form is the same in both models.",
-            forms.forms_table, _has_numbers),
+            forms.forms_table, _has_numbers, printed=_never),
     Exhibit("robustness_plot", "checks", "figure", "The gain under other choices",
             "A sound gain stays about the same from row to row.",
-            lambda result: checks.robustness_chart(_checks(result)), has_checks),
+            lambda result: checks.robustness_chart(_checks(result)), has_checks, printed=_never),
     Exhibit("robustness", "checks", "table", "The checks in numbers",
             "None of these replaces the analysis itself.",
             lambda result: main_tables.robustness_table(_checks(result)), has_checks),
@@ -271,7 +294,7 @@ EXHIBITS = {each.key: each for each in (
     Exhibit("attack", "attack", "figure", "Fake marker beside the real one",
             "The fake marker only pushes the old risks away from their mean: see which indices "
             "reward it.",
-            _attack_figure),
+            _attack_figure, printed=_never),
 )}
 # fmt: on
 

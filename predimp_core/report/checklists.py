@@ -3,10 +3,14 @@
 from collections.abc import Mapping
 
 from predimp_core.comparison.result import Result
+from predimp_core.outcomes.outcome import Cite
+from predimp_core.report.authors import blank
 from predimp_core.report.table import TextTable
 from predimp_core.text.phrases import listed
 
 AUTHOR = "The author"
+_UNANSWERED = "The author must answer, if it applies"
+_PARTLY = "; the author must add the rest"
 
 # An item's number, its subject, and its places: a section, an exhibit's key, a setting that the
 # author may have typed, or AUTHOR for a part that no analysis can supply.
@@ -17,26 +21,27 @@ _TRIPOD = (
     ("5", "Where the data come from, and their dates", "study_setting"),
     ("6a, 6b", "The care setting, and who could take part", "study_setting", "eligibility"),
     ("6c", "Treatments that patients had", AUTHOR),
-    ("7", "Cleaning and checking of the data", "Methods", AUTHOR),
+    ("7", "Cleaning and checking of the data", AUTHOR),
     ("8", "The outcome, its horizon, and who judged it", "Methods", AUTHOR),
     ("9", "Why these predictors, and how and when they were measured", "assay", AUTHOR),
     ("10", "Why the study has this size", "sample_size", AUTHOR),
     ("11", "What was done about missing values", "Methods"),
-    ("12a–c", "Use of the data, forms of predictors, model and validation", "Methods", "forms"),
+    ("12a–c", "Use of the data, forms of predictors, model and validation", "Methods"),
     ("12d, 23b", "Differences between centres or other clusters", "centres"),
     ("12e", "The measures of performance", "Methods"),
-    ("12f, 24", "Any updating of a model, and its results", "Methods", AUTHOR),
+    ("12f, 24", "Any updating of a model, and its results", "score", AUTHOR),
     ("12g, 22", "The whole model, so that others can compute risks", "equations"),
-    ("13", "Any correction for imbalance between outcomes", "Methods"),
+    ("13", "Any correction for imbalance between outcomes", "imbalance"),
     ("14", "Fairness between groups of patients", "subgroups", AUTHOR),
     ("15", "What the model gives, and the reasons for any threshold", "classification", AUTHOR),
-    ("16, 20c", "How the validation data differ from the development data", "validation_baseline"),
+    ("16", "How the validation data differ in setting, eligibility and measurement", AUTHOR),
     ("17", "Ethical approval and consent", AUTHOR),
     ("18a–e", "Funding, conflicts, protocol, registration and access to the data", AUTHOR),
     ("18f", "Access to the code", "code"),
     ("19", "The part that patients and the public played", AUTHOR),
-    ("20a, 21", "How many patients and events reached each analysis", "flow_diagram", "flow"),
-    ("20b", "What the patients were like", "baseline"),
+    ("20a, 21", "How many patients and events reached each analysis", "Results", "flow_diagram"),
+    ("20b", "What the patients were like, with dates and treatments", "baseline", AUTHOR),
+    ("20c", "The validation patients beside the development patients", "validation_baseline"),
     ("23a", "Performance, with intervals", "summary", "calibration", "subgroups"),
     ("25", "What the results mean beside earlier work", AUTHOR),
     ("26", "Limitations", "Limitations", AUTHOR),
@@ -52,8 +57,8 @@ _REMARK = (
     ("8", "Every variable that was considered", "Methods", "candidates", AUTHOR),
     ("9", "Why the study has this size", "sample_size", AUTHOR),
     ("10", "The statistics, their assumptions and missing values", "Methods"),
-    ("11", "The form in which the marker was analysed", "Methods", "forms"),
-    ("12", "Patients and events at each stage", "flow_diagram"),
+    ("11", "The form in which the marker was analysed", "Methods"),
+    ("12", "Patients and events at each stage", "Results", "flow_diagram"),
     ("13", "Characteristics and marker values, with those missing", "baseline"),
     ("14", "How the marker goes with the established predictors", AUTHOR),
     ("15", "The marker's effect by itself", "marker_effects"),
@@ -64,6 +69,18 @@ _REMARK = (
 )
 # fmt: on
 CHECKLISTS = {"tripod": ("TRIPOD+AI", _TRIPOD), "remark": ("REMARK", _REMARK)}
+
+
+def checklist_summary(key: str, result: Result, places: Mapping[str, str], cite: Cite) -> str:
+    """The numbers of the items that the report leaves to the author, wholly or in part."""
+    rows = checklist_table(key, result, places).rows
+    left, partly = (
+        ", ".join(number for number, _, where in rows if words in where)
+        for words in (_UNANSWERED, _PARTLY)
+    )
+    return f"{CHECKLISTS[key][0]}{cite(key)}: " + blank(
+        f"answer items {left}, where they apply, and complete items {partly}"
+    )
 
 
 def checklist_table(key: str, result: Result, places: Mapping[str, str]) -> TextTable:
@@ -77,9 +94,9 @@ def checklist_table(key: str, result: Result, places: Mapping[str, str]) -> Text
             elif place in places or place == AUTHOR:
                 found.append(places.get(place, AUTHOR))
         answered = list(dict.fromkeys(each for each in found if each != AUTHOR))
-        where = listed(answered) if answered else "The author must answer, if it applies"
+        where = listed(answered) if answered else _UNANSWERED
         if answered and AUTHOR in found:
-            where += "; the author must add the rest"
+            where += _PARTLY
         rows.append([number, subject, where])
     caption = "The subjects are paraphrased. Journals ask for the guideline's own form."
     return TextTable(f"{name} items", caption, ["Item", "Subject", "Where"], rows, (0, 1, 2))

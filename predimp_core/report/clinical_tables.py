@@ -1,17 +1,14 @@
 """Tables of calibration and clinical use."""
 
+from collections.abc import Mapping
 from math import isfinite
 
 import numpy as np
 
 from predimp_core.analysis.calibration import calibration
-from predimp_core.analysis.clinical import (
-    COUNTED,
-    classification,
-    count_text,
-    reclassification,
-)
-from predimp_core.comparison.estimates import Value
+from predimp_core.analysis.clinical import COUNTED, classification, reclassification
+from predimp_core.analysis.patient_risks import is_weighted
+from predimp_core.comparison.estimates import IndexValue, Value
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.wording import best, estimate_note, is_corrected, is_nil
 from predimp_core.figures.theme import MODEL_LABELS
@@ -22,6 +19,9 @@ from predimp_core.text.phrases import sentences
 from predimp_core.text.rounding import UNDEFINED, fixed, percent
 
 _MOST_CROSSED = 10  # categories; more would not fit across a page
+_DECIDING = ("true_positives", "false_positives", "net_benefit")
+_SIDES = ("Measure", *MODEL_LABELS.values(), "New minus old")
+_NET_BENEFIT = "Net benefit is events found less false alarms times the odds of the threshold."
 _CALIBRATION = {
     "intercept": ("Intercept", "0"),
     "slope": ("Slope", "1"),
@@ -62,39 +62,59 @@ def calibration_table(result: Result) -> TextTable:
     return TextTable("Calibration in numbers", caption, header, rows)
 
 
+def decisions_table(result: Result) -> TextTable:
+    """The few rows that a decision needs."""
+    rows = []
+    for found in classification(result):
+        rows.append([_acting(found.threshold)])
+        rows += [_estimated(found.measures, key, result) for key in _DECIDING]
+    caption = sentences(_NET_BENEFIT, _brackets(result), estimate_note(result))
+    return TextTable("What changes for 1,000 patients", caption, _SIDES, rows)
+
+
 def classification_table(result: Result) -> TextTable:
     rows = []
-    expected = "expected " if is_corrected(result) else ""
     for found in classification(result):
-        rows.append([f"Acting on risks of {100 * found.threshold:g}% or more"])
+        rows.append([_acting(found.threshold)])
         for key, value in found.measures.items():
             if key in COUNTED:
                 old, new = found.counts[key]
-                label = f"{INDENT}{value.index.label}, counted in these {result.n:,} patients"
-                change = count_text(round(new - old, 6), signed=True)
-                rows.append([label, count_text(old), count_text(new), change])
-            times, unit = (100, "%") if key in RATES else (1000, "per 1,000")
-            places = 0 if key in COUNTED and times * (value.upper - value.lower) >= 10 else 1
-            own = [scaled_text(v, result, times, places) for v in (value.old, value.new) if v]
-            gain = scaled_text(value, result, times, places, signed=True)
-            rows.append([f"{INDENT}{value.index.label}, {expected}{unit}", *own, gain])
+                label = f"{INDENT}{value.index.label}, counted in these {result.size}"
+                rows.append([label, f"{old:,}", f"{new:,}", fixed(new - old, 0, signed=True)])
+            rows.append(_estimated(found.measures, key, result))
     caption = sentences(
-        "Counted rows can be checked against the patients' risks. The models were fitted to these "
-        "patients, which flatters them; expected rows allow for that, and are for new patients."
-        if expected
-        else estimate_note(result),
-        "Brackets hold 95% intervals." if result.resampling.used else "",
-        "Net benefit is events found less false alarms times the odds of the threshold.",
-        result.outcome.censoring_note,
+        "Counted rows have no weight or correction, and can be checked against the patients' "
+        "risks.",
+        "" if result.outcome.known.all() else "A censored patient is no event or false alarm.",
+        "The other rows are weighted." if is_weighted(result) else "",
+        "Expected rows are for new patients." if is_corrected(result) else estimate_note(result),
+        _brackets(result),
+        _NET_BENEFIT,
     )
-    header = ["Measure", *MODEL_LABELS.values(), "New minus old"]
-    return TextTable("Classification at the chosen thresholds", caption, header, rows)
+    return TextTable("Classification at the chosen thresholds", caption, _SIDES, rows)
+
+
+def _acting(threshold: float) -> str:
+    return f"Acting on risks of {100 * threshold:g}% or more"
+
+
+def _brackets(result: Result) -> str:
+    return "Brackets hold 95% intervals." if result.resampling.used else ""
+
+
+def _estimated(measures: Mapping[str, IndexValue], key: str, result: Result) -> list[str]:
+    value = measures[key]
+    times, unit = (100, "%") if key in RATES else (1000, "per 1,000")
+    places = 0 if key in COUNTED and times * (value.upper - value.lower) >= 10 else 1
+    own = [scaled_text(each, result, times, places) for each in (value.old, value.new) if each]
+    label = f"{INDENT}{value.index.label}, {'expected ' if is_corrected(result) else ''}{unit}"
+    return [label, *own, scaled_text(value, result, times, places, signed=True)]
 
 
 def reclassification_table(result: Result) -> TextTable:
     found, rows = reclassification(result), []
     crossed = len(found.categories) <= _MOST_CROSSED
-    places = int(bool(result.outcome.censoring_note))
+    places = int(is_weighted(result))
     for name, counts in (("Events", found.events), ("Non-events", found.nonevents)):
         up, down = (
             percent(moved.sum() / counts.sum())
@@ -112,7 +132,8 @@ def reclassification_table(result: Result) -> TextTable:
     header = ["Old model's risk", *(f"New: {column}" for column in columns), "Total"]
     caption = sentences(
         "Events should move up, and non-events down.",
-        "Counts are apparent." if result.resampling.refitted else "",
+        "Numbers are sums of weights, and not counts." if places else "",
+        "They are not corrected for optimism." if result.resampling.refitted else "",
         result.outcome.censoring_note,
     )
     return TextTable("Reclassification", caption, header, rows)

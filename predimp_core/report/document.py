@@ -2,24 +2,28 @@
 
 import platform
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from itertools import groupby
 
 from predimp_core.analysis.adequacy import adequacy_sentences
 from predimp_core.analysis.equation import equation
 from predimp_core.analysis.magnitude import how_much
+from predimp_core.analysis.marker_effects import marker_effects
 from predimp_core.analysis.robustness import robustness
 from predimp_core.analysis.settings_file import python_lines
 from predimp_core.comparison.result import Result
+from predimp_core.comparison.wording import estimate_note
 from predimp_core.errors import PredimpError
 from predimp_core.figures.theme import MODEL_LABELS
-from predimp_core.report.blocks import Block, Document, Items, Numbered, Text
+from predimp_core.report.blocks import Archived, Block, Document, Items, Numbered, Text
 from predimp_core.report.catalogue import SECTIONS, Exhibit, exhibits
-from predimp_core.report.checklists import CHECKLISTS, checklist_table
+from predimp_core.report.checklists import CHECKLISTS, checklist_summary, checklist_table
 from predimp_core.report.findings import checks_paragraph, results_paragraphs
 from predimp_core.report.limitations import interval_recipe, limitations
-from predimp_core.report.prose import methods_paragraphs, validation_statement
+from predimp_core.report.names import paper_style
+from predimp_core.report.prose import further_methods, methods_paragraphs
 from predimp_core.report.references import Citations
 from predimp_core.report.table import TextTable
 from predimp_core.report.tables import MEANING
@@ -44,35 +48,47 @@ class Report(Document):
 
 
 def build_report(result: Result, progress: Progress | None = None) -> Report:
-    """A main text with at most five figures and tables, and a supplement with all the rest."""
+    """A main text with at most five figures and tables, a supplement, and the archive's rest."""
     if result.verdict:
         robustness(result, progress=stage(progress, 0, 0.6))
     chosen, cite = exhibits(result), Citations()
-    main = _main_exhibits(chosen)
-    rest = [each for each in chosen if each not in main]
-    made = _numbered(main, "", result, stage(progress, 0.6, 0.75))
-    made |= _numbered(rest, "S", result, stage(progress, 0.75, 1))
+    printed = {each.key: each for each in chosen if each.printed(result)}
+    first = [key for key in _MAIN if key in printed][:MOST_IN_MAIN_TEXT]
+    main = [each for each in printed.values() if each.key in first]
+    rest = [each for each in printed.values() if each not in main]
+    unprinted = [each for each in chosen if each.key not in printed]
+    made = _numbered(main, "", result, stage(progress, 0.6, 0.7))
+    made |= _numbered(rest, "S", result, stage(progress, 0.7, 0.85))
+    archived = _numbered(unprinted, "A", result, stage(progress, 0.85, 1)).values()
     labels = {key: block.label for key, block in made.items() if isinstance(block, Numbered)}
     blocks = [
         *_main_text(result, cite, labels, [made[each.key] for each in main]),
-        *_supplement(result, rest, made),
-        *_checklists(result, labels),
+        *_supplement(result, cite, rest, made),
+        *_checklists(result, cite, labels),
+        *(Archived(**vars(block)) for block in archived if isinstance(block, Numbered)),
         *(Text("heading", "References"), Items(cite.works, numbered=True)),
     ]
-    outcome = result.settings.outcome_name or result.settings.outcome
-    subtitle = f"Outcome: {outcome} · {result.size} scored"
+    reword = paper_style(result)
+    subtitle = reword(f"Predicting {result.outcome.subject} · {result.size} scored")
+    blocks = [_reworded(block, reword) for block in blocks]
     return Report("Does the new model improve prediction?", subtitle, blocks)
 
 
-def _main_exhibits(chosen: Sequence[Exhibit]) -> list[Exhibit]:
-    by_key = {each.key: each for each in chosen}
-    return [by_key[key] for key in _MAIN if key in by_key][:MOST_IN_MAIN_TEXT]
+def _reworded(block: Block, reword: Callable[[str], str]) -> Block:
+    if isinstance(block, Text):
+        return block if block.style == "code" else replace(block, text=reword(block.text))
+    if isinstance(block, Items):
+        return replace(block, items=[reword(item) for item in block.items])
+    content = block.content
+    if isinstance(content, TextTable):
+        content = content.reworded(reword)
+    return replace(block, content=content, note=reword(block.note))
 
 
 def _numbered(
     chosen: Sequence[Exhibit], prefix: str, result: Result, progress: Progress
 ) -> dict[str, Block]:
-    blocks, counts = dict[str, Block](), Counter[str]()
+    blocks, counts, said = dict[str, Block](), Counter[str](), _said_in_results(result)
     for done, exhibit in enumerate(chosen):
         progress(done / len(chosen))
         try:
@@ -84,9 +100,19 @@ def _numbered(
             content = content.without(MEANING)
         counts[exhibit.kind] += 1
         label = f"{exhibit.kind.capitalize()} {prefix}{counts[exhibit.kind]}"
-        note = sentences(exhibit.guide, content.caption)
+        note = content.caption
+        for sentence in said:
+            note = note.replace(sentence, "")
+        note = " ".join(note.split()) or exhibit.guide
         blocks[exhibit.key] = Numbered(exhibit.key, label, content, note)
     return blocks
+
+
+def _said_in_results(result: Result) -> list[str]:
+    """A caption must stand alone on the page and in a file, but need not in the report."""
+    checks = [robustness(result).sentence] if result.verdict else []
+    outcome = result.outcome
+    return [outcome.indices_note, outcome.censoring_note, estimate_note(result), *checks]
 
 
 def _section(heading: str, paragraphs: Iterable[str]) -> list[Block]:
@@ -97,10 +123,8 @@ def _main_text(
     result: Result, cite: Citations, labels: Mapping[str, str], shown: Sequence[Block]
 ) -> Iterator[Block]:
     conclusion = result.conclusion
-    sensitivity = robustness(result).sentence if result.verdict else ""
     yield Text("verdict", conclusion.headline)
-    yield Text("paragraph", sentences(conclusion.explanation, how_much(result).sentence))
-    yield Text("paragraph", sentences(sensitivity, validation_statement(result)))
+    yield Text("paragraph", sentences(conclusion.explanation, how_much(result).overall))
     if result.cautions:
         yield from (Text("heading", "Cautions"), Items([each.text for each in result.cautions]))
     yield from _section("Methods", methods_paragraphs(result, cite))
@@ -111,45 +135,55 @@ def _main_text(
 
 
 def _supplement(
-    result: Result, chosen: Sequence[Exhibit], made: Mapping[str, Block]
+    result: Result, cite: Citations, chosen: Sequence[Exhibit], made: Mapping[str, Block]
 ) -> Iterator[Block]:
     yield Text("part", "Supplement")
+    yield from _section("Further methods", further_methods(result, cite))
+    yield from interval_recipe(result)
     for section, within in groupby(chosen, lambda exhibit: exhibit.section):
         yield Text("heading", SECTIONS[section])
         yield from (made[each.key] for each in within)
+        if section == "indices":
+            yield Items(_meanings(result))
         if section == "models":
             yield from _models(result)
-    yield from (Text("heading", "What the indices measure"), Items(_meanings(result)))
     if result.notes:
         yield from (Text("heading", "Notes on the data and the fits"), Items(result.notes))
     yield from _section("Repeating this analysis", [_versions(result)])
     yield Text("code", python_lines(result).rstrip())
-    yield from interval_recipe(result)
 
 
-def _checklists(result: Result, labels: Mapping[str, str]) -> Iterator[Block]:
+def _checklists(result: Result, cite: Citations, labels: Mapping[str, str]) -> Iterator[Block]:
     places = {name: name for name in ("Methods", "Results", "Limitations")} | dict(labels)
     places["code"] = "Supplement: repeating this analysis"
+    if marker_effects(result):
+        places.setdefault("marker_effects", "Results")
     if result.models:
         places["equations"] = "Supplement: the equations"
+        places["imbalance"] = "Supplement: further methods"
     if "sample_size" in adequacy_sentences(result):
         places["sample_size"] = "Supplement: sample size"
-    yield Text("heading", "Reporting guidelines")
-    last = sum(label.startswith("Table S") for label in labels.values())
-    for number, key in enumerate(CHECKLISTS, last + 1):
+    summaries = [checklist_summary(key, result, places, cite) for key in CHECKLISTS]
+    rest = (
+        "The archive says where the other items are answered, and has further figures and tables."
+    )
+    yield from _section("Reporting guidelines", [*summaries, rest])
+    for number, key in enumerate(CHECKLISTS, 1):
         table = checklist_table(key, result, places)
-        yield Numbered(key, f"Table S{number}", table, table.caption)
+        yield Archived(key, f"Table G{number}", table, table.caption)
 
 
 def _models(result: Result) -> Iterator[Block]:
-    if adequacy := adequacy_sentences(result):
-        yield Text("subheading", "Information and sample size")
-        yield Text("paragraph", sentences(*adequacy.values()))
+    if size := adequacy_sentences(result).get("sample_size"):
+        yield from (Text("subheading", "Sample size"), Text("paragraph", size))
+    said: list[str] = []
     for role, label in MODEL_LABELS.items():
         written = equation(result, role)
         yield Text("subheading", f"Equation of the {label.lower()}")
         yield Text("code", written.text)
-        yield Text("note", sentences(*written.notes))
+        if notes := [note for note in written.notes if note not in said]:
+            yield Text("note", sentences(*notes))
+        said += written.notes
 
 
 def _meanings(result: Result) -> list[str]:
@@ -157,7 +191,7 @@ def _meanings(result: Result) -> list[str]:
     for value in result.indices.values():
         if value.index.part_of is None:
             labels.setdefault(value.index.meaning, []).append(value.index.label)
-    return [f"{', '.join(names)}: {meaning}" for meaning, names in labels.items()]
+    return [f"{names[0].partition(' (')[0]}: {meaning}" for meaning, names in labels.items()]
 
 
 def _versions(result: Result) -> str:

@@ -5,6 +5,7 @@ from math import isfinite
 
 from predimp_core.analysis.calibration import calibration
 from predimp_core.analysis.clinical import classification
+from predimp_core.analysis.concordance import concordance
 from predimp_core.analysis.magnitude import how_much
 from predimp_core.analysis.marker_effects import marker_effects
 from predimp_core.analysis.robustness import robustness
@@ -14,6 +15,7 @@ from predimp_core.comparison.result import Result
 from predimp_core.comparison.wording import (
     apparent_text,
     best,
+    estimate_label,
     estimate_note,
     is_corrected,
     is_nil,
@@ -21,20 +23,18 @@ from predimp_core.comparison.wording import (
 )
 from predimp_core.data.options import Needs
 from predimp_core.report.flow import flow_sentences
-from predimp_core.report.main_tables import effect_label
-from predimp_core.report.prose import validation_statement
-from predimp_core.report.tables import nested_test_name
+from predimp_core.report.main_tables import EFFECTS_IN_WORDS, effect_label
+from predimp_core.report.names import paper_style
 from predimp_core.text.phrases import listed, sentences
 from predimp_core.text.rounding import estimate_text, fixed, p_text, ratio_text
 
 Labels = Mapping[str, str]
 """What a report calls each exhibit, such as "Table 2", by its key."""
 
-_EFFECTS_IN_WORDS = 4
-
 
 def results_paragraphs(result: Result, labels: Labels | None = None) -> list[str]:
-    labels = labels or {}
+    """Without `labels` they stand outside a report, and so must give its verdict too."""
+    verdict, labels = [] if labels else [result.conclusion.headline], labels or {}
     patients = _citing(sentences(*flow_sentences(result)), labels, "flow_diagram", "baseline")
     paragraphs = [
         sentences(patients, *_effects(result, labels)),
@@ -42,18 +42,20 @@ def results_paragraphs(result: Result, labels: Labels | None = None) -> list[str
     ]
     if result.settings.thresholds and result.has_risks:
         pairs = zip(classification(result), how_much(result).tests_needed, strict=True)
-        paragraphs += [sentences(counts.sentence, tests.sentence) for counts, tests in pairs]
+        paragraphs += [
+            sentences(_citing(found.expected, labels, "classification"), tests.sentence)
+            for found, tests in pairs
+        ]
     if "decision" in labels:
         paragraphs[-1] += f" {labels['decision']} shows the net benefit across thresholds."
-    return paragraphs
+    return list(map(paper_style(result), [*paragraphs, *verdict]))
 
 
 def checks_paragraph(result: Result, labels: Labels) -> str:
     """Apart from the rest, since the checks take several times as long as the comparison."""
     if result.verdict is None or not (found := robustness(result)).checks:
         return ""
-    text = found.sentence.replace("Holds", "The conclusion holds", 1)
-    return _citing(text, labels, "robustness_plot", "robustness")
+    return _citing(found.sentence, labels, "robustness")
 
 
 def _citing(text: str, labels: Labels, *keys: str) -> str:
@@ -63,10 +65,10 @@ def _citing(text: str, labels: Labels, *keys: str) -> str:
 
 def _effects(result: Result, labels: Labels) -> Iterator[str]:
     effects, ratio = marker_effects(result), result.outcome.ratio_label.lower()
-    if len(effects) > _EFFECTS_IN_WORDS:
+    if len(effects) > EFFECTS_IN_WORDS:
         text = f"Each marker has its unadjusted and adjusted {ratio} in the supplement."
         yield _citing(text, labels, "marker_effects")
-    for pair in effects if len(effects) <= _EFFECTS_IN_WORDS else ():
+    for pair in effects if len(effects) <= EFFECTS_IN_WORDS else ():
         alone, adjusted = (ratio_text(*each.ratio).replace("(", "(95% interval ") for each in pair)
         yield (
             f"For {effect_label(pair.adjusted, result)}, the {ratio} was {alone} unadjusted, and "
@@ -74,7 +76,7 @@ def _effects(result: Result, labels: Labels) -> Iterator[str]:
         )
     if test := result.nested_test:
         yield (
-            f"The {nested_test_name(result)} gave χ² = {fixed(test.chisq, 2)} on {test.df} df, "
+            f"The test of the added terms gave χ² = {fixed(test.chisq, 2)} on {test.df} df, "
             f"{p_text(test.p)}{', in the development patients' if result.validated else ''}."
         )
 
@@ -82,18 +84,19 @@ def _effects(result: Result, labels: Labels) -> Iterator[str]:
 def _performance(result: Result, labels: Labels) -> Iterator[str]:
     indices = result.indices
     area = indices["delta_auc"]
-    assert area.old and area.new
-    if is_corrected(result):
-        before, after = (apparent_text(each, False) for each in (area.old, area.new))
-        yield f"The apparent AUC was {before} for the old model and {after} for the new."
     note = estimate_note(result)
-    yield _citing(note.replace("Values are c", "The values that follow are c"), labels, "summary")
+    if is_corrected(result):
+        done = (
+            "corrected for optimism" if estimate_label(result) == "Corrected" else "cross-validated"
+        )
+        note = f"Measures of performance are {done} throughout, unless called apparent."
+    yield _citing(note, labels, "summary")
+    yield result.outcome.indices_note
     if result.alike:
         yield "The two fitted models gave every patient the same risk, so every gain is zero."
-    yield (
-        f"The AUC was {_own(area.old, result)} for the old model and {_own(area.new, result)} for "
-        f"the new, a difference of {_gain(area, result)}."
-    )
+    yield _citing(_rise("The AUC", area, result), labels, "roc")
+    if result.offers(Needs.FOLLOW_UP):
+        yield _rise("Harrell's C", concordance(result)["harrell_c"], result)
     if result.delong and isfinite(result.delong.p):
         yield f"DeLong's test gave {p_text(result.delong.p)}."
     yield (
@@ -107,8 +110,15 @@ def _performance(result: Result, labels: Labels) -> Iterator[str]:
         where = f" for {at_cut(result).outcome.subject}" if result.outcome.cuts else ""
         text = f"The calibration slope{where} was {old} for the old model and {new} for the new."
         yield _citing(text, labels, "calibration")
-    yield result.conclusion.headline
-    yield validation_statement(result)
+
+
+def _rise(name: str, value: IndexValue, result: Result) -> str:
+    assert value.old and value.new
+    old, new = (fixed(best(each, result), 3) for each in (value.old, value.new))
+    return (
+        f"{name} was {old} for the old model and {new} for the new, a difference of "
+        f"{_gain(value, result)}."
+    )
 
 
 def _own(value: Value, result: Result) -> str:

@@ -1,6 +1,7 @@
 """The patient flow: who was read, left out and analysed."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from predimp_core.comparison.sampled import size_text
 from predimp_core.data.formulas import columns_in
 from predimp_core.outcomes.outcome import Cite
 from predimp_core.report.missing_tables import imputation_methods
-from predimp_core.report.sampling import sampling_methods
+from predimp_core.report.sampling import assumed_sampling, sampling_methods
 from predimp_core.report.table import INDENT, TextTable
 from predimp_core.text.phrases import counted, in_rows, listed, named, quoted
 from predimp_core.text.rounding import percent
@@ -98,12 +99,15 @@ def selection_methods(result: Result, cite: Cite) -> Iterator[str]:
     yield from _preparation(result)
     yield from sampling_methods(result, cite)
     if result.imputations:
-        yield from imputation_methods(result, cite)
+        yield next(imputation_methods(result, cite))
     else:
-        yield (
-            "Both models used the same patients: those with no missing value in any analysed "
-            "column."
-        )
+        yield "Both models used the same patients: those with no missing value."
+
+
+def selection_details(result: Result, cite: Cite) -> Iterator[str]:
+    yield from assumed_sampling(result)
+    if result.imputations:
+        yield from islice(imputation_methods(result, cite), 1, None)
 
 
 def _preparation(result: Result) -> Iterator[str]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from predimp_core.analysis.adequacy import sample_size
 from predimp_core.analysis.planning.plan import plan
-from predimp_core.analysis.robustness import robustness
+from predimp_core.analysis.robustness import Robustness, robustness
 from predimp_core.analysis.screening import screening_of
 from predimp_core.comparison.result import Result
 from predimp_core.data.options import Needs
@@ -14,28 +14,22 @@ from predimp_core.report.authors import blank
 from predimp_core.report.blocks import Block, Text
 from predimp_core.resampling.intervals import SKEW_STRETCH, UNBOUNDED_STRETCH, WIDEST
 from predimp_core.resampling.what_if import CHANGED
-from predimp_core.text.phrases import counted, listed
+from predimp_core.text.phrases import counted
 from predimp_core.text.rounding import percent
 
 _FEW_EVENTS = 100
 
 
 def limitations(result: Result) -> Iterator[str]:
-    if result.resampling.refitted:
-        yield "The models have not been tested in other patients, where the gain may be smaller."
-    elif result.settings.validation_rows:
-        yield "The validation patients come from the same data as the development patients."
+    yield from _of_validation(result)
     yield from _of_size(result)
     yield from _of_missing_values(result)
-    if note := result.outcome.censoring_note:
-        yield f"{note} That is wrong if patients left for reasons that foretold their outcome."
-    if result.verdict and (failed := robustness(result).failed):
-        where = listed([check.clause for check in failed], len(failed))
-        yield f"The conclusion depends on how the data are analysed: it changes {where}."
+    if result.outcome.censoring_note:
+        yield "Results are biased if patients left for reasons that foretold their outcome."
+    if result.verdict:
+        yield from _of_checks(robustness(result))
     if result.conclusion.close:
         yield "The verdict is a close call, which other resamples could have decided otherwise."
-    if result.cautions:
-        yield f"The analysis raised {counted(len(result.cautions), 'caution')}: see the first page."
     if not result.has_risks:
         yield "Patients were chosen by their outcome, so absolute risks could not be assessed."
     elif result.offers(Needs.RISK) and not result.settings.thresholds:
@@ -51,6 +45,27 @@ def limitations(result: Result) -> Iterator[str]:
     )
 
 
+def _of_validation(result: Result) -> Iterator[str]:
+    if result.settings.ready_made:
+        yield "The validation is external only if neither model was developed on these patients."
+    elif result.settings.validation_rows:
+        yield (
+            "The models were validated on held-out rows of the same data. This is an external "
+            "validation only if those patients come from another time or place."
+        )
+    elif result.resampling.refitted and not result.resampling.used:
+        yield "The models were not validated: all values are apparent, and so optimistic."
+    elif result.resampling.refitted:
+        yield "The models were internally validated only, and may do worse in other patients."
+
+
+def _of_checks(found: Robustness) -> Iterator[str]:
+    parts = {"verdict": found.verdict_holds, "size of the gain": found.holds}
+    if changed := [part for part, held in parts.items() if not held]:
+        depend = "depend" if changed[1:] else "depends"
+        yield f"The {' and the '.join(changed)} {depend} on how the data are analysed."
+
+
 def _of_size(result: Result) -> Iterator[str]:
     if result.outcome.limiting_count < _FEW_EVENTS:
         yield f"{result.outcome.scarcity}, so performance, and calibration above all, is imprecise."
@@ -59,15 +74,14 @@ def _of_size(result: Result) -> Iterator[str]:
             yield f"Riley's criteria ask for {size.needed:,} patients to develop the new model."
     if result.verdict == "informative":
         with suppress(PredimpError):
-            yield f"The gain is uncertain, and calls for a new study. {plan(result).sentence}"
+            yield f"A new study could settle the gain. {plan(result).sentence}"
 
 
 def _of_missing_values(result: Result) -> Iterator[str]:
     patients = result.scored.patients
     if imputed := int(patients.incomplete.sum()):
         yield (
-            f"Covariates were imputed for {percent(imputed / result.n)} of the patients. That "
-            "assumes that they are missing at random, given what was recorded."
+            f"The result leans on imputed values for {percent(imputed / result.n)} of the patients."
         )
     if lost := sum(each.count for each in patients.exclusions if not each.ineligible):
         yield f"Missing values excluded {counted(lost, 'row')}, which may differ from the rest."
@@ -78,7 +92,6 @@ def interval_recipe(result: Result) -> Iterator[Block]:
     resampling = result.resampling
     if not resampling.used:
         return
-    yield Text("subheading", "How the intervals were computed")
     if resampling.folds:
         words = "With K folds, J scored folds in all, and s² the variance of the gain over them:"
         lines = ["interval = mean ± t(K − 1, 0.975) √(2 s² (1 / J + 1 / (K − 1)))"]
@@ -89,7 +102,7 @@ def interval_recipe(result: Result) -> Iterator[Block]:
         words = (
             "A is the apparent gain. U is the gain of the models refitted to a resample, scored on "
             "it, and V their gain scored on the original patients. Over the resamples, m is the "
-            "mean (for odds-IDI, winsorised) and Q a quantile:"
+            "mean and Q a quantile:"
         )
         lines = [
             "estimate = A − m(U − V)",

@@ -1,11 +1,19 @@
 """The tables that answer a reviewer's first questions: how good, how strong and how sure."""
 
 from predimp_core.analysis.calibration import calibration
+from predimp_core.analysis.concordance import concordance
 from predimp_core.analysis.marker_effects import MOST_MARKERS, marker_effects
 from predimp_core.analysis.robustness import Robustness
+from predimp_core.analysis.shifted_interval import (
+    MAIN_INDICES,
+    has_shifted_intervals,
+    shifted_intervals,
+)
 from predimp_core.comparison.cuts import at_cut
 from predimp_core.comparison.effects import Coefficient
+from predimp_core.comparison.estimates import Value
 from predimp_core.comparison.result import Result
+from predimp_core.comparison.verdict import Verdict, error_share
 from predimp_core.comparison.wording import (
     VERDICT_LABELS,
     apparent_text,
@@ -16,17 +24,18 @@ from predimp_core.comparison.wording import (
 )
 from predimp_core.data.options import Needs
 from predimp_core.errors import PredimpError
-from predimp_core.figures.checks import STANDING
 from predimp_core.figures.theme import MODEL_LABELS
 from predimp_core.report.table import TextTable
 from predimp_core.text.phrases import sentences
-from predimp_core.text.rounding import estimate_text, p_text, ratio_text
+from predimp_core.text.rounding import fixed, interval_text, limit_text, p_text, ratio_text
 
-_MAIN_INDICES = ("delta_auc", "log_loss", "brier", "odds_idi")
+EFFECTS_IN_WORDS = 4
 
 
 def summary_table(result: Result) -> TextTable:
-    rows, shown = [], {key: result.indices[key] for key in _MAIN_INDICES}
+    rows, shown = [], {key: result.indices[key] for key in MAIN_INDICES}
+    if result.offers(Needs.FOLLOW_UP):
+        shown = {"delta_auc": shown["delta_auc"], **concordance(result)} | shown
     for key, gain in shown.items():
         assert gain.old and gain.new
         name = gain.index.measure_label
@@ -45,11 +54,26 @@ def summary_table(result: Result) -> TextTable:
     caption = sentences(
         "Brackets hold 95% intervals." if result.resampling.used else "",
         estimate_note(result),
+        "Harrell's C covers all of follow-up; the other measures are at the horizon."
+        if "harrell_c" in shown
+        else "",
         gains_note([shown]),
         result.outcome.indices_note,
     )
     header = ["Measure", *MODEL_LABELS.values(), "Gain"]
     return TextTable("The two models and the gain", caption, header, rows)
+
+
+def shifted_table(result: Result) -> TextTable:
+    if not has_shifted_intervals(result):
+        raise PredimpError("The location-shifted interval needs two models that were refitted.")
+    rows = [
+        [result.indices[key].index.label, interval_text(result.indices[key]), interval_text(value)]
+        for key, value in shifted_intervals(result).items()
+    ]
+    caption = "The location-shifted interval is the percentile interval less the mean optimism."
+    header = ["Index", "As reported", "Location-shifted"]
+    return TextTable("95% intervals by two methods", caption, header, rows)
 
 
 def effect_label(effect: Coefficient, result: Result) -> str:
@@ -80,7 +104,7 @@ def marker_table(result: Result) -> TextTable:
     caption = sentences(
         "Adjusted ratios allow for every other covariate of the new model.",
         "Both allow for the centres." if result.settings.centre else "",
-        "A marker that bends has the ratio of its upper to its lower quartile, and a p for its "
+        "A marker with a spline has the ratio of its upper to its lower quartile, and a p for its "
         "whole curve."
         if any(pair.adjusted.term.kind == "quartiles" for pair in effects)
         else "",
@@ -89,15 +113,21 @@ def marker_table(result: Result) -> TextTable:
 
 
 def robustness_table(found: Robustness) -> TextTable:
-    def gain(text: str) -> str:
-        return text.replace("95% interval ", "")
+    def cells(share: Value, verdict: Verdict | None) -> tuple[str, str]:
+        fall = Value(*(100 * x for x in (share.apparent, share.estimate, share.lower, share.upper)))
+        text = fixed(fall.estimate, 1)
+        if fall.upper > fall.lower:
+            text += f" ({limit_text(fall.lower, 1)} to {limit_text(fall.upper, 1)})"
+        return text, VERDICT_LABELS[verdict]
 
-    rows = [["As analysed", gain(estimate_text(found.gain)), VERDICT_LABELS[found.verdict], ""]]
+    rows = [["As analysed", *cells(error_share(found.gain), found.verdict), ""]]
     for each in found.checks:
         label = f"{each.label} ({each.detail})" if each.detail else each.label
-        cells = gain(estimate_text(each.gain)), VERDICT_LABELS[each.verdict], STANDING[each.holds]
-        rows.append([label, *cells])
-    header = ["Check", f"{found.gain.index.label} (95% interval)", "Verdict", "Standing"]
+        size = "" if each.holds else found.standings[each.holds]
+        rows.append([label, *cells(each.share, each.verdict), size])
+    measure = str(found.gain.index.measure_label).replace("Log", "log")
+    header = ["Check", f"Fall in {measure}, % (95% interval)", "Verdict", "Size of the gain"]
     notes = (f"{each.label}: {each.note}" for each in found.checks if each.note)
-    caption = sentences(found.sentence, found.rule, *notes)
-    return TextTable("The checks in numbers", caption, header, rows, (0, 2, 3))
+    caption = sentences(found.sentence, *notes)
+    table = TextTable("The gain under other choices", caption, header, rows, (0, 2, 3))
+    return table if any(row[-1] for row in rows) else table.without(header[-1])

@@ -6,14 +6,17 @@ from importlib.metadata import version
 from predimp_core.analysis.adequacy import adequacy_sentences
 from predimp_core.analysis.alternatives import alternatives, bendable
 from predimp_core.analysis.instability import has_refits
+from predimp_core.analysis.robustness import has_checks
+from predimp_core.analysis.shifted_interval import has_shifted_intervals
 from predimp_core.analysis.subgroups import groups_of
 from predimp_core.comparison.cuts import at_cut
 from predimp_core.comparison.result import Result
 from predimp_core.data.options import Needs
 from predimp_core.errors import PredimpError
 from predimp_core.report.authors import study_sentences
-from predimp_core.report.flow import selection_methods
-from predimp_core.report.forms import form_sentences
+from predimp_core.report.flow import selection_details, selection_methods
+from predimp_core.report.forms import form_rule, form_sentences
+from predimp_core.report.names import paper_style
 from predimp_core.report.references import Citations
 from predimp_core.report.tables import nested_test_name
 from predimp_core.text.phrases import listed, named, quoted, sentences
@@ -22,30 +25,17 @@ from predimp_core.text.rounding import significant
 _MOST_NAMES = 30
 
 
-def validation_statement(result: Result) -> str:
-    if result.settings.ready_made:
-        return (
-            "The risks were supplied ready-made. This is an external validation only if neither "
-            "model was developed on these patients."
-        )
-    if result.settings.validation_rows:
-        return (
-            "The models were validated on held-out rows of the same data. This is an external "
-            "validation only if those patients come from another time or place."
-        )
-    if result.validated:
-        return "The models were externally validated: fitted on one data set and scored on another."
-    if not result.resampling.used:
-        return "The models were not validated: all values are apparent, and so optimistic."
-    return "The models were internally validated only: they have not been tested on other data."
-
-
 def methods_paragraphs(result: Result, cite: Citations) -> list[str]:
+    parts = study_sentences(result), _design(result, cite), _evaluation(result, cite)
+    return [paper_style(result)(sentences(*each)) for each in parts]
+
+
+def further_methods(result: Result, cite: Citations) -> list[str]:
+    """What a reviewer may ask for, and a reader can do without."""
     parts = (
-        study_sentences(result),
-        _design(result, cite),
-        _evaluation(result, cite),
+        (form_rule(result), *_fitting_details(result), *selection_details(result, cite)),
         _checks(result, cite),
+        _intervals(result, cite),
     )
     return [sentences(*each) for each in parts]
 
@@ -69,7 +59,7 @@ def _design(result: Result, cite: Citations) -> Iterator[str]:
             "the others and scored, unchanged, on them."
         )
     elif result.validated:
-        yield "The models were fitted on one data set and scored, unchanged, on a second."
+        yield "The models were externally validated: fitted on one data set and scored on another."
 
 
 def _covariates(result: Result, cite: Citations) -> Iterator[str]:
@@ -77,9 +67,9 @@ def _covariates(result: Result, cite: Citations) -> Iterator[str]:
     added = [name for name in new.covariates if name not in old.covariates]
     before, after = (named(d.covariates, _MOST_NAMES) or "no covariates" for d in (old, new))
     if added and set(old.covariates) <= set(new.covariates):
-        yield f"The old model held {before}; the new model added {named(added, _MOST_NAMES)}."
+        yield f"The old model included {before}; the new model added {named(added, _MOST_NAMES)}."
     else:
-        yield f"The old model held {before}; the new model held {after}."
+        yield f"The old model included {before}; the new model included {after}."
     yield from form_sentences({**old.codings, **new.codings}, cite)
     for role, design in (("old", old), ("new", new)):
         if pairs := [
@@ -98,8 +88,16 @@ def _fitting(result: Result, cite: Citations) -> Iterator[str]:
         strength = f", with a penalty weight of {settings.tau:g}"
     cited = cite(*method.works, *([outcome.firth_work] if method.cites_outcome else []))
     yield f"The models were {outcome.regression}, fitted by {method.wording}{cited}{strength}."
+
+
+def _fitting_details(result: Result) -> Iterator[str]:
+    if not result.models:
+        return
+    settings, method = result.settings, result.settings.fitting_method
     yield result.fitting_note
     yield method.remark(result.models["new"].model)
+    further = " further" if settings.weights or settings.by_outcome else ""
+    yield f"No{further} adjustment was made for imbalance between the outcomes."
     if "penalty" in method.options or settings.tau == "tuned":
         penalties = [
             f"{significant(fitted.model.penalty)} in the {role} model"
@@ -119,50 +117,46 @@ def _evaluation(result: Result, cite: Citations) -> Iterator[str]:
     yield from result.outcome.scoring_methods(cite)
     kind, description = result.resampling.kind, result.resampling.description
     works = [kind] if result.resampling.refitted and result.resampling.used > 0 else []
-    first, _, rest = description.partition(". ")
-    yield sentences(f"{first.removesuffix('.')}{cite(*works)}.", rest)
+    yield f"{description.partition('. ')[0].removesuffix('.')}{cite(*works)}."
     if result.verdict and not result.alike:
         gain = (
             "Brier gain, as log loss was unstable"
             if result.indices["log_loss"].unstable
             else "log-loss gain"
         )
-        yield f"The conclusion rests on the 95% interval of the {gain}."
+        yield f"The verdict rests on the 95% interval of the {gain}."
     if result.nested_test:
-        yield f"We also made a {nested_test_name(result)}."
+        yield f"Association with the outcome was assessed by a {nested_test_name(result)}."
     if result.delong:
         yield f"AUCs were compared by DeLong's test{cite('delong')}."
     if result.has_risks:
         yield (
-            "Calibration was assessed by intercept, slope, the ratio of observed to expected "
-            f"events and a restricted cubic spline of the predicted log-odds{cite('calibration')}."
+            f"Calibration was assessed by intercept, slope and a spline curve{cite('calibration')}."
         )
     if result.outcome.cuts:
         yield f"Curves and calibration take {at_cut(result).outcome.subject} as the event."
-    if result.has_risks and has_refits(result):
-        yield "Intervals for calibration come from the percentiles of its optimism."
     if result.has_risks and result.offers(Needs.RISK):
         yield f"Clinical usefulness was assessed by net benefit{cite('net_benefit')}."
-        if has_refits(result):
-            yield f"The refits also show the instability of the risks{cite('instability')}."
+    if has_checks(result):
+        yield "Sensitivity analyses, from a fixed list, each changed one choice."
+    if result.settings.subgroup is not None and _has_subgroups(result):
+        yield f"The models were also scored in each group of {quoted(result.settings.subgroup)}."
+    yield f"Analyses used predimp {version('predimp')}; the supplement has further methods."
+
+
+def _intervals(result: Result, cite: Citations) -> Iterator[str]:
+    yield result.resampling.description.partition(". ")[2]
+    if result.has_risks and has_refits(result):
+        yield "Intervals for calibration come from the percentiles of its optimism."
+    if has_shifted_intervals(result):
+        yield f"The published location-shifted interval{cite('shifted')} is given for comparison."
 
 
 def _checks(result: Result, cite: Citations) -> Iterator[str]:
-    settings = result.settings
     if result.models:
         yield from _assumptions(result)
-    if result.verdict and (planned := alternatives(result)):
-        topics = list(dict.fromkeys(each.topic for each in planned))
-        yield (
-            "We repeated the comparison with one choice changed at a time, from a list that the "
-            f"software fixes: {listed(topics, len(topics))}."
-        )
-    if settings.subgroup is not None and _has_subgroups(result):
-        yield f"The same models were also scored within the groups of {quoted(settings.subgroup)}."
     if "sample_size" in adequacy_sentences(result):
         yield f"The sample size was checked against Riley's criteria{cite('sample_size')}."
-    yield f"The supplement lists the items of TRIPOD+AI{cite('tripod')} and REMARK{cite('remark')}."
-    yield f"Analyses used predimp {version('predimp')} with seed {settings.seed}."
 
 
 def _assumptions(result: Result) -> Iterator[str]:

@@ -24,6 +24,9 @@ WORKS = {
     "bootstrap": "Harrell FE, Lee KL, Mark DB. Multivariable prognostic models: issues in "
     "developing models, evaluating assumptions and adequacy, and measuring and reducing errors. "
     "Stat Med 1996;15:361–87.",
+    "shifted": "Noma H, Shinozaki T, Iba K, Teramukai S, Furukawa TA. Confidence intervals of "
+    "prediction accuracy measures for multivariable prediction models based on the bootstrap-based "
+    "optimism correction methods. Stat Med 2021;40:5691–701.",
     "cross_validation": "Nadeau C, Bengio Y. Inference for the generalization error. Mach Learn "
     "2003;52:239–81.",
     "odds_idi": "Hayashi K. Odds-based predictive improvement index for binary regression models. "
@@ -64,8 +67,6 @@ WORKS = {
     "Calibration: the Achilles heel of predictive analytics. BMC Med 2019;17:230.",
     "net_benefit": "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating "
     "prediction models. Med Decis Making 2006;26:565–74.",
-    "instability": "Riley RD, Collins GS. Stability of clinical prediction models developed using "
-    "statistical or machine learning methods. Biom J 2023;65:e2200302.",
     "sample_size": "Riley RD, Ensor J, Snell KIE, et al. Calculating the sample size required for "
     "developing a clinical prediction model. BMJ 2020;368:m441.",
     "tripod": "Collins GS, Moons KGM, Dhiman P, et al. TRIPOD+AI statement: updated guidance for "
@@ -81,6 +82,7 @@ DOIS = {
     "rare_events": "10.1002/sim.7273",
     "splines": "10.1007/978-3-319-19425-7",
     "bootstrap": "10.1002/(SICI)1097-0258(19960229)15:4<361::AID-SIM168>3.0.CO;2-4",
+    "shifted": "10.1002/sim.9148",
     "idi": "10.1002/sim.2929",
     "gaming": "10.1002/sim.5804",
     "delong": "10.2307/2531595",
@@ -91,7 +93,6 @@ DOIS = {
     "imputed_follow_up": "10.1002/sim.3618",
     "calibration": "10.1186/s12916-019-1466-7",
     "net_benefit": "10.1177/0272989X06295361",
-    "instability": "10.1002/bimj.202200302",
     "sample_size": "10.1136/bmj.m441",
     "tripod": "10.1136/bmj-2023-078378",
     "remark": "10.1093/jnci/dji237",

@@ -38,7 +38,15 @@ def sampling_methods(result: Result, cite: Cite) -> Iterator[str]:
     yield from _centres(result)
     if late := [x for x in settings.known_later if x in result.development.patients.columns]:
         yield f"{named(late, 30)} became known only after the time of prediction."
-    else:
+
+
+def assumed_sampling(result: Result) -> Iterator[str]:
+    """What was taken for granted, as the author said nothing else."""
+    settings = result.settings
+    if not _how_chosen(result):
+        independent = "" if settings.centre else "independent, and "
+        yield f"We took the patients to be {independent}chosen without regard to their outcome."
+    if not any(name in result.development.patients.columns for name in settings.known_later):
         yield "We took it that every predictor was known at the time of prediction."
 
 
@@ -62,7 +70,7 @@ def _how_chosen(result: Result) -> str:
                 f"{100 * settings.prevalence:g}%, which we took as known."
             )
         return f"Cases and controls were sampled, and resampled, separately. {weighted}"
-    return "We took the patients to be independent, and chosen without regard to their outcome."
+    return ""
 
 
 def _score(result: Result) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """A table that is ready to show: every cell is plain text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -27,6 +27,10 @@ class TextTable:
     def to_frame(self) -> pd.DataFrame:
         rows = [[*row, *[""] * (len(self.header) - len(row))] for row in self.rows]
         return pd.DataFrame(rows, columns=list(self.header), dtype=str)
+
+    def reworded(self, reword: Callable[[str], str]) -> "TextTable":
+        header, *rows = ([reword(cell) for cell in row] for row in (self.header, *self.rows))
+        return TextTable(reword(self.title), reword(self.caption), header, rows, self.prose)
 
     def without(self, *headings: str) -> "TextTable":
         kept = [at for at, heading in enumerate(self.header) if heading not in headings]

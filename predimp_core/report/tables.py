@@ -144,8 +144,9 @@ def coefficients_table(result: Result) -> TextTable:
     ]
     caption = sentences(
         f"Method: {result.settings.fitting_method.label}.",
+        "Numbers are per unit, unless the row says otherwise." if "number" in kinds else "",
         "It gives no valid intervals or p-values." if bool(kept) and not with_p else "",
-        "A covariate that bends has the ratio of its upper to its lower quartile"
+        "A covariate with a spline has the ratio of its upper to its lower quartile"
         + (", with a Wald interval, and a p for its whole curve" if with_p else "")
         + ": see its fitted shape."
         if "quartiles" in kinds

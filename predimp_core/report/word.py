@@ -47,7 +47,7 @@ def word_report(report: Document) -> bytes:
     document = _blank_document(report.title)
     document.add_paragraph(report.title, "Title")
     document.add_paragraph(_storable(report.subtitle), "Note")
-    for block in report.blocks:
+    for block in report.printed:
         if isinstance(block, Items):
             for item in block.items:
                 style = "List Number" if block.numbered else "List Bullet"

@@ -38,11 +38,11 @@ def interval_text(value: Estimated, signed: bool = True) -> str:
     """Such as "+0.003 to +0.021"."""
     if not (isfinite(value.lower) and isfinite(value.upper)):
         return UNDEFINED
-    return " to ".join(_limit_text(x, decimals(value), signed) for x in (value.lower, value.upper))
+    return " to ".join(limit_text(x, decimals(value), signed) for x in (value.lower, value.upper))
 
 
-def _limit_text(limit: float, places: int, signed: bool) -> str:
-    # A limit that rounds to zero would hide which side of zero it is on.
+def limit_text(limit: float, places: int, signed: bool = False) -> str:
+    """Never rounded to zero, which would hide the side of zero that it is on."""
     while places < 6 and abs(limit) > 5e-7 and not round(limit, places):
         places += 1
     return fixed(limit, places, signed)

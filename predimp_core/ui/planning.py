@@ -5,7 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from predimp_core.analysis.planning.pilot import can_be_a_pilot
+from predimp_core.analysis.magnitude import SMALL
+from predimp_core.analysis.planning.guesses import Guesses
 from predimp_core.analysis.planning.plan import POWER, StudyPlan, plan
 from predimp_core.comparison.result import Result
 from predimp_core.errors import PredimpError
@@ -20,16 +21,26 @@ from predimp_core.ui.text import heading, notice, paragraph
 _PILOT, _GUESSES = "My result, as a pilot", "A few guesses"
 _KINDS = {"Yes or no": "odds_ratio", "An event during follow-up": "hazard_ratio"}
 _POWERS = (50, 60, 70, 80, 85, 90, 95)
+_SMALLEST_GAINS = (0.1, 0.2, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0)
 
 
 def ask_for_a_plan(result: Result | None) -> tuple[Result | None, dict[str, Any]]:
     """The pilot, if one was chosen, and the other arguments of `plan`."""
     source = _GUESSES
-    if result is not None and can_be_a_pilot(result):
+    if result is not None:
         source = st.radio("Plan from", (_PILOT, _GUESSES), **view("plan_source", _PILOT))
     label, held = "Chance of showing the gain (%)", view("plan_power", round(100 * POWER))
     arguments = {"power": st.select_slider(label, _POWERS, **held) / 100}
-    return (result, arguments) if source == _PILOT else (None, arguments | _guesses())
+    if source == _GUESSES:
+        return None, arguments | _guesses()
+    smallest = st.select_slider(
+        "Smallest fall in prediction error that matters (%)",
+        _SMALLEST_GAINS,
+        help="1% is about what raises an AUC of 0.70 by 0.01.",
+        format_func="{:g}".format,
+        **view("plan_smallest_gain", 100 * SMALL),
+    )
+    return result, arguments | {"smallest_gain": smallest / 100}
 
 
 def _guesses() -> dict[str, Any]:
@@ -37,22 +48,35 @@ def _guesses() -> dict[str, Any]:
     follow_up = ratio == "hazard_ratio"
     by_then = " by the horizon" if follow_up else ""
     guesses = {
-        "event_rate": _number(f"Patients with the event{by_then} (%)", "event_rate", 25) / 100,
-        "auc": _number("The old model's AUC", "auc", 0.7),
-        "terms": _number("Its number of covariates", "terms", 3),
-        ratio: _number(f"The marker's adjusted {ratio.replace('_', ' ')} per SD", "ratio", 1.6),
-        "correlation": _number("Its correlation with the old score", "correlation", 0),
+        "event_rate": _guess(f"Patients with the event{by_then} (%)", "event_rate", 25),
+        "auc": _guess("The old model's AUC", "auc", 0.7),
+        "terms": _guess("Its number of covariates", "terms", 3),
+        ratio: _guess(f"The marker's adjusted {ratio.replace('_', ' ')} per SD", ratio, 1.6),
+        "correlation": _guess("Its correlation with the old score", "correlation", 0),
     }
     if follow_up:
-        guesses["lost"] = _number("Lost before the horizon (%)", "lost", 10) / 100
+        guesses["lost"] = _guess("Lost before the horizon (%)", "lost", 10)
     return guesses
 
 
-def _number(label: str, name: str, default: float) -> float:
-    return number_viewed(f"plan_{name}", label, default)
+def _guess(label: str, name: str, default: float) -> float | None:
+    """None if it cannot be used, which is said under the box and in the box's own unit."""
+    whole, field = 100 if label.endswith("(%)") else 1, Guesses.model_fields[name]
+    key = "ratio" if name.endswith("ratio") else name
+    value = number_viewed(f"plan_{key}", label, default) / whole
+    lowest, highest = (whole * x for x in Guesses.limits(name))
+    if not lowest <= whole * value <= highest or (field.annotation is int and value % 1):
+        kind = "a whole number" if field.annotation is int else "a number"
+        notice(f"Type {kind} from {lowest:g} to {highest:g}.", "caution")
+        return None
+    return value
 
 
 def show_plan(pilot: Result | None, arguments: dict[str, Any]) -> None:
+    if None in arguments.values():
+        notice("Correct the marked box to see the plan.")
+        return
+
     def work(_: object) -> StudyPlan:
         return plan(pilot, **arguments)
 

@@ -23,7 +23,7 @@ class Guesses(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     event_rate: float = Field(
-        ge=0.0001, lt=1, description="the share with the event; with follow-up, by the horizon"
+        ge=0.0001, le=0.9999, description="the share with the event; with follow-up, by the horizon"
     )
     auc: float = Field(ge=0.5, le=0.99, description="the old model's AUC")
     odds_ratio: float | None = Field(
@@ -32,7 +32,9 @@ class Guesses(BaseModel):
     hazard_ratio: float | None = Field(
         None, ge=0.05, le=20, description="in its place, for an event during follow-up"
     )
-    correlation: float = Field(0, gt=-1, lt=1, description="of the marker with the old score")
+    correlation: float = Field(
+        0, ge=-0.999, le=0.999, description="of the marker with the old score"
+    )
     terms: int = Field(3, ge=0, le=100, description="the old model's covariates")
     lost: float = Field(
         0, ge=0, le=0.8, description="with follow-up, the chance of being lost before the horizon"
@@ -47,6 +49,11 @@ class Guesses(BaseModel):
         if self.ratio == 1:
             raise PredimpError("A marker with a ratio of 1 adds nothing, so no study can show it.")
         return self
+
+    @classmethod
+    def limits(cls, name: str) -> tuple[float, float]:
+        lowest, highest = cls.model_fields[name].metadata
+        return lowest.ge, highest.le
 
     @property
     def ratio(self) -> float:
@@ -107,7 +114,7 @@ class Guesses(BaseModel):
         chance = share * np.minimum(new, old)[::-1] * switch**2
         unseen = CHANGED * (chance * weight * switch).sum() / chance.sum()
         strength, move = 4 * mean**2 / variance, min(unseen, 0) * 2 * mean / variance
-        return Signal(np.array([strength]), self.terms + 1, 1, move)
+        return Signal(strength, self.terms + 1, 1, move)
 
 
 def _normal(grid: Array) -> Array:

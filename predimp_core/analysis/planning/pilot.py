@@ -1,29 +1,46 @@
 """What a pilot study says of a marker, once its luck has been allowed for."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import chdtri
 
 from predimp_core.analysis.influence import patient_gains
-from predimp_core.analysis.planning.power import NormalSignal, Signal, normal_scores
+from predimp_core.analysis.planning.power import NormalSignal, Signal
 from predimp_core.comparison.result import Result
-from predimp_core.comparison.verdict import deciding_index
+from predimp_core.comparison.verdict import deciding_index, error_share
 from predimp_core.errors import PredimpError
 from predimp_core.models.profile import Z_95
 
-_POSSIBLE_EFFECTS = 101
-_NOTHING_TO_PLAN = (
-    "This study shows no more gain than chance would give, so it cannot say how many patients "
-    "would show one. Plan from guesses instead, with the smallest effect that would matter."
+_CANNOT_TELL = (
+    "This study cannot tell a gain from chance, so it cannot say how many patients would show "
+    "one. Plan from guesses instead, with the smallest effect that would matter."
 )
 
 
-class Pilot(NamedTuple):
-    """The signal to expect, the same at face value, and the share of the effect that is kept."""
+@dataclass(frozen=True)
+class Pilot:
+    """Gains are shares of the old model's loss, and go as an effect to the power `exponent`.
 
-    expected: Signal | NormalSignal
-    at_face_value: Signal | NormalSignal
+    The pilot's `z` is its true effect plus standard normal error, and stands for the gain `seen`.
+    Under a normal prior about zero, with its variance estimated from the pilot, the true effect is
+    normal with mean B z and variance B, where B is van Houwelingen's `shrinkage`.
+    """
+
+    z: float
+    seen: float
     shrinkage: float
+    exponent: int
+    at_face_value: Signal | NormalSignal
+
+    def gain(self, deviations: float = 0) -> float:
+        """The true gain, at so many standard deviations from the likeliest."""
+        effect = self.shrinkage * self.z + deviations * self.shrinkage**0.5
+        return self.seen * (max(effect, 0) / self.z) ** self.exponent
+
+    def signal(self, gain: float) -> Signal | NormalSignal:
+        """What each patient would bring if this were the true gain."""
+        return replace(self.at_face_value, strength=self.at_face_value.strength * gain / self.seen)
 
 
 def can_be_a_pilot(result: Result) -> bool:
@@ -32,38 +49,32 @@ def can_be_a_pilot(result: Result) -> bool:
 
 
 def pilot_of(result: Result) -> Pilot:
-    """The pilot's z is its true effect plus standard normal error.
-
-    Under a normal prior about zero, with its variance estimated from the pilot, the true effect
-    is normal with mean B z and variance B. B = 1 - df / chi-square is van Houwelingen's shrinkage.
-    """
     if result.verdict is None:
         raise PredimpError(f"A plan needs a result with a verdict. {result.conclusion.explanation}")
     if not can_be_a_pilot(result):
         raise PredimpError(
-            "A plan is for a plain cohort, and not for repeated patients, centres, weights or "
-            "patients chosen by their outcome. Plan such a cohort from guesses instead."
+            "predimp cannot plan a study like this one: its plans do not allow for centres, "
+            "repeated patients, weights or patients chosen by their outcome. A plan from guesses "
+            "is for one plain cohort."
         )
+    gain = deciding_index(result.indices)
+    share = error_share(gain)
     test = result.nested_test if result.resampling.kind == "bootstrap" else None
     if test is None:
-        gain = deciding_index(result.indices)
         z = 2 * Z_95 * gain.estimate / (gain.upper - gain.lower) if gain.estimate > 0 else 0.0
-        chisq, df = z**2, 1
-    else:
-        # Only the test knows of imputation, and of a rare marker whose downside went unseen.
-        # A strong marker's gain varies less than a chi-square does, by about this factor.
-        most = test.chisq * (1 + test.chisq / result.n)
-        chisq, df = min(_scored_chisq(result), most), test.df
-    if not chisq > df:
-        raise PredimpError(_NOTHING_TO_PLAN)
-    shrinkage, z = 1 - df / chisq, np.sqrt(chisq - df + 1)
-    effects = shrinkage * z + np.sqrt(shrinkage) * normal_scores(_POSSIBLE_EFFECTS)
-    expected, seen = effects / np.sqrt(result.n), np.array([z / np.sqrt(result.n)])
-    if test is None:
-        return Pilot(NormalSignal(expected), NormalSignal(seen), shrinkage)
+        if not z > Z_95:
+            raise PredimpError(_CANNOT_TELL)
+        return Pilot(z, share.estimate, 1 - 1 / z**2, 1, NormalSignal(z / result.n**0.5))
+    # Only the test knows of imputation, and of a rare marker whose downside went unseen.
+    # A strong marker's gain varies less than a chi-square does, by about this factor.
+    chisq = min(_scored_chisq(result), test.chisq * (1 + test.chisq / result.n))
+    if not (test.chisq > chdtri(test.df, 0.05) and chisq > test.df and share.apparent > 0):
+        raise PredimpError(_CANNOT_TELL)
+    excess = chisq - test.df + 1
     codings = result.models["new"].design.codings.values()
     terms = sum(1 if each.knots else len(each.terms) for each in codings)
-    return Pilot(Signal(expected**2, terms, df), Signal(seen**2, terms, df), shrinkage)
+    signal = Signal(excess / result.n, terms, test.df)
+    return Pilot(excess**0.5, share.apparent * excess / chisq, 1 - test.df / chisq, 2, signal)
 
 
 def _scored_chisq(result: Result) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
+from predimp_core.analysis.magnitude import SMALL
 from predimp_core.analysis.planning.guesses import Guesses
 from predimp_core.analysis.planning.pilot import pilot_of
 from predimp_core.analysis.planning.power import NormalSignal, Signal
@@ -16,11 +17,13 @@ from predimp_core.arrays import Array
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import in_plain_words
 from predimp_core.errors import PredimpError
+from predimp_core.models.profile import Z_95
 from predimp_core.text.json_values import json_values
 from predimp_core.text.phrases import counted, sentences
 from predimp_core.text.rounding import percent_text
 
 POWER = 0.8
+_CAUTION = 0.25  # standard deviations: an overstated gain costs more power than the reverse adds
 _FEWEST, _MOST = 20, 10_000_000
 _CURVE_POINTS = 80
 
@@ -35,6 +38,11 @@ class StudyPlan:
         Those expected among them: with follow-up, by the horizon; with classes, of the rarest.
     sizes, powers
         The curve of that chance against the number of patients.
+    gain
+        From a pilot, the true gain that is planned for, as a share of the old model's loss.
+    fewest, most
+        From a pilot, the patients for the largest gain that it leaves likely, and for the least
+        that is likely and matters.
     face_value, face_value_powers
         The patients and the curve if a pilot's effect were exactly right; None from guesses.
     paragraph
@@ -46,16 +54,23 @@ class StudyPlan:
     events: int
     sizes: Array
     powers: Array
-    face_value: int | None
-    face_value_powers: Array | None
     assumptions: str
+    gain: float | None = None
+    fewest: int | None = None
+    most: int | None = None
+    face_value: int | None = None
+    face_value_powers: Array | None = None
 
     @property
     def sentence(self) -> str:
+        size = f"{counted(self.patients, 'patient')} (about {counted(self.events, 'event')})"
+        chance = f"a chance of {percent_text(self.power)} of showing"
+        if self.gain is None:
+            return f"If the guesses are right, {size} give {chance} the gain."
         return (
-            f"With {counted(self.patients, 'patient')} (about {counted(self.events, 'event')}), "
-            "the chance of showing that the new model predicts better is "
-            f"{percent_text(self.power)}."
+            f"If the new model truly lowers prediction error by {percent_text(self.gain)}, {size} "
+            f"give {chance} it. The other gains that are likely and would matter need from "
+            f"{self.fewest:,} to {self.most:,} patients."
         )
 
     @property
@@ -75,12 +90,18 @@ class StudyPlan:
         return frame
 
     def to_dict(self) -> dict[str, Any]:
-        names = ("patients", "events", "power", "face_value", "paragraph")
+        names = ("patients", "events", "power", "gain", "fewest", "most", "face_value", "paragraph")
         curve = self.to_frame().to_dict("records")
         return json_values({name: getattr(self, name) for name in names} | {"curve": curve})
 
 
-def plan(result: Result | None = None, *, power: float = POWER, **guesses: Any) -> StudyPlan:
+def plan(
+    result: Result | None = None,
+    *,
+    power: float = POWER,
+    smallest_gain: float = SMALL,
+    **guesses: Any,
+) -> StudyPlan:
     """The patients needed for the verdict "improved", from a pilot's result or from guesses.
 
     Parameters
@@ -88,7 +109,9 @@ def plan(result: Result | None = None, *, power: float = POWER, **guesses: Any) 
     result
         A pilot study. The plan is for a new study that is sampled and analysed like it.
     power
-        The chance of that verdict. From a pilot, it is the mean over the effects that are likely.
+        The chance of that verdict.
+    smallest_gain
+        With a pilot, the smallest gain that matters, as a share of the old model's loss.
     **guesses
         In place of a result: `event_rate`, `auc` and `odds_ratio`, and if you like `correlation`
         and `terms`. With follow-up, `hazard_ratio` in place of `odds_ratio`, and `lost`.
@@ -100,19 +123,36 @@ def plan(result: Result | None = None, *, power: float = POWER, **guesses: Any) 
         return _from_guesses(guesses, power)
     if guesses or not isinstance(result, Result):
         raise PredimpError("Plan either from the result of a comparison, or from guesses.")
-    pilot, share = pilot_of(result), result.outcome.limiting_count / result.n
-    patients, face_value = _needed(pilot.expected, power), _needed(pilot.at_face_value, power)
+    if not (isinstance(smallest_gain, float | int) and 0.001 <= smallest_gain <= 0.5):
+        raise PredimpError(
+            f'"smallest_gain" must be from 0.001 to 0.5, not {smallest_gain}. Write 1% as 0.01.'
+        )
+    return _from_pilot(result, power, smallest_gain)
+
+
+def _from_pilot(result: Result, power: float, smallest: float) -> StudyPlan:
+    pilot = pilot_of(result)
+    if pilot.gain() < smallest:
+        raise PredimpError(
+            f"Allowing for luck, this study suggests {percent_text(pilot.gain())} less prediction "
+            f"error, which is under the smallest gain that matters ({percent_text(smallest)}). If "
+            "so small a gain would matter, lower that."
+        )
+    least, gain, largest = (max(pilot.gain(x), smallest) for x in (-Z_95, -_CAUTION, Z_95))
+    most, patients, fewest = (_needed(pilot.signal(x), power) for x in (least, gain, largest))
+    face_value = _needed(pilot.at_face_value, power)
+    chosen = "the smallest gain that matters" if gain == smallest else "a cautious estimate"
     assumptions = (
         f"The size rests on a pilot study of {counted(result.n, 'patient')} "
-        f"({result.outcome.size_detail}), and on the same design and analysis. A pilot's effect "
-        f"is uncertain and tends to be overstated, so we shrank it by {1 - pilot.shrinkage:.0%} "
-        "and averaged the power over its uncertainty; taken at face value, it would call for "
-        f"{counted(face_value, 'patient')}."
+        f"({result.outcome.size_detail}), and on the same design and analysis. A pilot's gain "
+        f"is uncertain and tends to be overstated, so we plan for {chosen}."
     )
     sizes = _sizes(max(patients, face_value))
-    powers, if_right = pilot.expected.power(sizes), pilot.at_face_value.power(sizes)
-    events = round(patients * share)
-    return StudyPlan(power, patients, events, sizes, powers, face_value, if_right, assumptions)
+    events = round(patients * result.outcome.limiting_count / result.n)
+    return StudyPlan(
+        *(power, patients, events, sizes, pilot.signal(gain).power(sizes), assumptions),
+        *(gain, fewest, most, face_value, pilot.at_face_value.power(sizes)),
+    )
 
 
 def _from_guesses(values: dict[str, Any], power: float) -> StudyPlan:
@@ -137,7 +177,7 @@ def _from_guesses(values: dict[str, Any], power: float) -> StudyPlan:
     )
     events = round(patients * guesses.seen_rate)
     sizes = _sizes(patients)
-    return StudyPlan(power, patients, events, sizes, signal.power(sizes), None, None, assumptions)
+    return StudyPlan(power, patients, events, sizes, signal.power(sizes), assumptions)
 
 
 def _needed(signal: Signal | NormalSignal, power: float) -> int:
@@ -149,7 +189,7 @@ def _needed(signal: Signal | NormalSignal, power: float) -> int:
         if short[-1] == len(sizes) - 1:
             raise PredimpError(
                 f"Not even {_MOST:,} patients would give a chance of {percent_text(power)}: the "
-                "gain is too small or too uncertain. Ask for less power, or assume a larger effect."
+                "gain is too small. Ask for a lower chance, or assume a larger effect."
             )
         sizes = np.linspace(sizes[short[-1]], sizes[short[-1] + 1], 30)
     enough = sizes[np.argmax(signal.power(sizes) >= power)]

@@ -27,8 +27,8 @@ class Signal:
 
     Attributes
     ----------
-    strength : ndarray
-        Equally likely values of the noncentrality of X for each patient.
+    strength
+        The noncentrality of X for each patient.
     terms
         The new model's terms, without bends.
     df
@@ -37,7 +37,7 @@ class Signal:
         The interval's move for three patients of a kind that the sample lacks, in units of X / 2.
     """
 
-    strength: Array
+    strength: float
     terms: int
     df: int
     unseen: float = 0.0
@@ -45,28 +45,24 @@ class Signal:
     def power(self, patients: Array) -> Array:
         factor = 1 + self.strength * (_SMALL_STUDY[0] + _SMALL_STUDY[1] * self.terms)
         needed = factor * critical_chisq(self.df, round(self.unseen, 2))
-        noncentrality = np.minimum(np.multiply.outer(patients, self.strength), 20 * needed)
-        return 1 - chndtr(needed, self.df, noncentrality).mean(axis=-1)
+        noncentrality = np.minimum(patients * self.strength, 20 * needed)
+        return 1 - chndtr(needed, self.df, noncentrality)
 
 
 @dataclass(frozen=True)
 class NormalSignal:
-    """For any other comparison: equally likely values of the gain over one patient's error."""
+    """For any other comparison: the gain over one patient's error."""
 
-    strength: Array
+    strength: float
 
     def power(self, patients: Array) -> Array:
-        return ndtr(np.multiply.outer(np.sqrt(patients), self.strength) - Z_95).mean(axis=-1)
-
-
-def normal_scores(count: int) -> Array:
-    return ndtri((np.arange(count) + 0.5) / count)
+        return ndtr(np.sqrt(patients) * self.strength - Z_95)
 
 
 @lru_cache(256)
 def critical_chisq(df: int, unseen: float = 0.0) -> float:
     """The least X that gives the verdict "improved"."""
-    along, across = normal_scores(_DRAWS)[:, None], np.zeros((_DRAWS, 1))
+    along, across = ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS)[:, None], np.zeros((_DRAWS, 1))
     if df > 1:  # steps of the golden ratio pair the two evenly
         across = chdtri(df - 1, (np.arange(1, _DRAWS + 1) * (5**0.5 - 1) / 2) % 1)[:, None]
     chisq = np.linspace(2, 7 + 2 * np.sqrt(df) + np.sqrt(abs(unseen)), 60) ** 2

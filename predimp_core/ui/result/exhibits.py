@@ -50,7 +50,7 @@ def show_exhibits(result: Result, *keys: str) -> None:
     """Those of the catalogue's exhibits that apply to this result."""
     for each in map(EXHIBITS.__getitem__, keys):
         if each.applies(result):
-            show(each.key, partial(each.build, result), result.settings, guide=each.guide)
+            show(each.key, partial(each.build, result), guide=each.guide)
 
 
 def show(

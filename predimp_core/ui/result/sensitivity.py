@@ -13,7 +13,7 @@ from predimp_core.stopping import obey, obeyed
 from predimp_core.ui.display import lazy_fold
 from predimp_core.ui.jobs import share_done, unasked
 from predimp_core.ui.result.exhibits import computed, show
-from predimp_core.ui.text import caption, literal
+from predimp_core.ui.text import caption, literal, paragraph
 from predimp_core.ui.workspace import is_large, workspace
 
 CHECKING_COST = 8  # in runs, roughly: the work of four, on one core in place of two
@@ -62,6 +62,11 @@ def _on_request(result: Result) -> None:
 
 
 def _show(found: Robustness) -> None:
-    icon = ":material/check:" if found.holds else ":material/warning:"
-    figure = partial(show, "robustness_plot", partial(robustness_chart, found))
-    lazy_fold(literal(found.sentence), "holds_open", figure, icon)
+    icon = ":material/check:" if found.holds and found.verdict_holds else ":material/warning:"
+    lazy_fold(literal(found.summary), "holds_open", partial(_details, found), icon)
+
+
+def _details(found: Robustness) -> None:
+    if exceptions := found.sentence.removeprefix(found.summary).strip():
+        paragraph(exceptions)
+    show("robustness_plot", partial(robustness_chart, found))

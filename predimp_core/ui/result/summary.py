@@ -1,16 +1,16 @@
-"""What a result opens with: the verdict, three numbers and the cautions."""
+"""What a result opens with: the verdict, how much it means for patients, and the cautions."""
 
 from collections.abc import Callable, Sequence
-from math import isfinite
 
+from predimp_core.analysis.clinical import Classification, per_thousand
+from predimp_core.comparison.cuts import at_cut
 from predimp_core.comparison.estimates import IndexValue
 from predimp_core.comparison.result import Result
-from predimp_core.comparison.verdict import deciding_index
-from predimp_core.comparison.wording import apparent_text, is_nil
+from predimp_core.comparison.wording import apparent_text, best, is_nil
 from predimp_core.data.table import Table
 from predimp_core.errors import Remedy
 from predimp_core.text.phrases import counted
-from predimp_core.text.rounding import UNDEFINED, decimals, fixed, interval_text, p_text
+from predimp_core.text.rounding import UNDEFINED, decimals, fixed, interval_text
 from predimp_core.ui.controls import finding
 from predimp_core.ui.text import Tone, caption, notice, number_cards
 from predimp_core.ui.workspace import workspace
@@ -26,12 +26,11 @@ def describe_study(result: Result) -> None:
     )
     if lost := sum(each.count for each in result.scored.patients.exclusions):
         patients += f" ({counted(lost, 'row')} excluded)"
-    fit = "ready-made risks" if settings.ready_made else settings.fitting_method.label
     fitted, scored = result.development.table, result.scored.table
     files = fitted.name
     if result.validation_table is not None or settings.validation_sheet:
         files = f"fitted to {_source(fitted)}, scored on {_source(scored)}"
-    caption(" · ".join([files, f"predicting {predicted}", patients, fit]))
+    caption(" · ".join([files, f"predicting {predicted}", patients]))
 
 
 def _source(table: Table) -> str:
@@ -39,13 +38,15 @@ def _source(table: Table) -> str:
 
 
 def show_verdict(result: Result) -> None:
+    """A verdict's grounds follow the numbers; the reason for none cannot wait."""
     conclusion = result.conclusion
-    notice(conclusion.explanation, _TONES.get(result.verdict, "neutral"), conclusion.headline)
+    why = "" if result.verdict else conclusion.explanation
+    notice(why, _TONES.get(result.verdict, "neutral"), conclusion.headline)
 
 
-def show_numbers(result: Result) -> None:
-    headline = (result.indices["odds_idi"], result.indices["delta_auc"])
-    number_cards([*map(_index_card, headline), _test_card(result)], brief=True)
+def show_numbers(result: Result, decisions: Sequence[Classification]) -> None:
+    changes = [_decision_card(each, result) for each in decisions]
+    number_cards([_auc_card(result), *changes, _index_card(result.indices["odds_idi"])], brief=True)
 
 
 def show_cautions(result: Result) -> None:
@@ -77,13 +78,22 @@ def _index_card(value: IndexValue) -> Card:
     return label, fixed(value.estimate, decimals(value), True), f"95% interval {limits}", meaning
 
 
-def _test_card(result: Result) -> Card:
-    if test := result.nested_test:
-        statistic = f"χ² = {fixed(test.chisq, 2)} on {test.df} df"
-        statistic += ", in the development patients" if result.validated else ""
-        meaning = "Whether the added terms are associated with the outcome, given the old model."
-        return "Nested test", p_text(test.p), statistic, meaning
-    if result.delong and isfinite(result.delong.p):
-        meaning = "Whether the two AUCs differ by more than chance would explain."
-        return "DeLong's test", p_text(result.delong.p), "On risks not fitted here", meaning
-    return _index_card(deciding_index(result.indices))
+def _auc_card(result: Result) -> Card:
+    gain = result.indices["delta_auc"]
+    assert gain.old and gain.new
+    old, new = (fixed(best(each, result), 3) for each in (gain.old, gain.new))
+    _, change, detail, meaning = _index_card(gain)
+    if gain.upper > gain.lower:
+        detail = f"{change} ({detail})"
+    return "AUC", f"{old} → {new}", detail, meaning
+
+
+def _decision_card(found: Classification, result: Result) -> Card:
+    """The net benefit leads, as either of its parts alone could point the wrong way."""
+    events = per_thousand(result, found.measures["true_positives"], "event")
+    alarms = per_thousand(result, found.measures["false_positives"], "false alarm")
+    net = fixed(1000 * best(found.measures["net_benefit"], result), 1, signed=True)
+    label = f"Per 1,000 patients, from {100 * found.threshold:g}% risk"
+    if result.outcome.cuts:
+        label += f" of {at_cut(result).outcome.subject}"
+    return label, f"Net {net} events", f"{events} found, {alarms}", found.expected

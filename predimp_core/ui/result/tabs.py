@@ -6,8 +6,8 @@ from functools import partial
 import streamlit as st
 
 from predimp_core.analysis.adequacy import adequacy_sentences
-from predimp_core.analysis.clinical import classification
 from predimp_core.analysis.equation import equation
+from predimp_core.analysis.magnitude import how_much
 from predimp_core.analysis.prediction import covariates
 from predimp_core.analysis.shape import fitted_shape
 from predimp_core.comparison.result import Result
@@ -23,16 +23,17 @@ from predimp_core.ui.result.exhibits import computed, show, show_exhibits, show_
 from predimp_core.ui.result.shares import choose_shares
 from predimp_core.ui.text import bullets, caption, heading, paragraph
 
+_ACTING = "The risks from which you would act. Until you give one, the average risk stands in."
+
 
 def show_evidence(result: Result) -> None:
-    tabs: dict[str, Callable[[Result], None]] = {
-        "All indices": _indices,
-        "Discrimination": partial(_curves, section="risks"),
-    }
-    if result.has_risks:
-        tabs["Calibration"] = partial(_curves, section="calibration")
+    tabs: dict[str, Callable[[Result], None]] = {}
     if result.has_risks and result.offers(Needs.RISK):
         tabs["Clinical use"] = _clinical_use
+    tabs["Discrimination"] = partial(_curves, section="risks")
+    if result.has_risks:
+        tabs["Calibration"] = partial(_curves, section="calibration")
+    tabs["All indices"] = _indices
     if EXHIBITS["centres"].applies(result):
         tabs["Centres"] = partial(show_section, section="centres")
     if result.models:
@@ -43,16 +44,21 @@ def show_evidence(result: Result) -> None:
 
 
 def _indices(result: Result) -> None:
-    show_exhibits(result, "index_plot", "indices")
-    caption(result.resampling.description)
-    show_exhibits(result, "cut_plot", "cuts")
-    own = partial(show_exhibits, result, "performance", "tests")
+    show_exhibits(result, "indices", "cut_plot")
+    lazy_fold("As a figure", "index_plot_open", partial(show_exhibits, result, "index_plot"))
+    lazy_fold("How the intervals were made", "intervals_open", partial(_intervals, result))
+    own = partial(show_exhibits, result, "performance", "tests", "cuts")
     lazy_fold("Each model's own performance, and tests", "own_open", own)
     if EXHIBITS["gain_over_time"].applies(result):
         over_time = partial(show_exhibits, result, "gain_over_time")
         lazy_fold("The gain over time", "over_time_open", over_time)
     if result.offers(Needs.RISK):
         lazy_fold("Power-IDI across β", "betas_open", partial(_betas, result))
+
+
+def _intervals(result: Result) -> None:
+    paragraph(result.resampling.description)
+    show_exhibits(result, "shifted")
 
 
 def _betas(result: Result) -> None:
@@ -66,32 +72,32 @@ def _curves(result: Result, section: str) -> None:
 
 
 def _clinical_use(result: Result) -> None:
-    choose_cut(result)
-    first, second = st.columns(2)
-    with first:
-        choose_shares(result, "thresholds", "Risks from which you would act", percent=True)
-    with second:
-        choose_shares(
-            result,
-            "cutoffs",
-            "Bounds of risk categories (optional)",
-            percent=True,
-            help="These add the categorical NRI to the indices.",
-        )
+    with st.container(horizontal=True):
+        choose_shares(result, "thresholds", "Your risk thresholds", True, width=400, help=_ACTING)
+        choose_cut(result)
+    show_exhibits(result, "per_thousand", "decision")
+    lazy_fold("Sensitivity, counts and risk categories", "counts_open", partial(_counts, result))
+
+
+def _counts(result: Result) -> None:
     with st.container():
-        if thresholds := result.settings.thresholds:
-            inputs = thresholds, result.settings.cut
-            found = computed("classification", lambda _: classification(result), *inputs)
-            bullets(each.sentence for each in found or ())
-        else:
-            caption("Type a risk to see the difference in patients per 1,000.")
-    show_section(result, "clinical")
+        size = computed("magnitude", lambda _: how_much(result))
+        if size is not None and size.sentence:
+            paragraph(size.sentence)
+    show_exhibits(result, "classification")
+    label, adds = "Bounds of risk categories", "These add the categorical NRI to the indices."
+    choose_shares(result, "cutoffs", label, percent=True, help=adds, width=400)
+    show_exhibits(result, "reclassification")
+
+
+def _adequacy(result: Result) -> None:
+    for sentence in (computed("adequacy", lambda _: adequacy_sentences(result)) or {}).values():
+        paragraph(sentence)
 
 
 def _models(result: Result) -> None:
-    for sentence in (computed("adequacy", lambda _: adequacy_sentences(result)) or {}).values():
-        paragraph(sentence)
     show_exhibits(result, "forest", "coefficients", "marker_effects", "shapes", "forms")
+    lazy_fold("Were there patients enough?", "adequacy_open", partial(_adequacy, result))
     lazy_fold("The effect of one covariate", "shape_open", partial(_shape, result))
     lazy_fold("The full equations", "equations_open", partial(_equations, result))
 
