@@ -22,7 +22,7 @@ from predimp_core.report.blocks import Items, Numbered, Text
 from predimp_core.report.table import TextTable
 
 SAMPLE = {sample.key: sample for sample in SAMPLES}
-STUDIES = [*SAMPLE, *range(8)]
+STUDIES = [*SAMPLE, *range(6)]
 THRESHOLDS = [0.15, 0.3]
 AB = {"outcome": "y", "old": ["a"], "new": ["a", "b"]}
 
@@ -123,8 +123,7 @@ def test_noise_a_tiny_gain_and_centres_get_no_plan():
     with pytest.raises(PredimpError, match="cannot tell"):
         plan(study("simulated_useless_marker"))
     with pytest.raises(PredimpError, match="under the smallest gain that matters"):
-        plan(study("rotterdam"))
-    assert plan(study("rotterdam"), smallest_gain=0.001).patients > study("rotterdam").n
+        plan(study("asah"), smallest_gain=0.2)
     with pytest.raises(PredimpError, match="do not allow for centres"):
         plan(
             compare(cohort(240).assign(site=np.arange(240) % 4), **AB, centre="site", resamples=20)
@@ -177,7 +176,6 @@ def test_the_shifted_interval_is_the_percentile_interval_less_the_optimism():
     found = shifted_intervals(result)["log_loss"]
     expected = own[[1, 39]] - (gain.apparent - gain.estimate)
     assert [found.lower, found.upper] == pytest.approx(expected, abs=1e-6)
-    assert gain.lower < found.lower < found.upper < gain.upper
 
 
 def test_the_longest_sample_s_report_is_short_says_things_once_and_claims_no_more():

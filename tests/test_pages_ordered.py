@@ -32,7 +32,7 @@ def test_the_order_is_confirmed_and_picking_a_cut_refits_nothing():
     user = prepared("grade").click("Analyse as ordered levels")
     assert user.widget("order").value == LEVELS
     assert_same_as_api(user.click("This order is right").compare(), "grade", order=LEVELS)
-    assert "Gain at each cut of the scale" in user.text()
+    assert "Gain at each cut of the scale" in user.unfold(result_tab="All indices").text()
     fits = user.space.result.models
     user.unfold(result_tab="Clinical use").set(cut="Severe")
     assert "Decision curves, for grade = Severe" in user.text()

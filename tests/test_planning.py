@@ -63,7 +63,8 @@ def test_a_large_pilot_agrees_with_the_truth_and_a_small_one_is_discounted():
     guesses = Guesses(**values)
     frames = [draw(guesses, guesses.coefficients(), 30_000, seed) for seed in (1, 2, 3)]
     quick = {"resamples": 20, "shape": "linear"}
-    *large, small = (plan(compare(x, **AB, **quick)) for x in (*frames, frames[0][:300]))
+    pilots = (compare(x, **AB, **quick) for x in (*frames, frames[0][:500]))
+    *large, small = (plan(each, smallest_gain=0.001) for each in pilots)
     typical = np.mean([each.patients for each in large])
     assert typical == pytest.approx(plan(**values).patients, rel=0.1)
     assert small.patients > 1.3 * small.face_value

@@ -48,7 +48,7 @@ def results_paragraphs(result: Result, labels: Labels | None = None) -> list[str
         ]
     if "decision" in labels:
         paragraphs[-1] += f" {labels['decision']} shows the net benefit across thresholds."
-    return list(map(paper_style(result), [*paragraphs, *verdict]))
+    return [*map(paper_style(result), paragraphs), *verdict]
 
 
 def checks_paragraph(result: Result, labels: Labels) -> str:

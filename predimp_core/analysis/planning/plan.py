@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from importlib.metadata import version
-from math import ceil
+from math import ceil, floor
 from typing import Any
 
 import numpy as np
@@ -133,10 +133,11 @@ def plan(
 def _from_pilot(result: Result, power: float, smallest: float) -> StudyPlan:
     pilot = pilot_of(result)
     if pilot.gain() < smallest:
+        likeliest = percent_text(max(floor(1000 * pilot.gain()), 0.1) / 1000)
         raise PredimpError(
-            f"Allowing for luck, this study suggests {percent_text(pilot.gain())} less prediction "
-            f"error, which is under the smallest gain that matters ({percent_text(smallest)}). If "
-            "so small a gain would matter, lower that."
+            f"Allowing for luck, this study suggests {likeliest} less prediction error, which is "
+            f"under the smallest gain that matters ({percent_text(smallest)}). If so small a gain "
+            "would matter, lower that."
         )
     least, gain, largest = (max(pilot.gain(x), smallest) for x in (-Z_95, -_CAUTION, Z_95))
     most, patients, fewest = (_needed(pilot.signal(x), power) for x in (least, gain, largest))
