@@ -1,6 +1,7 @@
 """The report, built once as plain blocks that either writer can set."""
 
 import platform
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -181,9 +182,10 @@ def _models(result: Result) -> Iterator[Block]:
         written = equation(result, role)
         yield Text("subheading", f"Equation of the {label.lower()}")
         yield Text("code", written.text)
-        if notes := [note for note in written.notes if note not in said]:
-            yield Text("note", sentences(*notes))
-        said += written.notes
+        notes = [each for note in written.notes for each in re.split(r"(?<=\.) ", note)]
+        if unsaid := [each for each in notes if each not in said]:
+            yield Text("note", sentences(*unsaid))
+        said += notes
 
 
 def _meanings(result: Result) -> list[str]:
