@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True)
@@ -16,13 +16,22 @@ class Remedy:
     changes: Mapping[str, Any]
 
 
+class Histogram(NamedTuple):
+    counts: tuple[int, ...]
+    labels: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Caution:
-    """A finding that the reader of a result must know. `text` is plain text, never markup."""
+    """A finding that the reader of a result must know. `text` is plain text, never markup.
+
+    `picture` is its evidence, where that can be drawn.
+    """
 
     text: str
     remedies: tuple[Remedy, ...] = ()
     withholds_verdict: bool = False
+    picture: Histogram | None = None
 
 
 class PredimpError(Exception):

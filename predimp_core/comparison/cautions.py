@@ -8,6 +8,7 @@ from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.sampled import independent_events
 from predimp_core.comparison.settings import Settings
 from predimp_core.data.codes import code_caution, missing_codes
+from predimp_core.data.date_numbers import written_out
 from predimp_core.data.formulas import columns_in
 from predimp_core.data.options import ColumnOptions, Names
 from predimp_core.data.table import Table
@@ -15,7 +16,15 @@ from predimp_core.design.collinearity import first_dependency
 from predimp_core.design.matrix import Design
 from predimp_core.errors import Caution
 from predimp_core.outcomes.outcome import Outcome
+from predimp_core.outcomes.spans import reversed_dates
+from predimp_core.outcomes.status import doubtful_censoring
+from predimp_core.outcomes.time_units import TimeUnits
+from predimp_core.outcomes.times import read_times
+from predimp_core.patients.blank_checks import blank_by_design, unfilled_form
+from predimp_core.patients.companions import Companions
 from predimp_core.patients.covariate_checks import covariate_cautions
+from predimp_core.patients.island_checks import island_cautions
+from predimp_core.patients.losses import naming_losses
 from predimp_core.patients.outcome_checks import class_cautions, derived_copies, time_cautions
 from predimp_core.patients.selection import Patients
 from predimp_core.text.phrases import counted, listed, named, quoted
@@ -23,6 +32,7 @@ from predimp_core.text.phrases import counted, listed, named, quoted
 EVENTS_PER_TERM = 10
 SHARE_LOST = 0.1
 _MOST_SHOWN = 10
+_MOST_BOXES = 100
 # What is left of a term's standard deviation when others explain 99% of its variance.
 _NEARLY_COLLINEAR = 0.1
 
@@ -42,6 +52,7 @@ def study_cautions(
         patients = patients.take(file_order)
     cautions = [*table.cautions]
     cautions += [caution for column in patients.columns.values() for caution in column.cautions]
+    companions = Companions(table, options, patients.outcome)
     by_covariate = [
         caution
         for name in dict.fromkeys(design_columns)
@@ -51,9 +62,10 @@ def study_cautions(
             outcome.name,
             classes[recorded],
             name in options.confirmed,
+            companions,
         )
     ]
-    cautions += _shortened(by_covariate)
+    cautions += _shortened([naming_losses(each, companions) for each in by_covariate])
     for design in designs:
         cautions += _near_collinearity(design)
     cautions += _few_events(outcome, designs)
@@ -63,7 +75,14 @@ def study_cautions(
 
 
 def role_cautions(dataset: Dataset, settings: Settings) -> Iterator[Caution]:
-    """About the outcome, its time, and the columns that act only through an expression."""
+    """About blanks, the outcome, its time, and the columns that act through an expression."""
+    companions = Companions(dataset.table, settings, settings.outcome)
+    for check in (_results, _censoring, _blanks, _sources, _durations):
+        for caution in check(dataset, settings, companions):
+            yield naming_losses(caution, companions)
+
+
+def _results(dataset: Dataset, settings: Settings, companions: Companions) -> Iterator[Caution]:
     table, columns = dataset.table, dataset.patients.columns
     outcome = columns[settings.outcome]
     explained = filter(None, [settings.event, *settings.competing, *settings.censored])
@@ -72,14 +91,54 @@ def role_cautions(dataset: Dataset, settings: Settings) -> Iterator[Caution]:
         yield from time_cautions(columns[name], outcome)
     results = filter(None, [outcome.name, settings.time, settings.dates and settings.dates[1]])
     yield from derived_copies(table, list(results), settings.columns(Names.COVARIATES))
+    if not missing_codes(outcome):
+        yield from island_cautions(outcome, companions)
+    if settings.ready_made:
+        for name in filter(None, [settings.old_risk, settings.new_risk]):
+            # One strong predictor splits real risks in two, but not by a factor near 100.
+            yield from island_cautions(columns[name], companions, least_ratio=50)
 
+
+def _censoring(dataset: Dataset, settings: Settings, _: Companions) -> Iterator[Caution]:
+    if settings.horizon is not None:
+        patients, units = dataset.patients, TimeUnits.of(settings)
+        horizon = units.recorded(settings.horizon)
+        early = read_times(patients, settings, units, horizon)[0] < horizon
+        status = patients.columns[settings.outcome]
+        yield from doubtful_censoring(status, dataset.outcome.labels[1], settings, early)
+
+
+def _durations(dataset: Dataset, settings: Settings, _: Companions) -> Iterator[Caution]:
+    for name, column in dataset.patients.columns.items():
+        if name in settings.derive and name != settings.entry:
+            yield from reversed_dates(column, settings.derive[name], settings.where)
+
+
+def _blanks(dataset: Dataset, settings: Settings, companions: Companions) -> Iterator[Caution]:
+    table, patients = dataset.table, dataset.patients
+    left_out = {each.column for each in patients.exclusions}
+    covariates = settings.columns(Names.COVARIATES)
+    for name in (settings.outcome, *covariates[:_MOST_BOXES]):
+        yield from unfilled_form(patients.columns[name], companions)
+    for name in covariates:
+        if name in left_out or patients.columns[name].missing.any():
+            for each in table.sources(name) or [name]:
+                yield from blank_by_design(each, companions)
+
+
+def _sources(dataset: Dataset, settings: Settings, companions: Companions) -> Iterator[Caution]:
+    table, columns = dataset.table, dataset.patients.columns
     filtered_by = columns_in(settings.where) if settings.where else []
     sources = [each for name in (*columns, *filtered_by) for each in table.sources(name)]
+    # A ratio blurs its parts' second unit. Dates, also if they are numbers, have their own checks.
+    measured = {x for name in settings.columns(Names.COVARIATES) for x in table.sources(name)}
+    measured -= settings.date_numbers.keys()
     for name in dict.fromkeys(each for each in (*filtered_by, *sources) if each not in columns):
-        rows = np.sort(dataset.patients.positions)
-        column = table.column(name, settings.without_references(), rows)
+        column = table.column(name, companions.options, np.sort(dataset.patients.positions))
         if codes := missing_codes(column):
             yield code_caution(column, codes)
+        elif name in measured and not written_out(column).levels:
+            yield from island_cautions(column, companions)
 
 
 def _shortened(cautions: list[Caution]) -> list[Caution]:

@@ -91,8 +91,15 @@ def _require_within(column: Column, certain: int, settings: Settings) -> None:
             f"Column {quoted(column.name)} holds {number_text(column.values[outside][0])} "
             f"({in_rows(column.row_numbers[outside])}), which is not a risk between 0 and "
             f"{certain}. Points and log-odds must be turned into risks, or used as a covariate.",
-            [as_scores(settings)],
+            [*_fillers(column, outside), as_scores(settings)],
         )
+
+
+def _fillers(column: Column, odd: Array) -> list[Remedy]:
+    """One or two values, such as -1, where the risk could not be worked out."""
+    values, others = np.unique(column.values[odd]), np.unique(column.values[~odd])
+    few = 0 < len(values) <= 2 and len(others) > 2 * len(values)
+    return [column.as_missing([number_text(each) for each in values])] if few else []
 
 
 def _plain_scale(column: Column, settings: Settings) -> str:
@@ -111,5 +118,7 @@ def _plain_scale(column: Column, settings: Settings) -> str:
         f"It is unclear whether the risks in {quoted(column.name)} are percentages: most are below "
         f"1, and the largest is {number_text(column.values[top])} (row {column.row_numbers[top]}). "
         "Say which they are, or correct the file.",
-        [*remedies, as_scores(settings)] if above_one else remedies,
+        [*_fillers(column, column.values > 2), *remedies, as_scores(settings)]
+        if above_one
+        else remedies,
     )

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import logit
+import pandas as pd
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 
 from predimp_core.arrays import Array
 from predimp_core.comparison.dataset import Dataset
@@ -21,13 +23,15 @@ from predimp_core.text.rounding import percent
 
 # By the number of parameters, the chi-square that risks from elsewhere fall under 1 time in 500.
 _TOO_EXACT = {1: 6e-6, 2: 4e-3}
+_HIGH_AUC, _PERFECT_AUC, _FEWEST = 0.8, 0.99, 10
+_CLEARLY = 2  # standard errors
 
 
 def risk_cautions(dataset: Dataset, settings: Settings) -> Iterator[Caution]:
     """Each kind of finding once, for all the columns that it concerns."""
     names = filter(None, [settings.old_risk, settings.new_risk])
     outcome, scales = dataset.outcome, {}
-    points, survival, fitted = [], [], []
+    points, survival, fitted, sharp = [], [], [], []
     for column in (
         dataset.patients.columns[name] for name in names if name not in settings.confirmed
     ):
@@ -39,6 +43,8 @@ def risk_cautions(dataset: Dataset, settings: Settings) -> Iterator[Caution]:
             points.append(column)
         elif not scale.startswith("survival") and _may_be_survival(column.name, risk, outcome):
             survival.append(column.name)
+        elif _too_good(risk, outcome):
+            sharp.append(column.name)
         elif settings.ready_made and _fits_too_well(risk, outcome):
             fitted.append(column.name)
     if points:
@@ -54,6 +60,15 @@ def risk_cautions(dataset: Dataset, settings: Settings) -> Iterator[Caution]:
                 Remedy("They are chances of survival", {"risk_scale": changes}),
                 Remedy("They are risks of the event", {"confirmed": survival}),
             ),
+            withholds_verdict=True,
+        )
+    if sharp:
+        yield Caution(
+            f"The risks in {named(sharp)} tell the outcomes apart almost perfectly, or far better "
+            "than risks of their size should. A forest or another flexible model does that for "
+            "the patients it was trained on, whatever it can do for new ones. Use its "
+            "cross-validated or out-of-bag predictions instead.",
+            (Remedy("They were made without these patients' outcomes", {"confirmed": sharp}),),
             withholds_verdict=True,
         )
     if fitted:
@@ -109,6 +124,24 @@ def _may_be_survival(name: str, risk: Array, outcome: Outcome) -> bool:
     mean, rate = _mean(risk, outcome), _rate(outcome)
     mirrored = abs(1 - mean - rate) < abs(mean - rate) - 0.1
     return bool(z < (0 if mirrored or names_survival(name) else -2.5))
+
+
+def _too_good(risk: Array, outcome: Outcome) -> bool:
+    """A near-perfect AUC, or a high one with a clearly steep calibration slope."""
+    event = outcome.classes[outcome.known] == 1
+    log_odds = logit(risk[outcome.known].clip(1e-3, 1 - 1e-3))
+    cases, others = int(event.sum()), int((~event).sum())
+    if min(cases, others) < _FEWEST:
+        return False
+    auc = (pd.Series(log_odds).rank().to_numpy()[event].mean() - (cases + 1) / 2) / others
+    if not _HIGH_AUC < auc < _PERFECT_AUC:
+        return bool(auc >= _PERFECT_AUC)
+    # A score test, with the intercept fitted. Even out of bag, a forest's slope reaches 2.5.
+    steep = (1.5 if auc > 0.95 else 2.5) * log_odds
+    fitted = expit(steep + brentq(lambda shift: expit(steep + shift).sum() - cases, -30, 30))
+    variance = fitted * (1 - fitted)
+    centred = log_odds - np.average(log_odds, weights=variance)
+    return bool(centred @ (event - fitted) > _CLEARLY * np.sqrt(variance @ centred**2))
 
 
 def _fits_too_well(risk: Array, outcome: Outcome) -> bool:

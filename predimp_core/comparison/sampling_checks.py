@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 from predimp_core.arrays import Array
 from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.settings import Settings
-from predimp_core.data.names import names_a_centre, names_a_count, names_a_sampling_weight
+from predimp_core.data.names import names_a_centre, names_a_count
 from predimp_core.data.options import Names
 from predimp_core.data.table import Table
 from predimp_core.errors import Caution, Remedy
@@ -18,10 +18,12 @@ from predimp_core.patients.duplicates import equal_rows
 from predimp_core.patients.identifiers import Identifier, identifiers
 from predimp_core.patients.sampled_rows import identities
 from predimp_core.patients.spread_rows import join_remedy
+from predimp_core.patients.stacked import stacked_copies
+from predimp_core.patients.survey_weights import sampling_weights
 from predimp_core.text.phrases import counted, in_rows, named, quoted
 
 _MOST_CELL_ROWS, _MOST_CELL_COLUMNS, _MOST_LEVELS = 500, 12, 10
-_MOST_MARKERS = 20
+_MOST_MARKERS, _MOST_WEIGHTS = 20, 3
 _GOES_WITH_MARKER, _GOES_WITH_OUTCOME = 0.01, 0.2
 _FEW_CLUSTERS = 30
 
@@ -36,7 +38,7 @@ def sampling_cautions(dataset: Dataset, settings: Settings) -> Iterator[Caution]
     if settings.count is None:
         yield from _counts(table, free)
     if not (settings.count or settings.patient or settings.matched):
-        yield from _repeats(dataset, analysed)
+        yield from stacked_copies(table, free, roles, settings.where) or _repeats(dataset, analysed)
     if not (settings.centre or settings.matched or settings.ready_made):
         yield from _centres(dataset, settings, free)
     if not (settings.weighted or settings.matched):
@@ -124,17 +126,16 @@ def _counts(table: Table, free: list[str]) -> Iterator[Caution]:
 
 
 def _weights(table: Table, free: list[str]) -> Iterator[Caution]:
-    for name in filter(names_a_sampling_weight, free):
-        if (values := _numbers(table, name)).min() >= 0 and np.ptp(values) > 0:
-            yield Caution(
-                f"{quoted(name)} seems to hold sampling weights. Without them, risks and gains "
-                "are those of the sample, which may be far from the population's.",
-                (
-                    Remedy(f"Weight by {name}", {"weights": name}),
-                    Remedy("Do not weight", {"confirmed": [name]}),
-                ),
-                withholds_verdict=True,
-            )
+    for name in sampling_weights(table, free)[:_MOST_WEIGHTS]:
+        yield Caution(
+            f"{quoted(name)} seems to hold sampling weights. Without them, risks and gains "
+            "are those of the sample, which may be far from the population's.",
+            (
+                Remedy(f"Weight by {name}", {"weights": name}),
+                Remedy("Do not weight", {"confirmed": [name]}),
+            ),
+            withholds_verdict=True,
+        )
 
 
 def _numbers(table: Table, name: str) -> Array:

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from predimp_core.data.column import RARE_LEVEL, Column
+from predimp_core.data.histogram import histogram
 from predimp_core.data.numerals import parse_numeral
 from predimp_core.errors import Caution
 from predimp_core.text.phrases import in_rows, listed, number_text, quoted
@@ -14,6 +15,7 @@ _NINES = (999, 9999, 99999, 999999)
 # Codes come in families, such as 997, 998 and 999.
 _FAMILY_SIZES = (3, 2, 1)
 FEW_VALUES = 10
+_WELL_FILLED = 8
 
 
 def missing_codes(column: Column) -> list[float]:
@@ -35,6 +37,7 @@ def code_caution(column: Column, codes: list[float], taken_as: str = "") -> Caut
             column.confirmation("The values are real"),
         ),
         withholds_verdict=True,
+        picture=histogram(column),
     )
 
 
@@ -64,6 +67,7 @@ def _coded_levels(column: Column) -> list[float]:
 def codes_among(distinct: np.ndarray, counts: np.ndarray) -> list[float]:
     """Values such as 999 and -99 that lie apart from the rest, or pile up among them."""
     high = next((n for n in _FAMILY_SIZES if _apart_above(distinct, counts, n)), 0)
+    high = max(high, _beyond_a_scale(distinct, counts))
     stop = len(distinct) - high
     low = next((n for n in _FAMILY_SIZES if _apart_below(distinct[:stop], counts, n)), 0)
     codes = [*distinct[:low].tolist(), *distinct[stop:].tolist()]
@@ -78,6 +82,26 @@ def codes_among(distinct: np.ndarray, counts: np.ndarray) -> list[float]:
 
 def _all_codes(values: np.ndarray) -> bool:
     return all(_CODE.fullmatch(number_text(value)) for value in values)
+
+
+def _beyond_a_scale(distinct: np.ndarray, counts: np.ndarray) -> int:
+    """How many values, as 7 and 9 after 1 to 5, follow a scale that ends on a well-filled point.
+
+    A count is different: it thins out before it skips a number.
+    """
+    if distinct[0] not in (0, 1):
+        return 0
+    points = int((distinct == distinct[0] + np.arange(len(distinct))).cumprod().sum())
+    beyond = distinct[points:]
+    if (
+        points < 2
+        or not 0 < len(beyond) <= max(_FAMILY_SIZES)
+        or beyond[0] <= distinct[points - 1] + 1
+    ):
+        return 0
+    coded = _all_codes(beyond[~np.isin(beyond, (7, 8))])
+    filled = counts[points - 1] >= _WELL_FILLED and counts[points:].sum() >= 3
+    return len(beyond) if coded and filled else 0
 
 
 def _apart_above(distinct: np.ndarray, counts: np.ndarray, taken: int) -> bool:

@@ -35,6 +35,8 @@ class Column:
     unit: str = ""
     case_sensitive: bool = False
     date_order: str | None = None
+    date_numbers: str | None = None
+    partial_dates: bool = False
     corrections: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -126,6 +128,9 @@ class Column:
     def as_missing(self, texts: Sequence[str], label: str = "") -> Remedy:
         label = label or f"Treat {listed(texts, 3)} as missing"
         return Remedy(label, {"missing": {self.name: list(texts)}})
+
+    def recoding(self, label: str, expression: str) -> Remedy:
+        return Remedy(label, {"recode": {self.name: [expression]}})
 
     def reading(self, label: str, meanings: Mapping[str, str]) -> Remedy:
         """Reads each level as another, and with it the cells that were corrected to it."""

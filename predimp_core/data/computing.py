@@ -9,13 +9,16 @@ from functools import reduce
 from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 
+from predimp_core.data.cells import Cells
 from predimp_core.data.column import Column, Kind
-from predimp_core.data.dates import DAYS_IN, as_dates, day_numbers, days_between
+from predimp_core.data.dates import DAYS_IN, as_dates, day_numbers, elapsed, read_dates
 from predimp_core.data.formulas import Formula, Named, Step
 from predimp_core.data.labels import YES_NO, label_key
 from predimp_core.data.numerals import parse_numeral
-from predimp_core.errors import PredimpError
+from predimp_core.data.placeholders import placeholder_cautions
+from predimp_core.errors import Caution, PredimpError
 from predimp_core.text.phrases import named, number_text, quoted
 
 _ARITHMETIC: dict[str, Callable[..., np.ndarray]] = {
@@ -44,11 +47,14 @@ class Computation:
     ) -> None:
         self._column, self._row_numbers, self._unknown = column, row_numbers, unknown
         self.undefined = np.zeros(len(row_numbers), bool)
+        self.cautions: list[Caution] = []
 
     def value(self, formula: Formula) -> Column:
         if isinstance(formula, Named):
             return self._column(formula.column)
         size = len(self._row_numbers)
+        if formula == "":
+            return self._made("", np.full(size, np.nan))
         if isinstance(formula, str):
             return self._made(formula, np.zeros(size), [formula])
         if not isinstance(formula, Step):
@@ -80,7 +86,10 @@ class Computation:
         if operation in _COMPARISONS:
             return self._compare(operation, *parts)
         if operation in DAYS_IN:
-            return days_between(*map(self.value, parts)) / DAYS_IN[operation]
+            ends = [self.value(part) for part in parts]
+            dates = read_dates(ends)
+            self.cautions += placeholder_cautions(ends, dates)
+            return elapsed(*dates) / DAYS_IN[operation]
         match operation:
             case "all":
                 return _all(map(self.truth, parts))
@@ -152,13 +161,16 @@ class Computation:
 
     def _either(self, text: str, take_first: np.ndarray, first: Column, second: Column) -> Column:
         if not (first.levels or second.levels):
-            return self._made(text, np.where(take_first, first.values, second.values))
+            chosen = self._made(text, np.where(take_first, first.values, second.values))
+            return replace(chosen, date_numbers=first.date_numbers or second.date_numbers)
         both = first.as_categories(), second.as_categories()
         levels = {x: at for at, x in enumerate(dict.fromkeys(both[0].levels + both[1].levels))}
         a, b = (each.by_level([levels[level] for level in each.levels]) for each in both)
         chosen = self._made(text, np.where(take_first, a, b), list(levels))
         if dated := [each for each in both if each.kind == "date"]:
-            return replace(chosen, kind="date", date_order=dated[0].date_order)
+            partial = any(each.partial_dates for each in dated)
+            order = dated[0].date_order
+            return replace(chosen, kind="date", date_order=order, partial_dates=partial)
         return chosen
 
     def _cut(self, text: str, source: Formula, limits: Sequence[Formula]) -> Column:
@@ -184,6 +196,17 @@ class Computation:
                 raise PredimpError(f"In {quoted(text)}, a value belongs to two groups.")
             values[rows] = at
         return self._made(text, values, [*labels, *own.levels])
+
+
+def cells_of(column: Column) -> Cells:
+    """As a file would hold it."""
+    if not column.levels:
+        return Cells(column.values)
+    codes = pa.array(np.nan_to_num(column.values).astype(np.int32), mask=column.missing)
+    text = pa.array(column.levels, pa.string()).take(codes)
+    if column.kind == "date":
+        return Cells(text=text, declared_dates=True)
+    return Cells(text=text, declared_levels=tuple(dict.fromkeys(column.levels)))
 
 
 def _numbers(column: Column) -> np.ndarray:

@@ -1,165 +1,180 @@
-"""Dates as people and programs write them, and the days between two."""
+"""Columns of dates, and the days between two."""
 
-import re
 from collections.abc import Sequence
-from datetime import date, timedelta
+from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 
+from predimp_core.arrays import Array
 from predimp_core.data.column import Column
-from predimp_core.data.numerals import plain_form
+from predimp_core.data.date_numbers import DAYS_IN as DAYS_IN
+from predimp_core.data.date_numbers import counted_days, written_out
+from predimp_core.data.date_text import Day, Written, read_day, split_date
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.text.phrases import in_rows, named, quoted
 
-DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}
 ORDERS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
-_MONTHS = {
-    spelling: number
-    for number, spellings in enumerate(
-        ("jan", "feb", "mar mär mrz", "apr", "may mai", "jun", "jul", "aug", "sep", "oct okt",
-         "nov", "dec dez"), 1,
-    )
-    for spelling in spellings.split()
-}  # fmt: skip
-_TIME_OF_DAY = re.compile(
-    r"[ t:]+(\d{1,2}):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)?(?:z|[+-][\d:]+)?$"
-)
-_PART = re.compile(r"\d+|[a-zä]{3,}")
-_SURELY_SWAPPED = 10
+Parts = tuple[str, ...]
+_SURELY_SWAPPED, _SURELY_MIXED = 10, 2
+_CENTURY, _TEN_YEARS = 36_525, 3652
 
 
-def days_between(start: Column, end: Column) -> np.ndarray:
-    first, last = day_numbers([start, end])
-    return last - first
+@dataclass(frozen=True, eq=False)
+class Dates:
+    """For each row, its `days` from an origin, and the rest as in `Day`."""
+
+    days: Array
+    reach: Array | float = 0
+    short_year: Array | bool = False
 
 
-def day_numbers(columns: Sequence[Column]) -> list[np.ndarray]:
-    """Each column in days from an origin that they share, with NaN for missing.
-
-    Times of day count only if every date has one.
-    """
-    written = [_written(column) for column in columns]
-    filled = [each for each in written if not each.missing.all()]
-    if serial := [each for each in filled if not each.levels]:
-        _check_serial(serial, filled)
-        return [each.values for each in written]
-    split = [[_split(text) for text in each.levels] for each in written]
-    dates = [[parts for parts, _ in each] for each in split]
-    days = _in_the_one_order(written, dates)
-    if all(hour is not None for each in split for _, hour in each):
-        days = [
-            whole + np.array([hour for _, hour in each], float) / 24
-            for whole, each in zip(days, split, strict=True)
-        ]
-    return [column.by_level(each) for column, each in zip(written, days, strict=True)]
+def days_between(start: Column, end: Column) -> Array:
+    return elapsed(*read_dates([start, end]))
 
 
-def as_dates(name: str, days: np.ndarray) -> Column:
+def day_numbers(columns: Sequence[Column]) -> list[Array]:
+    """Each column in days from an origin that they share, with NaN for missing."""
+    return [each.days for each in read_dates(columns)]
+
+
+def elapsed(start: Dates, end: Dates) -> Array:
+    days = end.days - start.days
+    # With years of two digits, the century is the one that puts the start before the end.
+    short = np.broadcast_to(start.short_year | end.short_year, days.shape) & ~np.isnan(days)
+    if short.any():
+        days[short] -= _CENTURY * ((np.median(days[short]) + _TEN_YEARS) // _CENTURY)
+        if np.median(days[short]) > _TEN_YEARS:
+            days[short & (days < -366)] += _CENTURY
+    # Whoever died in the month of their surgery did so in what was left of that month.
+    longest = days + start.reach + end.reach
+    return np.where((days <= 0) & (longest > days) & (longest >= 0), longest / 2, days)
+
+
+def read_dates(columns: Sequence[Column]) -> list[Dates]:
+    """Times of day count only if every date has one, and offsets only if every time has one."""
+    columns = [written_out(column) for column in columns]
+    if any(not (each.levels or each.missing.all()) for each in columns):
+        return [Dates(days) for days in counted_days(columns)]
+    written = [[split_date(text) for text in each.levels] for each in columns]
+    every = [each for levels in written for each in levels]
+    timed = all(each.hour is not None for each in every)
+    zoned = all(each.offset is not None for each in every)
+
+    def time_of_day(each: Written) -> float:
+        return timed * ((each.hour or 0) - zoned * (each.offset or 0)) / 24
+
+    parts = [[each.parts for each in levels] for levels in written]
+    found = []
+    for column, levels, days in zip(columns, written, _in_one_order(columns, parts), strict=True):
+        ordinals = _ordinals(days) + np.array([time_of_day(each) for each in levels])
+        reach = column.by_level([day.reach for day in days])
+        short = column.by_level([day.short_year for day in days]) == 1
+        found.append(Dates(column.by_level(ordinals), reach, short))
+    return found
+
+
+def as_dates(name: str, days: Array) -> Column:
     """The reverse of `day_numbers`, for dates that were written out."""
     whole = Column(name, "number", np.floor(days)).as_categories()
     levels = tuple(date.fromordinal(int(level)).isoformat() for level in whole.levels)
     return Column(name, "date", whole.values, levels)
 
 
-def _written(column: Column) -> Column:
-    """Numbers such as 20240131 are dates written out."""
-    present = column.values[~column.missing]
-    if column.kind == "number" and ((present > 18000000) & (present < 22000000)).all():
-        return column.as_categories()
-    return column
+def _ordinals(days: Sequence[Day]) -> Array:
+    """Years of two digits form one run, which starts after the longest stretch that has none."""
+    ordinals = np.array([day.ordinal for day in days], float)
+    short = np.array([day.short_year for day in days], bool)
+    if short.any():
+        years = np.array([day.year for day in days])[short]
+        distinct = np.unique(years)
+        last = distinct[np.diff(distinct, append=distinct[0] + 100).argmax()]
+        earlier = years > last
+        # A run in the future is a century too late. No time between two dates depends on this.
+        future = np.quantile(years - 100 * earlier, 0.9) > date.today().year
+        ordinals[short] -= _CENTURY * (earlier.astype(int) + future)
+    return ordinals
 
 
-def _check_serial(serial: list[Column], columns: list[Column]) -> None:
-    column = serial[0]
-    if len(serial) < len(columns):
-        dated = next(each for each in columns if each.levels)
-        raise PredimpError(
-            f"{quoted(column.name)} holds plain numbers and {quoted(dated.name)} does not, so "
-            "they cannot be set against each other. Format both as dates."
-        )
-    if all(np.nanmin(each.values) >= 1880 and np.nanmax(each.values) <= 2100 for each in serial):
-        raise PredimpError(
-            f"{quoted(column.name)} holds years, not dates. Take the difference of the columns."
-        )
-
-
-def _split(text: str) -> tuple[list[str], float | None]:
-    """The day, month and year in the order written, and the hour if there is one."""
-    text = plain_form(text).lower()
-    hour: float | None = None
-    if found := _TIME_OF_DAY.search(text):
-        hour = int(found[1]) % 12 + (12 if found[4] == "pm" else 0) if found[4] else int(found[1])
-        text, hour = text[: found.start()], hour + int(found[2]) / 60 + int(found[3] or 0) / 3600
-    parts = _PART.findall(text)
-    if len(parts) == 1 and len(text) == 8 and text.isdigit():
-        parts = [text[:4], text[4:6], text[6:]]
-    return parts, hour
-
-
-def _day(parts: list[str], order: str) -> float:
-    """NaN if these make no date. A long year in front, or a month's name, overrules `order`."""
-    if len(parts) != 3:
-        return np.nan
-    if len(parts[0]) == 4 and parts[0].isdigit():
-        order = "ymd"
-    elif not parts[0].isdigit():
-        order = "mdy"
-    elif not parts[1].isdigit():
-        order = "dmy"
-    day, month, year = (parts[order.index(letter)] for letter in "dmy")
-    try:
-        number = int(month) if month.isdigit() else _MONTHS[month[:3]]
-        if len(year) == 4:
-            return date(int(year), number, int(day)).toordinal()
-        if len(year) != 2:
-            return np.nan
-        # Nothing that has been recorded lies in the future.
-        recent = date(2000 + int(year), number, int(day))
-        future = recent > date.today() + timedelta(days=1)
-        return (recent.replace(year=recent.year - 100) if future else recent).toordinal()
-    except (KeyError, ValueError, OverflowError):
-        return np.nan
-
-
-def _in_the_one_order(columns: list[Column], dates: list[list[list[str]]]) -> list[np.ndarray]:
+def _in_one_order(columns: list[Column], parts: list[list[Parts]]) -> list[list[Day]]:
     stated = next((column.date_order for column in columns if column.date_order), None)
     readings = {
-        order: [np.array([_day(parts, order) for parts in each], float) for each in dates]
-        for order in ([stated] if stated else ORDERS)
+        order: [[read_day(each, order) for each in levels] for levels in parts] for order in ORDERS
     }
-    faults = {order: np.isnan(np.concatenate(days)).sum() for order, days in readings.items()}
-    best = min(faults, key=faults.__getitem__)
-    for column, days, parts in zip(columns, readings[best], dates, strict=True):
-        _require_dates(column, days, best)
-        _check_half_converted(column, parts)
-    possible = [order for order in readings if not faults[order]]
+    faults = {order: sum(days.count(None) for days in readings[order]) for order in ORDERS}
+    best = stated or min(faults, key=faults.__getitem__)
+    if faults[best]:
+        _refuse_mixed_orders(columns, readings)
+        _require_dates(columns, readings[best], best)
+    for column, levels in zip(columns, parts, strict=True):
+        _check_half_converted(column, levels)
+    possible = [best] if stated else [order for order in ORDERS if not faults[order]]
+    whole = {x: [[day for day in days if day] for days in readings[x]] for x in possible}
     for at, column in enumerate(columns):
-        differing = np.ptp([readings[order][at] for order in possible], axis=0) > 0
-        if differing.any():
-            raise _which_order(
-                column, int(differing.argmax()), {o: readings[o][at] for o in possible}
-            )
-    return readings[best]
+        ordinals = {order: _ordinals(whole[order][at]) for order in possible}
+        if (differing := np.ptp([*ordinals.values()], axis=0) > 0).any():
+            raise _which_order(column, int(differing.argmax()), ordinals)
+        _require_whole_dates(column, whole[best][at])
+    return whole[best]
 
 
-def _require_dates(column: Column, days: np.ndarray, order: str) -> None:
-    if not len(faulty := np.flatnonzero(np.isnan(days))):
+def _refuse_mixed_orders(
+    columns: list[Column], readings: dict[str, list[list[Day | None]]]
+) -> None:
+    """No remedy is safe: a date such as 03/05 does not show which kind it is."""
+    texts = [(column.name, level) for column in columns for level in column.levels]
+    valid = {x: np.array([bool(day) for days in readings[x] for day in days]) for x in ORDERS}
+    day_first, month_first = valid["dmy"] & ~valid["mdy"], valid["mdy"] & ~valid["dmy"]
+    fewer = min(day_first.sum(), month_first.sum())
+    if fewer >= _SURELY_MIXED and not valid["ymd"][day_first | month_first].all():
+        (one, day), (other, month) = texts[day_first.argmax()], texts[month_first.argmax()]
+        raise PredimpError(
+            f"The dates are written in both orders: {quoted(day)} in {quoted(one)} has the day "
+            f"first, and {quoted(month)} in {quoted(other)} the month. A date such as 03/05 could "
+            "then be either, so leaving out the odd ones would leave others swapped. Write them "
+            "all in one order, from the source."
+        )
+
+
+def _require_dates(columns: list[Column], days: list[list[Day | None]], order: str) -> None:
+    faulty = {
+        column: [text for text, day in zip(column.levels, each, strict=True) if day is None]
+        for column, each in zip(columns, days, strict=True)
+        if None in each
+    }
+    if not faulty:
         return
-    texts = [column.levels[level] for level in faulty]
-    rows = column.row_numbers[np.isin(column.values, faulty)]
-    partly = len(faulty) < len(days)
-    how = f" when read {ORDERS[order].lower()}" if partly or column.date_order else ""
+    column, texts = next(iter(faulty.items()))
+    rows = column.row_numbers[column.by_level(np.isin(column.levels, texts)) == 1]
+    how = f" when read {ORDERS[order].lower()}" if column.date_order else ""
+    few = {x.name: odd for x, odd in faulty.items() if len(odd) <= min(50, len(x.levels) - 1)}
     raise PredimpError(
         f"Column {quoted(column.name)} should hold dates, but {named(texts, 3)} ({in_rows(rows)}) "
         f"cannot be a whole date{how}. Correct it or treat it as missing.",
-        [Remedy("Treat as missing", {"missing": {column.name: texts}})]
-        if partly and len(texts) <= 50
-        else [],
+        [Remedy("Treat as missing", {"missing": few})] if column.name in few else [],
     )
 
 
-def _check_half_converted(column: Column, dates: list[list[str]]) -> None:
+def _require_whole_dates(column: Column, days: Sequence[Day]) -> None:
+    partial = [level for level, day in enumerate(days) if day.reach]
+    if not partial or column.partial_dates:
+        return
+    texts = [column.levels[level] for level in partial]
+    rows = column.row_numbers[np.isin(column.values, partial)]
+    span = "month or year" if any(day.reach > 31 for day in days) else "month"
+    remedies = [Remedy(f"Use the middle of the {span}", {"partial_dates": [column.name]})]
+    if len(texts) <= min(50, len(days) - 1):
+        remedies.append(column.as_missing(texts, "Treat as missing"))
+    raise PredimpError(
+        f"Column {quoted(column.name)} has dates without a day, such as {named(texts, 2)} "
+        f"({in_rows(rows)}). Say what to do with them.",
+        remedies,
+    )
+
+
+def _check_half_converted(column: Column, dates: list[Parts]) -> None:
     """A spreadsheet that expects the other order converts, and swaps, only the days up to 12."""
+    dates = [parts for parts in dates if len(parts) == 3]
     stored = [parts for parts in dates if len(parts[0]) == 4 and parts[2].isdigit()]
     typed = [parts for parts in dates if len(parts[0]) <= 2 and "".join(parts).isdigit()]
     if (
@@ -180,8 +195,10 @@ def _which_order(column: Column, level: int, readings: dict[str, np.ndarray]) ->
         day = date.fromordinal(int(readings[order][level]))
         return f"{day.day} {day:%B %Y}"
 
+    # Days of the month, taken for years, spread over three decades.
+    likeliest = sorted(readings, key=lambda order: np.ptp(readings[order]) // _TEN_YEARS)
     return PredimpError(
         f"In {quoted(column.name)}, a date such as {quoted(column.levels[level])} can be read in "
         "more than one way. Say in which order the file writes day, month and year.",
-        [Remedy(f"{ORDERS[order]}: {spelt(order)}", {"date_order": order}) for order in readings],
+        [Remedy(f"{ORDERS[order]}: {spelt(order)}", {"date_order": order}) for order in likeliest],
     )

@@ -6,15 +6,15 @@ from functools import cache
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
-import pyarrow as pa
 
 from predimp_core.data.cells import Cells, LazyCells
 from predimp_core.data.column import Column
-from predimp_core.data.computing import Computation
+from predimp_core.data.computing import Computation, cells_of
 from predimp_core.data.formulas import Formula, columns_of, parse
 from predimp_core.data.interpretation import interpret
 from predimp_core.data.numerals import Notation
 from predimp_core.data.options import ColumnOptions
+from predimp_core.data.recoding import recoded
 from predimp_core.data.table import NO_CHOICES, Table
 from predimp_core.data.views import View
 from predimp_core.errors import Caution, PredimpError
@@ -62,9 +62,10 @@ class _Derived(View):
             raise PredimpError(
                 f"{quoted(name)} cannot be derived. {error}", error.remedies
             ) from None
-        column = interpret(name, _cells(found), found.row_numbers, Notation(), options)
+        column = interpret(name, cells_of(found), found.row_numbers, Notation(), options)
         notes = (*found.notes, described, *column.notes)
-        return replace(column, notes=tuple(dict.fromkeys(notes)), cautions=found.cautions)
+        column = replace(column, notes=tuple(dict.fromkeys(notes)), cautions=found.cautions)
+        return recoded(column, lambda x: self.source.column(x, options, positions), options)
 
 
 class _DerivedCells(LazyCells):
@@ -77,7 +78,7 @@ class _DerivedCells(LazyCells):
         if position < len(table.cells):
             return table.cells[position]
         try:
-            return _cells(table.column(table.names[position], self._options))
+            return cells_of(table.column(table.names[position], self._options))
         except PredimpError:
             # The fault is named when the column is used.
             return Cells(np.full(len(table.row_numbers), np.nan))
@@ -155,6 +156,7 @@ def compute(
     else:
         found = computation.value(formula)
     cautions = [caution for column in inputs.values() for caution in column.cautions]
+    cautions += computation.cautions
     if (undefined := computation.undefined & found.missing).any():
         cautions.append(_undefined(formula, row_numbers[undefined]))
     notes = _distinct(note for column in inputs.values() for note in column.notes)
@@ -171,13 +173,3 @@ def _undefined(formula: Formula, rows: np.ndarray) -> Caution:
         "division by zero or the logarithm of zero, and counts as missing there. Those patients "
         "may be the most extreme, so check them."
     )
-
-
-def _cells(column: Column) -> Cells:
-    if not column.levels:
-        return Cells(column.values)
-    codes = pa.array(np.nan_to_num(column.values).astype(np.int32), mask=column.missing)
-    text = pa.array(column.levels, pa.string()).take(codes)
-    if column.kind == "date":
-        return Cells(text=text, declared_dates=True)
-    return Cells(text=text, declared_levels=tuple(dict.fromkeys(column.levels)))

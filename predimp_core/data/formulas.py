@@ -97,6 +97,10 @@ def all_of(filters: Sequence[str]) -> str | None:
     return " and ".join(map(bracketed, distinct) if len(distinct) > 1 else distinct) or None
 
 
+def narrowed(where: str | None, condition: str) -> str | None:
+    return all_of([*conditions(where), condition])
+
+
 def name(column: str) -> str:
     plain = column.isidentifier() and _BARE_NAME.fullmatch(column) and not iskeyword(column)
     return column if plain else "`" + column.replace("`", "``") + "`"

@@ -14,6 +14,7 @@ from predimp_core.data.draft import Draft, draft_column
 from predimp_core.data.measurements import as_number, holds_measurements
 from predimp_core.data.numerals import Notation, parse_numeral
 from predimp_core.data.options import ColumnOptions
+from predimp_core.data.titres import read_titres
 from predimp_core.errors import Caution, PredimpError, Remedy
 from predimp_core.text.phrases import counted, in_rows, listed, named, number_text, quoted
 
@@ -41,13 +42,23 @@ def interpret(
         undo_date_format(draft, wants_number)
     known: dict[str, Any] = {
         "date_order": options.date_order,
+        "date_numbers": options.date_numbers.get(name),
+        "partial_dates": name in options.partial_dates,
         "corrections": options.replace.get(name, {}),
     }
 
+    if unit := options.date_numbers.get(name):
+        draft.note(f"the numbers were read as dates in {unit}, as you chose")
+    if name in options.partial_dates:
+        draft.note("a month or a year alone was read as its middle, as you chose")
+
     declared = cells.declared_levels or tuple(codes.values())
     undecided = not (wants_category or declared or _graded_from_dash(draft))
-    if wants_number or (
-        undecided and (name in options.detection_limit or holds_measurements(draft))
+    titres = (undecided or wants_number) and read_titres(draft)
+    if (
+        wants_number
+        or titres
+        or (undecided and (name in options.detection_limit or holds_measurements(draft)))
     ):
         _drop_as_missing(draft, labels.MISSING_AMONG_NUMBERS)
         column = replace(as_number(draft, options), **known)

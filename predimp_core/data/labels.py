@@ -39,7 +39,8 @@ _NO_VALUE = _keys(
 # Among labels these may be real answers; among measurements they cannot.
 _NO_MEASUREMENT = _keys(
     "unknown,unk,not known,NK,N/K,not done,not measured,not tested,not applicable,not evaluated,"
-    "not assessed,not performed,not specified,pending,NASK,ASKU,NAVU,不明,未測定"
+    "not assessed,not performed,not specified,pending,NASK,ASKU,NAVU,不明,未測定,"
+    "not evaluable,unbekannt,inconnu,desconocido,desconhecido,sconosciuto,onbekend,未知"
 )
 NON_ANSWERS = frozenset(
     _keys(
@@ -84,8 +85,11 @@ _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]
 _DATE = re.compile(
     rf"(?:\d{{1,4}}([-/.])\d{{1,2}}\1\d{{1,4}}|\d{{1,2}}[-/. ]*{_MONTH}(?:[-/, ]*\d{{2,4}})?"
     rf"|{_MONTH}[-/ ]*\d{{1,4}}(?:,? \d{{4}})?|(?:19|20)\d\d[-/]\d\d|\d{{1,4}}年\d+月(?:\d+日)?)"
-    r"(?:[ t]\d{1,2}:\d\d.*)?",
+    r"(?:[ t:]\d{1,2}:\d\d.*)?",
     re.IGNORECASE,
+)
+_ERA_DATE = re.compile(
+    r"(?:[MTSHR]|明治|大正|昭和|平成|令和) ?(?:\d\d?|元)[-/.年]\d\d?[-/.月]\d\d?日?"
 )
 _ALLELE_PAIRS = re.compile(r"(?:([a-z])[/|]?\1)+|([a-z]+)/\2")
 
@@ -102,8 +106,22 @@ def spellings_of_one(levels: Sequence[str]) -> list[list[str]]:
     return [[level[key] for key in keys] for keys in found if len(keys) > 1]
 
 
+def means_absence(label: str) -> bool:
+    key = label_key(label)
+    return key in _FIRST or key in ("0", "n") or key.startswith(("never", "non"))
+
+
+def opposite(label: str) -> str:
+    """No for Yes or for any tick, Nein for Ja, and 0 for a number."""
+    key = label_key(label)
+    pair = next((pair for pair in YES_NO if key in pair), None)
+    if pair is None:
+        return "0" if parse_numeral(label) else "No"
+    return pair[1 - pair.index(key)].capitalize()
+
+
 def looks_like_date(text: str) -> bool:
-    return bool(_DATE.fullmatch(text))
+    return bool(_DATE.fullmatch(text) or _ERA_DATE.fullmatch(text))
 
 
 def natural_order(label: str) -> tuple:

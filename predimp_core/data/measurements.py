@@ -3,8 +3,15 @@
 import numpy as np
 
 from predimp_core.data.column import Column
+from predimp_core.data.detection import (
+    cut_off_below,
+    may_be_below_limit,
+    says_above_limit,
+    says_below_limit,
+    stand_ins,
+)
 from predimp_core.data.draft import Draft
-from predimp_core.data.labels import INFINITE, MISSING_AMONG_NUMBERS
+from predimp_core.data.labels import INFINITE, MISSING_AMONG_NUMBERS, looks_like_date
 from predimp_core.data.numerals import parse_numeral, split_limit, split_unit
 from predimp_core.data.options import ColumnOptions
 from predimp_core.errors import PredimpError, Remedy
@@ -12,6 +19,7 @@ from predimp_core.text.phrases import counted, number_text, quoted
 
 _MOST_CODES = 9
 _STRAY_SHARE = 0.1
+_XPORT_ZERO = 16.0**-65
 _LOOKALIKE_DIGITS = str.maketrans("OoIl", "0011")
 
 
@@ -26,6 +34,8 @@ def holds_measurements(draft: Draft) -> bool:
         return True
     if len(numbers) == 0:
         sample = texts[:200]
+        if sum(map(looks_like_date, sample)) > len(sample) / 2:
+            return False
         units = [split[1] for text in sample if (split := split_unit(text))]
         few_units = len(set(units)) <= len(units) / 4
         if len(units) == len(sample) and set(units) == {"%"}:
@@ -50,6 +60,9 @@ def as_number(draft: Draft, options: ColumnOptions) -> Column:
         _settle_limits(draft, choice)
     if words := draft.remaining():
         raise _unreadable(draft, words)
+    if (zeros := np.abs(draft.numbers - _XPORT_ZERO) < _XPORT_ZERO / 100).any():
+        draft.numbers[zeros] = 0
+        draft.note("5.4e-79, which is how a SAS transport file's zero is misread, counted as 0")
     if len(draft.marks) > 1:
         draft.note("both the point and the comma were read as decimal marks")
     elif draft.marks == {","} and draft.notation.likely == ".":
@@ -122,7 +135,7 @@ def _unreadable(draft: Draft, words: list[int]) -> PredimpError:
     if len(np.unique(draft.numbers)) + len(words) <= 2 * _MOST_CODES:
         as_categories = [Remedy("Treat the column as categories", {"categorical": {name: None}})]
     if limits:
-        choices = {"limit": "Use the limit", "half": "Use half the limit"}
+        choices = {"half": "Use half the limit", "limit": "Use the limit"}
         if all(side == ">" for side, _ in limits.values()):
             del choices["half"]
         choices["missing"] = "Treat as missing"
@@ -135,6 +148,8 @@ def _unreadable(draft: Draft, words: list[int]) -> PredimpError:
             + as_categories,
         )
     texts = [draft.words[word] for word in words]
+    if beyond := _beyond_an_unstated_limit(draft, words):
+        return beyond
     remedies = [
         Remedy(f"Read {text} as {meant}", {"replace": {name: {text: meant}}})
         for text in texts[:3]
@@ -147,6 +162,37 @@ def _unreadable(draft: Draft, words: list[int]) -> PredimpError:
         f"{column} should hold numbers, but {cells} not a number: {draft.describe(words)}. "
         f"{_advice(draft, words)}",
         remedies + as_categories,
+    )
+
+
+def _beyond_an_unstated_limit(draft: Draft, words: list[int]) -> PredimpError | None:
+    """ND or <LOD. Any frequent word may mean that, if the numbers stop short at their low end."""
+    values = draft.numbers[~np.isnan(draft.numbers)]
+    if not len(values) or values.min() < 0 or values.max() == 0:
+        return None
+    cut_off, counts, said = cut_off_below(values), draft.word_counts(), draft.words
+    below = [word for word in words if may_be_below_limit(said[word])]
+    above = [word for word in words if says_above_limit(said[word])]
+    if cut_off and not below + above:
+        frequent = max(5, len(values) / 20)
+        worded = (word for word in words if not any(map(str.isdigit, said[word])))
+        below = [w for w in worded if counts[w] >= frequent and not _likely_meant(said[w])]
+        below = [word for word in below if draft.keys[word] not in INFINITE]
+    if not (found := below or above):
+        return None
+    texts, highest = [said[word] for word in found], number_text(values.max())
+    meanings = stand_ins(values) if below else {highest: f"the highest value, {highest}"}
+    readings = [
+        Remedy(f"Read as {label}", {"replace": {draft.name: dict.fromkeys(texts, meant)}})
+        for meant, label in meanings.items()
+    ]
+    unmeasured = Remedy("Not measured: treat as missing", {"missing": {draft.name: texts}})
+    likely = cut_off or not below or any(map(says_below_limit, texts))
+    return PredimpError(
+        f"Column {quoted(draft.name)} has {draft.describe(found)}, which may mean "
+        f"{'below' if below else 'above'} the limit of measurement. Such a value is not missing, "
+        "and must not be imputed from those that were measured. Say what it stands for.",
+        [*readings, unmeasured] if likely else [unmeasured, *readings],
     )
 
 

@@ -60,6 +60,17 @@ def names_a_sampling_weight(name: str) -> bool:
     return bool(_SAMPLING_WEIGHT.fullmatch(_words(name)))
 
 
+def hints_at_a_weight(name: str) -> bool:
+    """Of any kind, in sampling or on the scales, but not at birth."""
+    words = _words(name)
+    weight = r"weig|wg?h?t|^[ps]?w$|gewicht|poids|pond|peso|expan|ウ[ェエ]イト|重み|权重|가중"
+    return bool(re.search(weight, words)) and not re.search(r"birth|^bw|geburt|naiss", words)
+
+
+def names_survey_design(name: str) -> bool:
+    return bool(re.search(r"psu|strat(?:a|um)|sdmvstra|ststr", name.casefold()))
+
+
 def names_a_risk(name: str) -> bool:
     words = _words(name)
     return bool(re.search(r"\b(?:risk|prob|pred)", words)) and "points" not in words

@@ -76,6 +76,7 @@ def _texts(value: Any) -> Iterator[str]:
 
 HiddenRows = Literal["include", "exclude"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
+DateNumbers = Literal["days", "seconds", "milliseconds", "weeks", "months", "years", "digits"]
 RowNumber = Annotated[int, Field(ge=1, le=MAX_ROWS)]
 
 
@@ -127,13 +128,16 @@ class ValidationOptions(Options):
 
 
 class PrepareOptions(Options):
-    """Rows are joined first, then columns derived, then rows filtered."""
+    """Rows are joined first, then columns recoded and derived, then rows filtered."""
 
     where: str | None = Field(
         default=None, description='the eligible rows, as in "etype == 2 and age >= 65"'
     )
     derive: dict[str, str] = Field(
         default={}, description='new columns, as in "NLR=neutrophils / lymphocytes"'
+    )
+    recode: Annotated[dict[str, tuple[str, ...]], Names.DESCRIBED] = Field(
+        default={}, description='expressions that correct a column in turn: "dose=first(dose, 0)"'
     )
     join_rows: str | None = Field(
         default=None, description="the identifier by which to join each patient's rows into one"
@@ -156,7 +160,12 @@ class PrepareOptions(Options):
                     "spaces at either end."
                 )
         steps = 0
-        for expression in (*self.derive.values(), *([self.where] if self.where else [])):
+        recodings = (each for steps in self.recode.values() for each in steps)
+        for expression in (
+            *self.derive.values(),
+            *recodings,
+            *([self.where] if self.where else []),
+        ):
             steps += sum(1 for _ in walk(parse(expression)))
             check_limit("The preparation", steps, MAX_EXPRESSION_STEPS, "steps", advice)
         return self
@@ -190,4 +199,11 @@ class ColumnOptions(PrepareOptions, ValidationOptions):
     )
     date_order: DateOrder | None = Field(
         default=None, description="the order of day, month and year in dates: dmy, mdy or ymd"
+    )
+    date_numbers: Annotated[dict[str, DateNumbers], Names.DESCRIBED] = Field(
+        default={},
+        description="what dates stored as numbers count, such as days; digits for 190325",
+    )
+    partial_dates: Annotated[tuple[str, ...], Names.DESCRIBED] = Field(
+        default=(), description="columns in which a month or a year alone stands for its middle"
     )

@@ -12,6 +12,7 @@ from predimp_core.data.exclusion import Exclusion
 from predimp_core.data.formulas import all_of, columns_in, conditions, parse
 from predimp_core.data.joining import join_rows
 from predimp_core.data.options import ColumnOptions
+from predimp_core.data.recoding import recode_columns
 from predimp_core.data.table import NO_CHOICES, Table
 from predimp_core.data.views import View
 from predimp_core.errors import PredimpError, Remedy
@@ -23,7 +24,8 @@ def prepare_table(table: Table, options: ColumnOptions, *, lenient: bool = False
 
     `lenient` is for validation data, which need not have every value that an expression names.
     """
-    table = derive_columns(join_rows(table.as_read, options), options, lenient)
+    table = recode_columns(join_rows(table.as_read, options), options)
+    table = derive_columns(table, options, lenient)
     return _filter_rows(table, options, lenient) if options.where else table
 
 
@@ -32,6 +34,8 @@ def absent_columns(table: Table, options: ColumnOptions, names: Iterable[str]) -
     planned = table.as_read.with_derived(options.derive)
     wanted = [*names, *filter(None, (options.join_rows, options.join_order))]
     wanted += columns_in(options.where) if options.where else []
+    recodings = (each for name in wanted for each in options.recode.get(name, ()))
+    wanted += [name for each in recodings for name in columns_in(each)]
     needed = (each for name in wanted for each in (name, *planned.sources(name)))
     return [name for name in dict.fromkeys(needed) if not planned.matches(name)]
 

@@ -8,13 +8,12 @@ import numpy as np
 from predimp_core.data.codes import code_caution, missing_codes
 from predimp_core.data.column import Column
 from predimp_core.data.confirmations import confirmed_in, unconfirmed
+from predimp_core.data.histogram import BARS, histogram
 from predimp_core.data.names import names_a_duration, names_follow_up
 from predimp_core.data.options import ColumnOptions
 from predimp_core.data.table import Table
 from predimp_core.errors import Caution, PredimpError
-from predimp_core.text.phrases import number_text
 
-_BARS = 12
 _FILLER = (
     'If it stands for "no event" in a follow-up time, put the real times in the file instead: '
     "leaving those patients out would bias the result."
@@ -54,7 +53,7 @@ def review(
     for name in table.names if names is None else names:
         try:
             column = table.column(name, options)
-            records.append(replace(_summary(column), cautions=_doubts(table, column, options)))
+            records.append(replace(summary(column), cautions=_doubts(table, column, options)))
         except PredimpError as error:
             blank = sum(table.cells[at].blank().sum() for at in table.matches(name)[:1])
             error = error.with_traceback(None)
@@ -72,21 +71,14 @@ def _doubts(table: Table, column: Column, options: ColumnOptions) -> tuple[Cauti
     return tuple(unconfirmed(table, cautions, confirmed_in(table, options))) if cautions else ()
 
 
-def _summary(column: Column) -> ColumnReview:
+def summary(column: Column) -> ColumnReview:
     present = column.values[~column.missing]
-    distinct, counts = np.unique(present, return_counts=True)
-    levels = bars = column.levels
+    distinct, levels = np.unique(present), column.levels
+    counts, bars = histogram(column)
     spread: tuple[float | None, float | None, float | None] = (None, None, None)
     if column.kind == "number" and len(present):
         spread = (float(distinct[0]), float(np.median(present)), float(distinct[-1]))
-        if len(distinct) <= _BARS:
-            levels = bars = tuple(number_text(value) for value in distinct)
-        else:
-            shares = np.linspace(0, 1, _BARS + 1)
-            edges = distinct[0] * (1 - shares) + distinct[-1] * shares
-            bins = np.searchsorted(edges[1:-1], present, side="right")
-            counts = np.bincount(bins, minlength=_BARS)
-            bars = tuple(f"{edges[i]:.4g} to {edges[i + 1]:.4g}" for i in range(_BARS))
+        levels = bars if len(distinct) <= BARS else ()
     return ColumnReview(
         column.name,
         column.kind,
@@ -96,8 +88,8 @@ def _summary(column: Column) -> ColumnReview:
         levels,
         column.notes,
         None,
-        tuple(counts[:_BARS].tolist()),
-        bars[:_BARS],
+        counts,
+        bars,
         *spread,
     )
 

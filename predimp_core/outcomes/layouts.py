@@ -14,6 +14,7 @@ from predimp_core.data.options import ColumnOptions
 from predimp_core.data.table import Table
 from predimp_core.errors import Caution, PredimpError, Remedy
 from predimp_core.outcomes.options import OutcomeOptions
+from predimp_core.outcomes.spans import check_spans
 from predimp_core.outcomes.time_units import unit_in_name
 from predimp_core.text.phrases import counted, named, quoted
 
@@ -48,7 +49,8 @@ def late_entry(
 def refuse_intervals(
     table: Table, options: OutcomeOptions, cells: ColumnOptions, others: Sequence[str]
 ) -> None:
-    """Start-stop data. `others` are the further columns that the analysis uses."""
+    """Start-stop data, and spans that give no time. `others` are the further columns used."""
+    check_spans(table, options, cells)
     if options.time is None or table.joined_by is not None:
         return
     stated = _numbers(table, [options.entry], cells) if options.entry else []

@@ -9,7 +9,7 @@ import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.data.column import Column
-from predimp_core.data.labels import natural_order
+from predimp_core.data.labels import DASHES, MISSING_AMONG_NUMBERS, label_key, natural_order
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.outcomes.column import MIN_EVENTS
 from predimp_core.patients.selection import Patients
@@ -60,11 +60,23 @@ def _numbers(column: Column) -> Array:
     opening = f"Outcome {quoted(column.name)} has the values {named(column.levels, MAX_LEVELS)}."
     if len(column.levels) > MAX_LEVELS:
         raise PredimpError(f"{opening} Choose a column of numbers, or of a scale's levels.")
-    guesses = dict.fromkeys([column.levels, tuple(sorted(column.levels, key=natural_order))])
+    unknown = unknown_levels(column.levels)
+    levels = tuple(level for level in column.levels if level not in unknown)
+    guesses = dict.fromkeys([levels, tuple(sorted(levels, key=natural_order))])
+    without = f", without {listed(unknown, 3)}" if unknown else ""
+    left_out = column.as_missing(unknown).changes if unknown else {}
     raise PredimpError(
         f'{opening} Give their "order", from the lowest level to the highest.',
-        [Remedy(f"The order is {' < '.join(each)}", {"order": list(each)}) for each in guesses],
+        [
+            Remedy(f"The order is {' < '.join(each)}{without}", {"order": list(each), **left_out})
+            for each in guesses
+        ],
     )
+
+
+def unknown_levels(levels: Sequence[str]) -> list[str]:
+    """Those that say only that the level is not known, and so have no place on the scale."""
+    return [level for level in levels if label_key(level) in MISSING_AMONG_NUMBERS - DASHES]
 
 
 def _ranks(column: Column, order: Sequence[str]) -> Array:

@@ -1,7 +1,7 @@
 """A follow-up's status column: which values are the event, competing events and censoring."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,9 @@ import numpy as np
 from predimp_core.arrays import Array
 from predimp_core.data.codes import missing_codes
 from predimp_core.data.column import Column
-from predimp_core.errors import PredimpError, Remedy
+from predimp_core.data.labels import label_key, means_absence
+from predimp_core.data.numerals import parse_numeral
+from predimp_core.errors import Caution, PredimpError, Remedy
 from predimp_core.outcomes.column import (
     MAX_CLASSES,
     MIN_EVENTS,
@@ -26,6 +28,11 @@ from predimp_core.text.phrases import counted, in_rows, listed, named, quoted
 _OPPOSITE_OF_AN_EVENT = re.compile(
     r"cnsr|(?<![a-z])cens(?![a-z])|censor|censur|zensi|alive|living|survived|survivor|free|打ち?切り"
 )
+_STILL_AT_RISK = re.compile(
+    r"cens|zens|alive|living|surviv|free|lost|follow|^no|^ned$|without|remission|ongoing|^f$|"
+    r"^a$|^c$|leb|viv[oae]|lev|kein|sans|生存|打ち?切|なし|存活|생존|жив"
+)
+_ENDS_THE_RISK = re.compile(r"discharg|recover|cured|home|^died|^dead|entlass|退院|出院|死亡")
 
 
 class Status(NamedTuple):
@@ -153,3 +160,27 @@ def _tally(status: Column, levels: Sequence[str]) -> str:
         return f"{quoted(level)} ({counted(len(rows), 'patient')}{where})"
 
     return listed([described(level) for level in levels], MAX_CLASSES)
+
+
+def doubtful_censoring(
+    status: Column, event: str, options: OutcomeOptions, early: Array
+) -> Iterator[Caution]:
+    """ "Discharged" beside "Died". `early` marks those whose follow-up ended before the horizon."""
+    if options.competing or options.censored or len(status.levels) != 2:
+        return
+    at = 1 - status.levels.index(event)
+    other = status.levels[at]
+    key, share = label_key(other), early[status.values == at].mean()
+    plainly_censored = means_absence(other) or parse_numeral(other) or _STILL_AT_RISK.search(key)
+    if share > (0 if _ENDS_THE_RISK.search(key) else 1 if plainly_censored else 1 / 3):
+        yield Caution(
+            f"In {quoted(status.name)}, {quoted(other)} counts as censored: as if those patients "
+            f"could still have had the event unseen. {share:.0%} of them left before the horizon. "
+            "If that ended their risk, as discharge does for death in hospital, every risk is too "
+            "high. Say what it means.",
+            (
+                Remedy(f"{other} is a competing event", {"competing": [other]}),
+                Remedy(f"{other} is censored", {"censored": [other]}),
+            ),
+            withholds_verdict=True,
+        )

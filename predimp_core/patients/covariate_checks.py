@@ -10,11 +10,13 @@ from predimp_core.data.column import RARE_LEVEL, Column
 from predimp_core.data.labels import NON_ANSWERS, label_key, spellings_of_one
 from predimp_core.data.names import names_a_date, names_an_identifier, names_follow_up
 from predimp_core.errors import Caution, Remedy
+from predimp_core.patients.companions import Companions
+from predimp_core.patients.island_checks import island_cautions
 from predimp_core.text.phrases import counted, listed, named, number_text, quoted
 
 
 def covariate_cautions(
-    column: Column, outcome: str, classes: np.ndarray, confirmed: bool
+    column: Column, outcome: str, classes: np.ndarray, confirmed: bool, companions: Companions
 ) -> Iterator[Caution]:
     distinct, counts = np.unique(column.values, return_counts=True)
     if column.levels or len(distinct) == 2:
@@ -35,6 +37,9 @@ def covariate_cautions(
         yield code_caution(column, codes)
         real = ~np.isin(distinct, codes)
         distinct, counts = distinct[real], counts[real]
+    elif questions := island_cautions(column, companions):
+        yield from questions
+        return
     yield from _outliers(column, distinct, counts)
 
 

@@ -70,7 +70,8 @@ class _Head:
                 return True
             if at == 0 and count > 0.8 * len(codes) and all(map(_is_label, values)):
                 return True
-        return len(codes) - count >= _FEWEST and self._carries_other_columns(at, first)
+        repeats = (~self._cells(at).blank()).sum() - len(values)
+        return repeats >= _FEWEST and self._carries_other_columns(at, first)
 
     def codes(self, at: int) -> Array:
         """In the order of first appearance."""

@@ -7,6 +7,7 @@ import numpy as np
 from predimp_core.data.codes import code_caution, located, missing_codes
 from predimp_core.data.column import RARE_LEVEL, Column
 from predimp_core.data.formulas import DURATIONS, Step, columns_of, parse, walk
+from predimp_core.data.islands import find_island
 from predimp_core.data.labels import spellings_of_one
 from predimp_core.data.table import Table
 from predimp_core.errors import Caution, Remedy
@@ -35,7 +36,7 @@ def class_cautions(outcome: Column, explained: Sequence[str]) -> Iterator[Cautio
 
 
 def time_cautions(time: Column, outcome: Column) -> Iterator[Caution]:
-    if not (codes := missing_codes(time)):
+    if not (codes := missing_codes(time) or _far_fillers(time)):
         return
     theirs = outcome.values[np.isin(time.values, codes)]
     if len(theirs) < RARE_LEVEL or np.ptp(theirs) > 0:
@@ -49,6 +50,14 @@ def time_cautions(time: Column, outcome: Column) -> Iterator[Caution]:
         (time.confirmation("They were all followed past the horizon"),),
         withholds_verdict=True,
     )
+
+
+def _far_fillers(time: Column) -> list[float]:
+    """The end of a study piles up too, but not at ten times any other time."""
+    island = None if time.levels else find_island(time.values)
+    if island and island.is_pile and island.values[0] > 10 * island.rest[-1]:
+        return np.unique(island.values).tolist()
+    return []
 
 
 def derived_copies(

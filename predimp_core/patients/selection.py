@@ -12,6 +12,9 @@ from predimp_core.data.formulas import columns_in
 from predimp_core.data.options import ColumnOptions, Names
 from predimp_core.data.table import Table
 from predimp_core.errors import PredimpError
+from predimp_core.patients.blank_checks import refuse_lone_tick
+from predimp_core.patients.companions import Companions
+from predimp_core.patients.losses import losses_named
 from predimp_core.patients.spread_rows import check_rows_are_whole
 from predimp_core.text.phrases import counted, listed, quoted
 
@@ -83,11 +86,16 @@ def select_patients(
     # A row with no outcome is left out anyway, so its other cells cannot stop the analysis.
     columns = {outcome: recorded}
     _require_values(recorded)
-    for name in (*others, *auxiliary):
-        columns[name] = table.column(name, options, positions)
+    with losses_named(Companions(table, options, outcome)):
+        for name in (*others, *auxiliary):
+            columns[name] = table.column(name, options, positions)
     check_rows_are_whole(table, whole_outcome, (columns[name] for name in others))
     for name in (*others, *auxiliary):
         _require_values(columns[name])
+    modelled = options.columns(Names.COVARIATES)
+    for column in (whole_outcome, *(columns[name] for name in modelled if name in others)):
+        if column.name not in options.confirmed:
+            refuse_lone_tick(column)
 
     exclusions = [*table.exclusions, *_without_outcome(table, whole_outcome, others)]
     complete = np.ones(len(positions), bool)

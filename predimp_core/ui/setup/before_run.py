@@ -9,18 +9,23 @@ from predimp_core.comparison.designs import possible_codes
 from predimp_core.comparison.sampled import size_text
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study, prepare_study
+from predimp_core.data.review import ColumnReview, summary
 from predimp_core.data.table import Table
 from predimp_core.design.terms import Coding
-from predimp_core.errors import PredimpError
+from predimp_core.errors import Caution, PredimpError
 from predimp_core.files.reading import Upload
 from predimp_core.text.phrases import counted
-from predimp_core.ui.controls import bound, many_for
+from predimp_core.ui.controls import bound, finding, many_for
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.setup.advanced import in_force
 from predimp_core.ui.setup.models import free_columns
+from predimp_core.ui.setup.review import show_distributions
 from predimp_core.ui.setup.shapes import choose_shapes
+from predimp_core.ui.sheet import Bars, show_rows
 from predimp_core.ui.text import caption, paragraph
 from predimp_core.ui.workspace import workspace
+
+_UNFOLDED, _MOST_COLUMNS = 10, 40
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class Outlook:
     gaps: str
     codings: dict[str, Coding]
     codes: list[str]
+    columns: list[ColumnReview]
+    questions: list[Caution]
 
     @classmethod
     def of(cls, table: Table, settings: Settings, validation: Upload | None) -> Self | None:
@@ -43,18 +50,39 @@ class Outlook:
         text = f"{size_text(outcome)} ({outcome.size_detail})"
         codings = {name: c for design in study.designs for name, c in design.codings.items()}
         codings = {n: c for n, c in codings.items() if n != settings.centre and not c.form.supplied}
-        return cls(text, _gaps(study), codings, possible_codes(patients, settings))
+        columns = [summary(each) for each in [*patients.columns.values()][:_MOST_COLUMNS]]
+        questions = [each for each in study.cautions if each.picture]
+        codes = possible_codes(patients, settings)
+        return cls(text, _gaps(study), codings, codes, columns, questions)
 
 
 def before_run(table: Table) -> None:
     with st.container(gap="xsmall"):
         if (outlook := _outlook()) is not None:
             paragraph(f"{outlook.patients}.")
+            _show_columns(outlook.columns)
+            for number, question in enumerate(outlook.questions[:_UNFOLDED]):
+                _ask(question, f"values_{number}")
             _choose_imputation(table, outlook.gaps)
             choose_shapes(table, outlook.codings, outlook.codes)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Compare the models", key="run", type="primary", on_click=workspace().run)
         caption(in_force())
+
+
+def _show_columns(records: list[ColumnReview]) -> None:
+    show_distributions(records[:_UNFOLDED])
+    if rest := records[_UNFOLDED:]:
+        with st.expander(counted(len(rest), "more column")):
+            show_distributions(rest)
+
+
+def _ask(question: Caution, key: str) -> None:
+    assert question.picture is not None
+    counts, labels = question.picture
+    ends = " to ".join([labels[0].split(" to ")[0], labels[-1].split(" to ")[-1]])
+    show_rows((), [(ends, Bars(counts, labels))])
+    finding(question.text, "caution", question.remedies, key, workspace().choices.apply)
 
 
 def _gaps(study: Study) -> str:

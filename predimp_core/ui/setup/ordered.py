@@ -6,9 +6,9 @@ import streamlit as st
 
 from predimp_core.data.review import ColumnReview
 from predimp_core.errors import Remedy
-from predimp_core.outcomes.levels import MAX_LEVELS
+from predimp_core.outcomes.levels import MAX_LEVELS, unknown_levels
 from predimp_core.outcomes.measured import SIDES, event_rule
-from predimp_core.text.phrases import number_text, quoted
+from predimp_core.text.phrases import named, number_text, quoted
 from predimp_core.ui.controls import bound, finding, number_box, pick_many
 from predimp_core.ui.text import caption, notice
 from predimp_core.ui.workspace import workspace
@@ -27,6 +27,11 @@ def ask_about_order(column: ColumnReview) -> None:
         return
     if column.distinct > MAX_LEVELS:
         notice("Choose a column of numbers, or of a scale's levels.", "caution")
+        return
+    if (unknown := unknown_levels(column.levels)) and not choices.get("order"):
+        text = f"{quoted(column.name)} has {named(unknown)}, which has no place on a scale."
+        missing = Remedy("Treat as missing", {"missing": {column.name: unknown}})
+        finding(text, "caution", [missing], "unknown_level", choices.apply)
         return
     order = choices.get("order")
 

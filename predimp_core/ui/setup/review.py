@@ -147,6 +147,15 @@ def show_columns(records: Sequence[ColumnReview], descriptions: Mapping[str, str
     )
 
 
+def show_distributions(records: Sequence[ColumnReview]) -> None:
+    """Only what shows a second hump or a filler at a glance."""
+    rows: list[Sequence[str | Bars]] = [
+        (each.name, Bars(each.counts, each.bars), _values(each), f"{each.missing:,}")
+        for each in records
+    ]
+    show_rows(("Column", "Distribution", "Values", "Missing"), rows, numbers=(3,))
+
+
 def _doubts(cautions: Sequence[Caution], key: str) -> None:
     distinct = {each.text: each.remedies for each in cautions}
     for number, (text, remedies) in enumerate(distinct.items()):
@@ -259,6 +268,11 @@ def _cells(column: ColumnReview) -> None:
             pick_one(label, list(options), f"column_{key}", value, store, **shown)
 
 
+def _forget_dates(name: str) -> None:
+    workspace().choices.set_entry("date_numbers", name, None)
+    workspace().choices.set_member("partial_dates", name, False)
+
+
 def _replacements(name: str) -> None:
     choices = workspace().choices
     current = choices.get("replace", {}).get(name, {})
@@ -282,4 +296,8 @@ def _replacements(name: str) -> None:
     for number, (found, meant) in enumerate(current.items()):
         label = literal(f"Stop reading {quoted(found)} as {quoted(meant)}")
         st.button(label, key=f"undo_{number}", on_click=undo, args=(found,))
+    if choices.get("recode", {}).get(name):
+        st.button("Stop recoding it", on_click=choices.set_entry, args=("recode", name, None))
+    if name in choices.get("date_numbers", {}) or name in choices.get("partial_dates", []):
+        st.button("Ask about its dates again", on_click=_forget_dates, args=(name,))
     caption("Your file is not changed. The result records every correction.")
