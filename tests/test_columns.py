@@ -181,9 +181,9 @@ def test_detection_limits():
     cells = ["<0.1", "< 0,1", "≥50", *NUMBERS]
     settled = [column(cells, **remedy.changes) for remedy in refusal(cells).remedies]
     np.testing.assert_array_equal(
-        [each.values[:3] for each in settled], [[0.1, 0.1, 50], [0.05, 0.05, 50], [np.nan] * 3]
+        [each.values[:3] for each in settled], [[0.05, 0.05, 50], [0.1, 0.1, 50], [np.nan] * 3]
     )
-    assert '"<0.1" (row 1) was read as 0.05' in settled[1].notes[0]
+    assert '"<0.1" (row 1) was read as 0.05' in settled[0].notes[0]
 
 
 def test_a_marker_that_is_mostly_below_its_limit_is_not_a_category():
