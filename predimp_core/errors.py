@@ -17,6 +17,7 @@ class Remedy:
 
 
 class Histogram(NamedTuple):
+    title: str
     counts: tuple[int, ...]
     labels: tuple[str, ...]
 

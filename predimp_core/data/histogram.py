@@ -15,10 +15,11 @@ def histogram(column: Column, bars: int = BARS, log: bool = False) -> Histogram:
     distinct, counts = np.unique(present, return_counts=True)
     if column.levels or len(distinct) <= bars:
         labels = column.levels or tuple(map(number_text, distinct))
-        return Histogram(tuple(counts[:bars].tolist()), labels[:bars])
+        return Histogram(column.name, tuple(counts[:bars].tolist()), labels[:bars])
     shares = np.linspace(0, 1, bars + 1)
     low, high = distinct[0], distinct[-1]
     edges = np.geomspace(low, high, bars + 1) if log else low * (1 - shares) + high * shares
     counts = np.bincount(np.searchsorted(edges[1:-1], present, side="right"), minlength=bars)
     labels = tuple(f"{edges[i]:.4g} to {edges[i + 1]:.4g}" for i in range(bars))
-    return Histogram(tuple(counts.tolist()), labels)
+    title = f"{column.name}, from {low:.7g} to {high:.7g}{', on a log scale' if log else ''}"
+    return Histogram(title, tuple(counts.tolist()), labels)

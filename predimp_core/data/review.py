@@ -74,7 +74,7 @@ def _doubts(table: Table, column: Column, options: ColumnOptions) -> tuple[Cauti
 def summary(column: Column) -> ColumnReview:
     present = column.values[~column.missing]
     distinct, levels = np.unique(present), column.levels
-    counts, bars = histogram(column)
+    _, counts, bars = histogram(column)
     spread: tuple[float | None, float | None, float | None] = (None, None, None)
     if column.kind == "number" and len(present):
         spread = (float(distinct[0]), float(np.median(present)), float(distinct[-1]))

@@ -43,7 +43,9 @@ def check_spans(table: Table, options: OutcomeOptions, cells: ColumnOptions) -> 
         if 0 < (negative := time < 0).sum() <= _FEW * len(time):
             raise PredimpError(
                 f"Follow-up time, taken from {named(names)}, is negative in "
-                f"{in_rows(table.row_numbers[rows[negative]])}. Correct the dates, or their order.",
+                f"{in_rows(table.row_numbers[rows[negative]])} ({time[negative][0]:g}"
+                f"{' in the first' if negative.sum() > 1 else ''}). Correct the dates, or their "
+                "order.",
                 [_leave_out(negative, source, cells.where)],
             )
 

@@ -68,8 +68,9 @@ def blank_by_design(name: str, companions: Companions) -> Iterator[Caution]:
         ),
         withholds_verdict=True,
         picture=Histogram(
+            f"Blanks in {name}: where {group.words}, and elsewhere",
             (int(inside.sum()), int(outside.sum())),
-            (f"Blank where {group.words}", "Blank elsewhere"),
+            (f"Where {group.words}", "Elsewhere"),
         ),
     )
 

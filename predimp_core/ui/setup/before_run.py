@@ -1,6 +1,7 @@
 """What will happen in the run, said before it starts."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from typing import Self
 
 import streamlit as st
@@ -14,14 +15,14 @@ from predimp_core.data.table import Table
 from predimp_core.design.terms import Coding
 from predimp_core.errors import Caution, PredimpError
 from predimp_core.files.reading import Upload
+from predimp_core.patients.selection import Patients
 from predimp_core.text.phrases import counted
 from predimp_core.ui.controls import bound, finding, many_for
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.setup.advanced import in_force
 from predimp_core.ui.setup.models import free_columns
-from predimp_core.ui.setup.review import show_distributions
+from predimp_core.ui.setup.review import show_distributions, show_picture
 from predimp_core.ui.setup.shapes import choose_shapes
-from predimp_core.ui.sheet import Bars, show_rows
 from predimp_core.ui.text import caption, paragraph
 from predimp_core.ui.workspace import workspace
 
@@ -50,10 +51,9 @@ class Outlook:
         text = f"{size_text(outcome)} ({outcome.size_detail})"
         codings = {name: c for design in study.designs for name, c in design.codings.items()}
         codings = {n: c for n, c in codings.items() if n != settings.centre and not c.form.supplied}
-        columns = [summary(each) for each in [*patients.columns.values()][:_MOST_COLUMNS]]
         questions = [each for each in study.cautions if each.picture]
         codes = possible_codes(patients, settings)
-        return cls(text, _gaps(study), codings, codes, columns, questions)
+        return cls(text, _gaps(study), codings, codes, _columns(patients), questions)
 
 
 def before_run(table: Table) -> None:
@@ -78,11 +78,18 @@ def _show_columns(records: list[ColumnReview]) -> None:
 
 
 def _ask(question: Caution, key: str) -> None:
-    assert question.picture is not None
-    counts, labels = question.picture
-    ends = " to ".join([labels[0].split(" to ")[0], labels[-1].split(" to ")[-1]])
-    show_rows((), [(ends, Bars(counts, labels))])
-    finding(question.text, "caution", question.remedies, key, workspace().choices.apply)
+    with st.container(border=True, gap="xsmall"):
+        show_picture(question)
+        finding(question.text, "caution", question.remedies, key, workspace().choices.apply)
+
+
+def _columns(patients: Patients) -> list[ColumnReview]:
+    """Those who were left out for a gap count among their column's missing."""
+    lost = Counter[str]()
+    for each in patients.exclusions:
+        lost[each.column] += 0 if each.ineligible else each.count
+    records = map(summary, [*patients.columns.values()][:_MOST_COLUMNS])
+    return [replace(each, missing=each.missing + lost[each.name]) for each in records]
 
 
 def _gaps(study: Study) -> str:

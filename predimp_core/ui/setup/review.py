@@ -156,6 +156,12 @@ def show_distributions(records: Sequence[ColumnReview]) -> None:
     show_rows(("Column", "Distribution", "Values", "Missing"), rows, numbers=(3,))
 
 
+def show_picture(caution: Caution) -> None:
+    if picture := caution.picture:
+        with st.container(width=480):
+            show_rows((), [(picture.title, Bars(picture.counts, picture.labels))], numbers=(1,))
+
+
 def _doubts(cautions: Sequence[Caution], key: str) -> None:
     distinct = {each.text: each.remedies for each in cautions}
     for number, (text, remedies) in enumerate(distinct.items()):
