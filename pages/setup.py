@@ -6,6 +6,7 @@ from predimp_core.ui.navigation import RESULT, guard_deep_link
 from predimp_core.ui.running import follow_run
 from predimp_core.ui.setup.advanced import advanced_settings
 from predimp_core.ui.setup.before_run import before_run
+from predimp_core.ui.setup.corrections import flag_idle_corrections
 from predimp_core.ui.setup.data import choose_data
 from predimp_core.ui.setup.models import choose_models
 from predimp_core.ui.setup.outcome import choose_outcome
@@ -37,6 +38,7 @@ if table is None:
 with st.container():
     table = prepared(table)
     review_data(table)
+    flag_idle_corrections(table.as_read)
 with st.container():
     prepare_data(table)
 offer_saved_settings()

@@ -20,18 +20,25 @@ def main(words: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    arguments = _parser().parse_args(words)
     try:
+        arguments = _parser().parse_args(words)
         for number, block in enumerate(arguments.run(arguments)):
-            print(("\n" if number else "") + harmless(block), flush=True)
+            _print(("\n" if number else "") + harmless(block))
     except PredimpError as error:
         print(harmless("\n".join([str(error), *remedy_lines(error.remedies)])), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        sys.stdout = io.StringIO()  # the reader has gone, so nothing must be flushed at exit
     return 0
+
+
+def _print(block: str) -> None:
+    try:
+        print(block, flush=True)
+    except OSError as error:
+        sys.stdout = io.StringIO()  # nothing more can be written there, now or at exit
+        if not isinstance(error, BrokenPipeError):  # a reader such as `head` may leave early
+            raise PredimpError(f"The output cannot be written: {error.strerror}.") from None
 
 
 def _dashboard(arguments: Namespace) -> Iterator[str]:

@@ -2,6 +2,9 @@
 
 import math
 import os
+import sys
+from contextlib import suppress
+from pathlib import Path
 
 from predimp_core.errors import PredimpError
 
@@ -24,6 +27,10 @@ MAX_EXPRESSION_DEPTH = 60
 MAX_EXPRESSION_STEPS = 3_000
 MAX_DERIVED_COLUMNS = 200
 MAX_POWER = 100
+_CONTAINER_LIMITS = (
+    Path("/sys/fs/cgroup/memory.max"),
+    Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
+)
 
 
 def check_limit(subject: str, count: int, limit: int, unit: str, advice: str) -> None:
@@ -53,13 +60,25 @@ def check_memory(rows: int, terms: float, classes: int, together: int) -> None:
     resamples that are in hand.
     """
     needed = 1 + (rows * (60 * terms + 300 * classes - 200) + 240 * together**2) / 1e9
-    setting = os.environ.get(MEMORY_VARIABLE, str(MEMORY_GB))
-    if not setting.isdecimal():
+    setting = os.environ.get(MEMORY_VARIABLE)
+    if setting is not None and not setting.isdecimal():
         raise PredimpError(f"{MEMORY_VARIABLE} must be a whole number of GB, such as 16.")
-    if needed > int(setting):
+    limit = int(setting) if setting else min(MEMORY_GB, round(_memory_present() / 1e9, 1))
+    if needed > limit:
         raise PredimpError(
-            f"This analysis would need about {needed:.1f} GB of memory; the limit is {setting} GB. "
+            f"This analysis would need about {needed:.1f} GB of memory; the limit is {limit} GB. "
             "Use fewer covariates or classes, or a random sample of the patients. If this computer "
             f"has more, start predimp with the environment variable {MEMORY_VARIABLE}="
             f"{math.ceil(needed)}."
         )
+
+
+def _memory_present() -> float:
+    """In bytes: the machine's, or its container's if that is less. Windows tells neither here."""
+    sizes = [math.inf]
+    if sys.platform != "win32":
+        sizes.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # there is no container, or its limit is "max"
+            sizes.append(int(path.read_text("ascii")))
+    return min(sizes)

@@ -21,6 +21,7 @@ LOOPBACK = "127.0.0.1"
 PROXY_NAME = "predimp.hospital.example"
 PATIENCE_SECONDS = 90
 DESKTOP = {"width": 1366, "height": 900}
+NARROW = {"width": 390, "height": 800}
 # The first has no window to draw, and so takes far less of the processor.
 _CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "chrome")
 
@@ -110,7 +111,12 @@ class Visitor:
         self.reload(path)
 
     def go(self, title):
-        """To the page of this title, by the bar at the top."""
+        """To the page of this title, by the bar at the top or by a phone's menu."""
+        if (menu := self.page.get_by_test_id("stExpandSidebarButton")).is_visible():
+            menu.click()
+            self.page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
+            self.settle()
+            return
         link = self.page.locator("a:visible", has=self.page.get_by_text(title, exact=True)).first
         if not link.is_visible():
             self.page.get_by_text("Learn", exact=True).locator("visible=true").first.click()
@@ -180,6 +186,10 @@ class Visitor:
         content = json.dumps(heading | {"settings": settings}).encode()
         self.upload({"name": "settings.json", "mimeType": "application/json", "buffer": content})
         assert self.page.locator(".st-key-outcome input").input_value() == settings["outcome"]
+
+    def type(self, key, text):
+        """Without Enter, so that the server knows nothing of it yet."""
+        self.page.locator(f".st-key-{key} input").fill(text)
 
     def fill(self, key, text):
         box = self.page.locator(f".st-key-{key} input")

@@ -5,14 +5,14 @@ import re
 
 import pandas as pd
 import pytest
-from browsing import Visitor
+from browsing import NARROW, Visitor
 from paging import BASE, FEW, MESSY, OLD
-from walking import PAGES, Walk, controls
+from walking import PAGES, STUDY, Walk, controls
 
 from predimp_core.data.samples import SAMPLES
 from predimp_core.ui.lessons.catalogue import NOISE, SIMULATION, TRUTH
 
-PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+PHONE = {"viewport": NARROW, "has_touch": True, "is_mobile": True}
 SAMPLE = next(each for each in SAMPLES if each.key == "asah")
 SMALL = {"outcome": "died", "old": ["age"], "new": ["age", "troponin"]}
 
@@ -95,8 +95,7 @@ def test_numbers_are_taken_as_they_were_typed(visitor):
     visitor.fill(age, "52,5")
     assert values(visitor, age) == ["52.5"]
     visitor.fill(age, "1,050")
-    assert values(visitor, age) == ["52.5"]
-    assert "1050 or 1.05" in visitor.page.get_by_test_id("stToast").inner_text()
+    assert "1050 or 1.05 instead. What is shown is still for 52.5." in visitor.text()
 
 
 def test_a_run_outlasts_a_reload_and_a_lost_connection_and_says_when_it_is_overtaken(
@@ -145,15 +144,21 @@ def test_each_lesson_keeps_its_own_view_and_back_returns_to_it(visitor):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("PREDIMP_WALKS", 1))))
-def test_a_random_walk_meets_no_crash_and_no_value_that_it_did_not_set(visitor, checks, seed):
+def test_a_random_walk_meets_no_crash_no_stale_number_and_no_value_that_it_did_not_set(
+    visitor, checks, holding, seed
+):
     compared(visitor).page.get_by_text("The verdict held in").wait_for()
-    visitor.go("Fake marker")
-    visitor.page.get_by_role("slider").press("End")
-    visitor.settle()
-    walk = Walk(visitor, seed)
-    walk.tour(moves=int(os.environ.get("PREDIMP_MOVES", 1)))
-    walk.tour(moves=0)
-    assert {page for page, _ in walk.seen} >= set(PAGES) - {"Result", "Report"}
+    walk, moves = Walk(visitor, seed, holding), int(os.environ.get("PREDIMP_MOVES", 1))
+    walk.go("Fake marker")
+    walk.change("epsilon")
+    walk.tour(moves)
+    visitor.page.set_viewport_size(NARROW)
+    walk.go("Set up")
+    while not walk.out_of_date:
+        walk.change("new")
+    walk.tour(moves)
+    assert {page for page, _ in walk.seen} >= set(PAGES) - {"Result"}
+    assert walk.marked == set(STUDY[1:])
 
 
 def test_on_a_phone_panels_stack_nothing_overflows_and_a_swipe_scrolls(browser, server):

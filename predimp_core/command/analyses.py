@@ -1,6 +1,7 @@
 """What `predimp compare`, `screen`, `plan` and `simulate` do. Each yields blocks of text."""
 
 import json
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -15,7 +16,7 @@ from predimp_core.analysis.patient_risks import patient_risks
 from predimp_core.analysis.planning.guesses import Guesses
 from predimp_core.analysis.settings_file import load_settings, save_settings
 from predimp_core.command import text
-from predimp_core.command.flags import as_mapping, given_settings
+from predimp_core.command.flags import as_mapping, flag, given_settings
 from predimp_core.report import downloads, group_tables, main_tables, tables
 from predimp_core.resampling.cluster import Cluster
 from predimp_core.text.rounding import percent
@@ -30,6 +31,9 @@ BRIEF_TABLES = (
     "coefficients",
 )
 
+_Answers = dict[str, tuple[Any, str]]
+"""Further answers by their keys in the JSON, each as JSON values and as text."""
+
 _FILES: dict[str, Callable[[Result, Path], bytes]] = {
     "report": lambda result, path: downloads.report_file(
         report.build_report(result), downloads.report_suffix(path)
@@ -41,19 +45,29 @@ _FILES: dict[str, Callable[[Result, Path], bytes]] = {
 
 
 def compare(arguments: Namespace) -> Iterator[str]:
+    """A further answer or a file that fails costs nothing else, and is reported last."""
     outputs = {name: path for name in _FILES if (path := getattr(arguments, name))}
     _check_outputs(arguments, outputs)
+    extras: _Answers = {}
+    failures: list[PredimpError] = []
     with _running(arguments) as how:
         result = predimp.compare(arguments.file, **_analysis(arguments), **how)
-        extras = dict(_extras(result, arguments, how))
+        for name, answer in _EXTRAS.items():
+            if (asked := getattr(arguments, name)) is not None and asked is not False:
+                with _noting_failure(name, failures):
+                    extras |= answer(result, asked, how)
     # Files come first: a reader such as `head` may close the output early.
     for name, path in outputs.items():
-        downloads.write_file(path, _FILES[name](result, path))
+        with _noting_failure(name, failures):
+            downloads.write_file(path, _FILES[name](result, path))
     if arguments.json:
         yield _json(result.to_dict() | {key: value for key, (value, _) in extras.items()})
     else:
         yield from _result_text(result, arguments.full)
         yield from (shown for _, shown in extras.values() if shown)
+    if failures:
+        remedies = [remedy for each in failures for remedy in each.remedies]
+        raise PredimpError("\n".join(map(str, failures)), remedies)
 
 
 def screen(arguments: Namespace) -> Iterator[str]:
@@ -108,30 +122,49 @@ def _result_text(result: Result, full: bool) -> Iterator[str]:
     yield from text.notes(result)
 
 
-def _extras(
-    result: Result, arguments: Namespace, how: dict[str, Any]
-) -> Iterator[tuple[str, tuple[Any, str]]]:
-    """Each further answer that was asked for, as JSON values and as text."""
-    if arguments.attack is not None:
-        attack = result.attack(arguments.attack)
-        shown = text.table_text(tables.attack_table(attack))
-        yield "attack", (attack.to_dict(), f"{shown}\n{text.paragraph(attack.caption)}")
-    if arguments.robustness:
-        checks = predimp.robustness(result, **how)
-        shown = text.table_text(main_tables.robustness_table(checks))
-        yield "robustness", (checks.to_dict(), shown)
-        yield "how_much", (predimp.how_much(result).to_dict(), "")
-    if arguments.other_methods:
-        methods = predimp.compare_methods(result, **how)
-        yield "methods", (methods.to_dict(), text.table_text(group_tables.methods_table(methods)))
-    if arguments.patient:
-        risks = predimp.predict_patient(result, as_mapping(arguments.patient))
-        lines = [
-            f"The patient's risk of {label}: {percent(risks.old[label])} by the old model, "
-            f"{percent(risks.new[label])} by the new."
-            for label in risks.new
-        ]
-        yield "patient", (risks.to_dict(), "\n".join([*lines, *risks.cautions]))
+def _attack(result: Result, epsilon: float, _how: dict[str, Any]) -> _Answers:
+    attack = result.attack(epsilon)
+    shown = text.table_text(tables.attack_table(attack))
+    return {"attack": (attack.to_dict(), f"{shown}\n{text.paragraph(attack.caption)}")}
+
+
+def _robustness(result: Result, _: bool, how: dict[str, Any]) -> _Answers:
+    checks = predimp.robustness(result, **how)
+    return {
+        "robustness": (checks.to_dict(), text.table_text(main_tables.robustness_table(checks))),
+        "how_much": (predimp.how_much(result).to_dict(), ""),
+    }
+
+
+def _other_methods(result: Result, _: bool, how: dict[str, Any]) -> _Answers:
+    methods = predimp.compare_methods(result, **how)
+    return {"methods": (methods.to_dict(), text.table_text(group_tables.methods_table(methods)))}
+
+
+def _patient(result: Result, values: list[str], _how: dict[str, Any]) -> _Answers:
+    risks = predimp.predict_patient(result, as_mapping(values))
+    lines = [
+        f"The patient's risk of {label}: {percent(risks.old[label])} by the old model, "
+        f"{percent(risks.new[label])} by the new."
+        for label in risks.new
+    ]
+    return {"patient": (risks.to_dict(), "\n".join([*lines, *risks.cautions]))}
+
+
+_EXTRAS: dict[str, Callable[[Result, Any, dict[str, Any]], _Answers]] = {
+    "attack": _attack,
+    "robustness": _robustness,
+    "other_methods": _other_methods,
+    "patient": _patient,
+}
+
+
+@contextmanager
+def _noting_failure(name: str, failures: list[PredimpError]) -> Iterator[None]:
+    try:
+        yield
+    except PredimpError as error:
+        failures.append(PredimpError(f"{flag(name)}: {error}", error.remedies))
 
 
 def _check_outputs(arguments: Namespace, outputs: dict[str, Path]) -> None:
@@ -155,7 +188,7 @@ def _check_outputs(arguments: Namespace, outputs: dict[str, Path]) -> None:
             with suppress(OSError):  # an input that cannot be found is named when it is read
                 if source and path.samefile(source):
                     raise PredimpError(f"{path} holds {what}. Choose another name for the output.")
-    if len({path.resolve() for path in outputs.values()}) < len(outputs):
+    if len(set(map(os.path.realpath, outputs.values()))) < len(outputs):
         raise PredimpError("Two outputs have the same name. Give each its own.")
 
 

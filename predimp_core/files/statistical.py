@@ -7,6 +7,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,8 @@ from predimp_core.data.options import ReadOptions
 from predimp_core.data.table import Table
 from predimp_core.errors import PredimpError
 from predimp_core.files.frames import read_frame
-from predimp_core.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_shape
+from predimp_core.files.statistical_process import OUT_OF_MEMORY, UNREADABLE
+from predimp_core.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, MEGABYTE, check_shape
 from predimp_core.text.phrases import counted, quoted
 
 # How each kind of file begins, its maker, and pyreadstat's function for it.
@@ -25,6 +27,11 @@ _FORMATS = (
     (re.compile(rb"\x00{12}\xc2\xea\x81\x60"), "SAS", "read_sas7bdat"),
     (re.compile(rb"HEADER RECORD\*{7}LIB"), "SAS", "read_xport"),
 )
+_SCRIPT = str(Path(__file__).with_name("statistical_process.py"))
+_PATIENCE_SECONDS, _SECONDS_PER_MEGABYTE = 120, 10
+_KILLED = -9  # as the system does when the memory runs out
+# The signals of a crash (ILL, ABRT, BUS on Linux, FPE, BUS on macOS, SEGV), then Windows's codes.
+_CRASHES = (-4, -6, -7, -8, -10, -11, 0xC0000005, 0xC0000094, 0xC0000374, 0xC0000409)
 _BATCH_CELLS = 5_000_000
 _XPORT_MEMBER = re.compile(rb"HEADER RECORD\*{7}MEMB(?:ER|V8)  HEADER RECORD")
 _XPORT_ROWS = re.compile(rb"HEADER RECORD\*{7}OBS(?:V8|  )   HEADER RECORD!{7}(.{15}).{17}")
@@ -51,20 +58,7 @@ def read_statistical(
 ) -> Table:
     if function == "read_xport":
         _check_one_data_set(name, content)
-    script = Path(__file__).with_name("statistical_process.py")
-    sizes = map(str, (MAX_ROWS, MAX_COLUMNS, MAX_CELLS, _BATCH_CELLS))
-    finished = subprocess.run(
-        [sys.executable, "-P", script, function, _for_iconv(name, options.encoding), *sizes],
-        input=content,
-        capture_output=True,
-        check=False,
-    )
-    if finished.returncode:
-        raise PredimpError(
-            f"The file {name} cannot be read as {maker} data. It may be damaged, only partly "
-            "copied, or in an encoding that you need to name. Save it again, or export it as CSV."
-        )
-    (rows, width), columns, about = pickle.loads(finished.stdout)
+    (rows, width), columns, about = _read_apart(name, content, maker, function, options.encoding)
     check_shape(f"The file {name}", rows, width)
     record = sum(about["variable_storage_width"].values())
     if rows < (about["number_rows"] or 0) or (
@@ -80,6 +74,41 @@ def read_statistical(
         read_frame(frame, options, name, about["variable_value_labels"]),
         assumed=ReadOptions(encoding=options.encoding, decimal=options.decimal),
         descriptions={column: text for column, text in descriptions.items() if text},
+    )
+
+
+def _read_apart(
+    name: str, content: bytes, maker: str, function: str, encoding: str | None
+) -> tuple[Any, ...]:
+    sizes = map(str, (MAX_ROWS, MAX_COLUMNS, MAX_CELLS, _BATCH_CELLS))
+    command = [sys.executable, "-P", _SCRIPT, function, _for_iconv(name, encoding), *sizes]
+    seconds = _PATIENCE_SECONDS + _SECONDS_PER_MEGABYTE * len(content) // MEGABYTE
+    try:
+        finished = subprocess.run(
+            command, input=content, capture_output=True, timeout=seconds, check=False
+        )
+    except subprocess.TimeoutExpired:
+        why = f"Reading it was stopped after {seconds:,} seconds. Export it as CSV."
+    except OSError as error:
+        why = f"Its reader could not be started: {error.strerror}."
+    else:
+        if finished.returncode == 0:
+            return pickle.loads(finished.stdout)
+        why = _why_it_ended(finished.returncode)
+    raise PredimpError(f"The file {name} cannot be read as {maker} data. {why}")
+
+
+def _why_it_ended(status: int) -> str:
+    if status in (OUT_OF_MEMORY, _KILLED):
+        return "The memory ran out. Save a copy with only the columns that you need."
+    if status == UNREADABLE or status in _CRASHES:
+        return (
+            "It may be damaged, only partly copied, or in an encoding that you need to name. Save "
+            "it again, or export it as CSV."
+        )
+    return (
+        f"Its reader failed with status {status}, which is no fault of the file. Try again, "
+        "install predimp again, or export the file as CSV."
     )
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+UNREADABLE, OUT_OF_MEMORY = 65, 71  # exit statuses
 _DESCRIBING = (
     *("number_rows", "variable_value_labels", "column_names_to_labels"),
     *("original_variable_types", "variable_storage_width"),
@@ -57,5 +58,10 @@ def read(content: bytes, function: str, encoding: str | None, limits: list[int])
 
 if __name__ == "__main__":
     function, encoding, *limits = sys.argv[1:]
-    contents = read(sys.stdin.buffer.read(), function, encoding or None, list(map(int, limits)))
+    try:
+        contents = read(sys.stdin.buffer.read(), function, encoding or None, list(map(int, limits)))
+    except ImportError:
+        raise
+    except Exception as error:
+        sys.exit(OUT_OF_MEMORY if isinstance(error, MemoryError) else UNREADABLE)
     pickle.dump(contents, sys.stdout.buffer)

@@ -14,8 +14,14 @@ from predimp_core.indices.attack import overconfident, pushed
 from predimp_core.indices.index import Index
 from predimp_core.indices.prediction import Prediction
 from predimp_core.lessons.simulated_study import simulated_study
-from predimp_core.lessons.sweep import Sweep, gain_text
+from predimp_core.lessons.sweep import NO_CHANGE, Sweep, gain_text
 from predimp_core.resampling.tasks import Progress, stage
+from predimp_core.text.phrases import sentences
+
+_CROSSING = (
+    "The NRI at the event rate gains by chance: the fake divides patients at their mean risk, "
+    "which is not quite that rate, so a few cross it."
+)
 
 
 @dataclass(frozen=True)
@@ -72,7 +78,8 @@ def attack_sentence(attack: Attack) -> str:
         for key in ("idi", "nri_continuous", "odds_idi")
         if (real := attack.real.get(key))
     )
-    return f"{attack.caption} Fake against real marker: {scores}."
+    crossed = _CROSSING if attack.fake.get("nri_event_rate", 0) > NO_CHANGE else ""
+    return sentences(attack.caption, f"Fake against real marker: {scores}.", crossed)
 
 
 def _drawn(result: Result) -> list[Index]:

@@ -46,8 +46,8 @@ def one_study_sentence(result: Result) -> str:
     ending = result.conclusion.headline
     if result.verdict in ("informative", "improved"):
         ending = (
-            "Even the verdict is fooled here. It is a false alarm, which a valid test raises in "
-            "about 1 study in 20: draw other patients."
+            f"Even the verdict is fooled here: “{ending}” It is a false alarm, which a valid test "
+            "raises in about 1 study in 20: draw other patients."
         )
     return (
         f"On the {result.n:,} patients that the models were fitted to, pure noise scores an "

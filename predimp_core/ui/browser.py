@@ -1,4 +1,4 @@
-"""What only the browser knows: which visit a tab belongs to, and how wide it is."""
+"""What only the browser knows: which visit a tab belongs to, its width, and what is being typed."""
 
 import secrets
 from functools import cache
@@ -27,6 +27,13 @@ def greet_tab() -> Tab | None:
     return known
 
 
+def answer_typing() -> None:
+    """Tell typing.js that this run has had everything that was typed before it asked."""
+    if _in_browser():
+        turn = st.session_state.get("typing", {}).get("turn")
+        _component("typing")(key="typing", data={"turn": turn}, on_turn_change=lambda: None)
+
+
 def is_narrow() -> bool:
     return st.session_state["tab"].narrow
 
@@ -42,10 +49,10 @@ def _in_browser() -> bool:
 
 
 def _tell(key: str, data: dict[str, Any]) -> Any:
-    return _component()(key=key, data=data, on_tab_change=lambda: None)
+    return _component("browser")(key=key, data=data, on_tab_change=lambda: None)
 
 
 @cache
-def _component() -> ComponentRenderer:
-    script = Path(__file__).with_suffix(".js").read_text("utf-8")
-    return st.components.v2.component("predimp_browser", js=script)
+def _component(name: str) -> ComponentRenderer:
+    script = Path(__file__).with_name(f"{name}.js").read_text("utf-8")
+    return st.components.v2.component(f"predimp_{name}", js=script)

@@ -112,9 +112,28 @@ class Choices:
         suitable = self.methods
         return next((each for each in suitable if each.key == self.get("method")), suitable[0])
 
+    def model(self, role: str) -> list[str]:
+        """The covariates of the "old" or the "new" model that have a say."""
+        resting = self._resting()
+        return [name for name in self.get(role, []) if name not in resting]
+
+    def set_model(self, role: str, names: Sequence[str]) -> None:
+        if self.published_score:
+            self.set("old", [name for name in self.get("old", []) if name not in names])
+        resting = self._resting()
+        self.set(role, [*(name for name in self.get(role, []) if name in resting), *names])
+
+    def _resting(self) -> frozenset[str]:
+        """The outcome is no covariate, and a published score stands in for the old model's."""
+        replaced = self.get("old", []) if self.published_score else []
+        return frozenset([self.get("outcome"), *replaced])
+
+    def _with_models(self) -> dict[str, Any]:
+        return self.values | {role: self.model(role) for role in ("old", "new") if self.get(role)}
+
     @property
     def covariates(self) -> list[str]:
-        return Settings.columns_in(self.values, Names.COVARIATES)
+        return Settings.columns_in(self._with_models(), Names.COVARIATES)
 
     @property
     def columns(self) -> list[str]:
@@ -137,7 +156,7 @@ class Choices:
     def shown(self) -> dict[str, Any]:
         """The values that have a say."""
         hidden = self._hidden()
-        return {name: value for name, value in self.values.items() if name not in hidden}
+        return {name: value for name, value in self._with_models().items() if name not in hidden}
 
     def settings(self) -> Settings:
         self._require_the_basics()

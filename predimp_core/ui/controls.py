@@ -6,7 +6,7 @@ The choices are the one record: a remedy, a settings file or a change of page ne
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import isfinite
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -14,9 +14,9 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from predimp_core.data.numerals import parse_numeral
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.files.reading import Upload
-from predimp_core.text.phrases import number_text, quoted
-from predimp_core.ui.drawn import must_send
-from predimp_core.ui.text import Tone, literal, notice
+from predimp_core.text.phrases import number_text, quoted, sentences
+from predimp_core.ui.drawn import must_send, refused_entries
+from predimp_core.ui.text import Tone, literal, notice, refusal
 from predimp_core.ui.visit import visit
 from predimp_core.ui.workspace import workspace
 
@@ -44,25 +44,43 @@ def view(name: str, default: Any = None, options: Sequence[Any] | None = None) -
     return bound(name, shown, partial(views.__setitem__, name))
 
 
+class _Refused(NamedTuple):
+    text: str
+    reason: str
+    instead_of: float | None
+
+
 def number_box(
     label: str,
     key: str,
     value: float | None,
     store: Callable[[float | None], None],
+    width: int | Literal["stretch"] = "stretch",
+    unit: str = "",
     **details: Any,
 ) -> float | None:
     """A box that takes either decimal mark: Streamlit's own reads 22,5 as 225.
 
-    An empty box gives None. What is not plainly a number is refused, and the value stays.
+    An empty box gives None, and the `unit` may follow the number. What is not plainly a number, or
+    is refused by `store`, stays in the box above the reason, and no button acts until it is mended.
     """
 
     def read(text: str) -> None:
+        refused_entries().pop(key, None)
         try:
-            store(typed_number(text) if text.strip() else None)
+            store(typed_number(text.strip().removesuffix(unit)) if text.strip() else None)
         except PredimpError as error:
-            st.toast(literal(str(error)), duration="long")
+            refused_entries()[key] = _Refused(text, str(error), value)
 
-    st.text_input(label, **bound(key, "" if value is None else number_text(value), read), **details)
+    shown = "" if value is None else number_text(value)
+    entries = refused_entries()
+    if key in entries and entries[key].instead_of != value:
+        del entries[key]
+    refused = entries.get(key)
+    with st.container(key=f"box_{key}", gap="xxsmall", width=width):
+        st.text_input(label, **bound(key, refused.text if refused else shown, read), **details)
+        if refused:
+            refusal(sentences(refused.reason, shown and f"What is shown is still for {shown}."))
     return value
 
 
@@ -73,17 +91,17 @@ def number_for(name: str, label: str, default: float | None = None, **details: A
     return number_box(label, name, value, store, **details)
 
 
-def number_viewed(name: str, label: str, default: float | None = None) -> Any:
+def number_viewed(name: str, label: str, default: float | None = None, **details: Any) -> Any:
     """A `number_box` that is a `view`. Emptied, it goes back to its default."""
     views = workspace().views
     value = default if views.get(name) is None else views[name]
-    return number_box(label, name, value, partial(views.__setitem__, name))
+    return number_box(label, name, value, partial(views.__setitem__, name), **details)
 
 
 def typed_number(text: str) -> float:
     numeral = parse_numeral(text)
     if numeral is None or not isfinite(numeral.value):
-        raise PredimpError(f"{quoted(text)} is not a number, so it was not used.")
+        raise PredimpError(f"{quoted(text)} is not a number. Type the number alone.")
     if numeral.either_way and numeral.mark == ",":
         readings = map(number_text, (round(1000 * numeral.value), numeral.value))
         raise PredimpError(

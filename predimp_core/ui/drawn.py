@@ -7,6 +7,7 @@ early: it would draw the control blank, and take the blank for the visitor's nex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import streamlit as st
 
@@ -16,16 +17,25 @@ class _Record:
     page: str
     kept: set[str] = field(default_factory=set)
     drawn: set[str] = field(default_factory=set)
+    refused: dict[str, Any] = field(default_factory=dict)
 
 
 @contextmanager
 def recording(page: str) -> Iterator[None]:
     """Around the run of a page."""
     last = st.session_state.get("drawn", _Record(page))
-    record = _Record(page, last.kept & last.drawn if last.page == page else set())
+    record = _Record(page)
+    if last.page == page:
+        record.kept, record.refused = last.kept & last.drawn, last.refused
     st.session_state["drawn"] = record
     yield
     record.kept = record.drawn
+    record.refused = {key: each for key, each in record.refused.items() if key in record.drawn}
+
+
+def refused_entries() -> dict[str, Any]:
+    """What was typed and could not be used, by the key of its box, while that stays in sight."""
+    return st.session_state["drawn"].refused
 
 
 def must_send(key: str, changed: bool) -> bool:

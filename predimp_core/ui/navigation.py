@@ -4,7 +4,7 @@ from contextvars import ContextVar
 
 import streamlit as st
 
-from predimp_core.ui.browser import greet_tab
+from predimp_core.ui.browser import answer_typing, greet_tab
 from predimp_core.ui.drawn import recording
 from predimp_core.ui.faults import keep_values_out_of_logs, plain_message_on_fault
 from predimp_core.ui.lessons.catalogue import LESSONS
@@ -42,6 +42,7 @@ def run_current_page() -> None:
     if (tab := greet_tab()) is None:
         return
     join_visit(tab.key)
+    answer_typing()
     offer_removal()
     entered = _inside_app.set(True)
     try:

@@ -6,7 +6,7 @@ from predimp_core.ui.text import paragraph
 from predimp_core.ui.visit import redraw_other_tabs, visit
 from predimp_core.ui.workspace import workspace
 
-_HOLDING_NO_DATA = {"visit", "tab", "browser", "lessons", "removals"}
+_HOLDING_NO_DATA = {"visit", "tab", "browser", "typing", "lessons", "removals"}
 
 
 def offer_removal() -> None:

@@ -40,6 +40,11 @@ def caption(text: str) -> None:
     st.html(f'<p class="text quiet">{escape(text)}</p>')
 
 
+def refusal(text: str) -> None:
+    """Under a box whose text cannot be used. typing.js stops a click there."""
+    st.html(f'<p class="refusal" role="alert">{escape(text)}</p>')
+
+
 def bullets(items: Iterable[str]) -> None:
     if entries := "".join(f"<li>{escape(item)}</li>" for item in items):
         st.html(f'<ul class="text">{entries}</ul>')

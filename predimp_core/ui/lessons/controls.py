@@ -3,14 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from math import isclose, nan
+from math import isclose, nan, remainder
 from typing import Any, TypeVar
+from urllib.parse import urlencode
 
 import streamlit as st
 
 from predimp_core.data.numerals import parse_numeral
+from predimp_core.errors import PredimpError
 from predimp_core.ui.controls import bound, number_box
 from predimp_core.ui.lessons.catalogue import Lesson
+from predimp_core.ui.visit import visit
 
 Number = TypeVar("Number", int, float)
 Value = TypeVar("Value")
@@ -34,12 +37,26 @@ class View:
         self.values[name], self.refused = value, []
 
 
+class _Views(dict[str, View]):
+    """A visit's lessons, by their addresses."""
+
+    def clear(self) -> None:
+        """They hold nothing of the visitor's data, so they outlast its removal."""
+
+
 def open_view(lesson: Lesson) -> View:
-    """The lesson as it was left. The address is read only at first: later it can lag."""
-    views = st.session_state.setdefault("lessons", {})
-    view = views.setdefault(lesson.url_path, View(lesson.url_path, st.query_params.to_dict()))
+    """The lesson as it was left, unless a link says otherwise.
+
+    A session reads a lesson's address only at first: later it can lag.
+    """
+    views, name = visit().its(_Views), lesson.url_path
+    opened = st.session_state.setdefault("lessons", set())
+    link = {} if name in opened else st.query_params.to_dict()
+    opened.add(name)
+    if name not in views or (link and urlencode(link) != urlencode(views[name].shown)):
+        views[name] = View(name, link)
+    view = st.session_state["lesson_view"] = views[name]
     view.shown = {}
-    st.session_state["lesson_view"] = view
     return view
 
 
@@ -63,7 +80,11 @@ def slider(
     step: Number,
     shown: str | None = None,
 ) -> Number:
-    held = _bound(label, name, default, lambda text: _within(span, default, _number(text)))
+    def read(text: str) -> Number | None:
+        value = _within(span, default, _number(text))
+        return None if value is None or abs(remainder(value - span[0], step)) > 1e-9 else value
+
+    held = _bound(label, name, default, read)
     return st.slider(label, *span, step=step, format=shown, **held)
 
 
@@ -83,10 +104,9 @@ def number(label: str, name: str, span: tuple[float, float], default: float) -> 
     view, value = _value(label, name, default, lambda text: _within(span, default, _number(text)))
 
     def store(typed: float | None) -> None:
-        if typed is None or span[0] <= typed <= span[1]:
-            view.store(name, default if typed is None else typed)
-        else:
-            st.toast(f"Type a number from {span[0]:g} to {span[1]:g}.")
+        if typed is not None and not span[0] <= typed <= span[1]:
+            raise PredimpError(f"Type a number from {span[0]:g} to {span[1]:g}.")
+        view.store(name, default if typed is None else typed)
 
     number_box(label, f"{view.name}_{name}", value, store)
     return value

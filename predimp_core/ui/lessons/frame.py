@@ -38,8 +38,12 @@ def _controls(view: View, place: DeltaGenerator) -> Iterator[None]:
 
 
 def show_finding(chart: Chart, sentence: str) -> None:
-    show_figure(chart.plotly(narrow=True) if is_narrow() else for_projector(chart), "lesson_figure")
-    notice(sentence)
+    if is_narrow():  # where the panels stack, and would push the sentence out of sight
+        notice(sentence)
+        show_figure(chart.plotly(narrow=True), "lesson_figure")
+    else:
+        show_figure(for_projector(chart), "lesson_figure")
+        notice(sentence)
     caption(chart.caption)
 
 

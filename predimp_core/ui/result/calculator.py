@@ -8,6 +8,7 @@ from predimp_core.analysis.prediction import Covariate, covariates, predict_pati
 from predimp_core.comparison.result import Result
 from predimp_core.errors import PredimpError
 from predimp_core.figures.theme import MODEL_LABELS
+from predimp_core.text.phrases import listed, quoted
 from predimp_core.text.rounding import percent
 from predimp_core.ui.controls import many_viewed, number_viewed, view
 from predimp_core.ui.result.exhibits import computed
@@ -34,8 +35,8 @@ def calculator(result: Result) -> None:
                 values[covariate.name] = _ask(covariate)
     try:
         found = predict_patient(result, values)
-    except PredimpError as error:
-        notice(str(error), "error")
+    except PredimpError:
+        notice(_beyond_the_data(asked, values), "error")
         return
     rows = [
         [result.outcome.predicted(label), *map(risk_text, (found.old[label], found.new[label]))]
@@ -49,6 +50,16 @@ def calculator(result: Result) -> None:
         "Each value starts at its median or commonest level. The risks illustrate the models; "
         "they are not validated for decisions about a patient."
     )
+
+
+def _beyond_the_data(asked: list[Covariate], values: dict[str, float | str]) -> str:
+    """The models' own words for a value with no logarithm are about the rows of a file."""
+    ranges = [
+        f"{quoted(each.name)} runs from {each.low:g} to {each.high:g}"
+        for each in asked
+        if not (each.levels or each.low <= float(values[each.name]) <= each.high)
+    ]
+    return f"The models give no risk for these values. In your data, {listed(ranges)}."
 
 
 def _ask(covariate: Covariate) -> float | str:

@@ -77,6 +77,8 @@ def _terms(table: Table) -> None:
     choices = workspace().choices
     records = reviewed(table, choices.covariates, "covariates")
     numbers = [each.name for each in records if each.kind in ("number", "unreadable")]
+    two_valued = {each.name for each in records if 0 < each.distinct <= 2}
+    shaped = [name for name in numbers if name not in two_valued]
     st.radio(
         "Numbers whose form you have not set",
         list(_SHAPES),
@@ -84,14 +86,14 @@ def _terms(table: Table) -> None:
         horizontal=True,
         **setting("shape", _default("shape")),
     )
-    many_for("linear", "Keep as a straight line", numbers)
+    many_for("linear", "Keep as a straight line", shaped)
     many_for(
         "log",
         "Take the logarithm of",
-        numbers,
+        shaped,
         help="Suits skewed positive values, as most laboratory markers are.",
     )
-    for name in _entries("splines", "Allow a curved effect (spline) of", numbers, _USUAL_KNOTS):
+    for name in _entries("splines", "Allow a curved effect (spline) of", shaped, _USUAL_KNOTS):
         store = partial(choices.set_entry, "splines", name)
         knots = choices.get("splines")[name]
         label = f"Knots for {literal(name)}"

@@ -60,7 +60,7 @@ def ask_about_time(table: Table) -> None:
     first, second = st.columns(2)
     with first:
         unit = _dates(table) if choices.get("dates") else _time(table)
-    with second, st.container(horizontal=True, vertical_alignment="bottom"):
+    with second, st.container(horizontal=True):
         number_for("horizon", "Predict the risk within", placeholder="Such as 5")
         store = partial(choices.set, "horizon_unit")
         shown = choices.get("horizon_unit", unit)

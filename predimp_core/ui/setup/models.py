@@ -1,13 +1,14 @@
 """The third step: the two models, a published score and a marker, or ready-made risks."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from predimp_core.data.options import Needs
 from predimp_core.data.table import Table
 from predimp_core.text.phrases import listed
-from predimp_core.ui.controls import bound, many_for, one_for, pick_many, pick_one
+from predimp_core.ui.controls import bound, one_for, pick_many, pick_one
 from predimp_core.ui.text import caption
 from predimp_core.ui.workspace import workspace
 
@@ -60,14 +61,13 @@ def _covariates(names: list[str]) -> None:
             "Old model: what you already use",
             names,
             "old",
-            workspace().choices.get("old", []),
+            workspace().choices.model("old"),
             _set_old,
             placeholder="Choose covariates",
             help="Include every established predictor. A weak old model flatters any marker.",
         )
     with second:
-        new = many_for(
-            "new",
+        new = _new_model(
             "New model: the same, plus your marker",
             names,
             placeholder="Choose covariates",
@@ -82,13 +82,19 @@ def _covariates(names: list[str]) -> None:
             caption(" ".join(changes) or "So far a copy of the old model. Add your marker.")
 
 
+def _new_model(label: str, names: list[str], **details: Any) -> list[str]:
+    choices = workspace().choices
+    store = partial(choices.set_model, "new")
+    return pick_many(label, names, "new", choices.model("new"), store, **details)
+
+
 def _set_old(old: list[str]) -> None:
     """The new model follows each change, and keeps its own differences."""
     choices = workspace().choices
-    before, new = choices.get("old", []), choices.get("new", [])
+    before, new = choices.model("old"), choices.model("new")
     shared = _lacking(_lacking(new, before), old)
-    choices.set("new", [*shared, *_lacking([*before, *old], new)])
-    choices.set("old", old)
+    choices.set_model("new", [*shared, *_lacking([*before, *old], new)])
+    choices.set_model("old", old)
 
 
 def _lacking(model: list[str], wanted: list[str]) -> list[str]:
@@ -110,7 +116,7 @@ def _published_score(names: list[str]) -> None:
             _scale("old", score, "Its values are", list(_SCALES))
     with second:
         others = [name for name in names if name != score]
-        many_for("new", "Your marker", others, placeholder="Choose one or more")
+        _new_model("Your marker", others, placeholder="Choose one or more")
         caption("Both models recalibrate the score, so your marker gets no credit for that.")
 
 

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from predimp_core.data.labels import looks_like_date
 from predimp_core.data.options import Needs
 from predimp_core.data.review import ColumnReview, looks_like_time
 from predimp_core.data.table import Table
@@ -12,7 +13,7 @@ from predimp_core.outcomes.column import MAX_CLASSES, plain_event
 from predimp_core.outcomes.kinds import DEFAULT_KIND, KINDS
 from predimp_core.outcomes.layouts import split_time
 from predimp_core.outcomes.status import evident_event
-from predimp_core.text.phrases import counted, listed, quoted
+from predimp_core.text.phrases import counted, listed, named, quoted
 from predimp_core.ui.controls import bound, choice_error, finding, pick_one
 from predimp_core.ui.jobs import in_background
 from predimp_core.ui.setup.data import reviewed
@@ -26,6 +27,9 @@ from predimp_core.ui.setup.ordered import (
 from predimp_core.ui.setup.review import reference_level, short
 from predimp_core.ui.text import caption, notice
 from predimp_core.ui.workspace import workspace
+
+_AS_FOLLOW_UP = "Analyse as follow-up"
+_ROWS_GLANCED_AT = 20
 
 
 def choose_outcome(table: Table) -> None:
@@ -82,8 +86,6 @@ def _set_outcome(name: str | None) -> None:
     choices.set("outcome", name)
     for meaning in ("event", "competing", "censored", "unrecorded_competing", "order", "cut"):
         choices.set(meaning, None)
-    for model in ("old", "new"):
-        choices.set_member(model, name, False)
 
 
 def _tally(column: ColumnReview) -> str:
@@ -137,6 +139,19 @@ def _suggest_another_kind(table: Table, column: ColumnReview) -> None:
         asked = (table, time, column.name, choices.cells)
         split = in_background("data/split", asked, lambda _: split_time(*asked), "Looking")
         changes = split.remedies[0].changes if split else {"time": time}
-        remedies.append(Remedy("Analyse as follow-up", changes))
+        remedies.append(Remedy(_AS_FOLLOW_UP, changes))
+    elif len(dates := _date_columns(table)) > 1:
+        texts.append(f"{named(dates, 4)} are dates, which may say how long patients were followed.")
+        remedies.append(Remedy(_AS_FOLLOW_UP, {"dates": [None, None]}))
     if texts:
         finding(" ".join(texts), "neutral", remedies, "kind", choices.apply)
+
+
+def _date_columns(table: Table) -> list[str]:
+    """Judged by the first rows, so that a large file is not read for a suggestion."""
+
+    def work(_: object) -> list[str]:
+        first_rows = table.preview(_ROWS_GLANCED_AT)
+        return [name for name in table.names if any(map(looks_like_date, first_rows[name]))]
+
+    return in_background("data/dates", table, work, "Looking") or []

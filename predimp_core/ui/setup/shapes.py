@@ -35,9 +35,10 @@ def choose_shapes(table: Table, codings: Mapping[str, Coding], codes: list[str])
     choices = workspace().choices
     names = [name for name, coding in codings.items() if not coding.levels or _was_recoded(coding)]
     names.sort(key=lambda name: (name not in codes, name in choices.get("old", [])))
-    if not names:
-        return
     records = reviewed(table, names[:_MOST], "shapes")
+    records = [each for each in records if each.distinct > 2 or codings[each.name].form.log]
+    if not records:
+        return
     st.write(
         "How each number will enter the models. Skewed ones get a logarithm, and curves are "
         "allowed as far as your events afford."

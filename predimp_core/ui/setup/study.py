@@ -82,6 +82,7 @@ def _follow_on(names: list[str]) -> None:
             "prevalence",
             None if share is None else round(100 * share, 10),
             _set_prevalence,
+            unit="%",
             placeholder="Not known",
             help="Without it, there are no risks, calibration or net benefit.",
         )
