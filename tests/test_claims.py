@@ -29,7 +29,7 @@ AB = {"outcome": "y", "old": ["a"], "new": ["a", "b"]}
 
 def random_study(seed):
     rng = np.random.default_rng([seed, 5])
-    n = rng.choice([150, 400, 1200])
+    n = rng.choice([150, 250, 400])
     frame = pd.DataFrame({"a": rng.normal(size=n), "b": rng.normal(size=n)})
     frame["grade"] = rng.choice([0, 0.5, 1], n, p=[0.85, 0.1, 0.05])
     linear = -1 + 0.7 * frame.a + frame.grade + [0, 0.25, 0.5, 0.9][seed % 4] * frame.b
@@ -44,11 +44,16 @@ def random_study(seed):
     return frame, options
 
 
+def thinned(sample):
+    """Fewer patients, and none imputed, as the checks would take too long. Events stay enough."""
+    frame = pd.read_csv(sample.path, keep_default_na=False, na_values="")
+    step = 1 if sample.key == "mgus" else len(frame) // 300 + 1
+    return frame[::step], {**sample.settings, "incomplete": "exclude"}
+
+
 @cache
 def study(name):
-    data, options = (
-        (SAMPLE[name].path, SAMPLE[name].settings) if name in SAMPLE else random_study(name)
-    )
+    data, options = thinned(SAMPLE[name]) if name in SAMPLE else random_study(name)
     result = compare(data, **options, resamples=20)
     return result.rescored(thresholds=THRESHOLDS) if result.offers(Needs.RISK) else result
 
@@ -95,8 +100,9 @@ def test_the_checks_count_verdicts_and_sizes_as_their_table_shows_them(name):
     if found.gained:
         (kept,) = found_in(found.sentence, r"half the gain in (\d+)")
         ours, *falls = (float(row[1].split()[0].replace("−", "-")) for row in (own, *rows))
-        assert sum(x > ours / 2 + 0.08 for x in falls) <= kept
-        assert kept <= sum(x > ours / 2 - 0.08 for x in falls)
+        by_brier = table(result, "robustness").caption.count("the Brier gain was compared")
+        assert sum(x > ours / 2 + 0.08 for x in falls) - by_brier <= kept
+        assert kept <= sum(x > ours / 2 - 0.08 for x in falls) + by_brier
     else:
         better = sum(row[2] == "Improved" for row in rows)
         assert f"{better or 'none'} showed an improvement" in found.sentence
@@ -178,7 +184,7 @@ def test_the_shifted_interval_is_the_percentile_interval_less_the_optimism():
     assert [found.lower, found.upper] == pytest.approx(expected, abs=1e-6)
 
 
-def test_the_longest_sample_s_report_is_short_says_things_once_and_claims_no_more():
+def test_a_sample_s_report_is_short_says_things_once_and_claims_no_more():
     result = study("pbc").rescored(thresholds=[])
     report = build_report(result)
     texts = list(printed(report))

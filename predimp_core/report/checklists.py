@@ -1,5 +1,6 @@
 """The items of two reporting guidelines, in our own words, and where the report answers each."""
 
+import re
 from collections.abc import Mapping
 
 from predimp_core.comparison.result import Result
@@ -74,10 +75,12 @@ CHECKLISTS = {"tripod": ("TRIPOD+AI", _TRIPOD), "remark": ("REMARK", _REMARK)}
 def checklist_summary(key: str, result: Result, places: Mapping[str, str], cite: Cite) -> str:
     """The numbers of the items that the report leaves to the author, wholly or in part."""
     rows = checklist_table(key, result, places).rows
-    left, partly = (
-        ", ".join(number for number, _, where in rows if words in where)
-        for words in (_UNANSWERED, _PARTLY)
-    )
+
+    def items(words: str) -> str:
+        found = [x for numbers, _, where in rows if words in where for x in numbers.split(", ")]
+        return ", ".join(sorted(found, key=lambda item: (int(re.sub(r"\D", "", item)), item)))
+
+    left, partly = items(_UNANSWERED), items(_PARTLY)
     return f"{CHECKLISTS[key][0]}{cite(key)}: " + blank(
         f"answer items {left}, where they apply, and complete items {partly}"
     )

@@ -133,7 +133,7 @@ def reclassification_table(result: Result) -> TextTable:
     caption = sentences(
         "Events should move up, and non-events down.",
         "Numbers are sums of weights, and not counts." if places else "",
-        "They are not corrected for optimism." if result.resampling.refitted else "",
+        "Nothing is corrected for optimism." if result.resampling.refitted else "",
         result.outcome.censoring_note,
     )
     return TextTable("Reclassification", caption, header, rows)

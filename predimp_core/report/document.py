@@ -145,7 +145,7 @@ def _supplement(
         yield Text("heading", SECTIONS[section])
         yield from (made[each.key] for each in within)
         if section == "indices":
-            yield Items(_meanings(result))
+            yield from (Text("subheading", "What the indices measure"), Items(_meanings(result)))
         if section == "models":
             yield from _models(result)
     if result.notes:

@@ -60,6 +60,8 @@ def checks_paragraph(result: Result, labels: Labels) -> str:
 
 def _citing(text: str, labels: Labels, *keys: str) -> str:
     places = listed([labels[key] for key in keys if key in labels])
+    if places and text.endswith(")."):
+        return f"{text.removesuffix(').')}; {places})."
     return f"{text.removesuffix('.')} ({places})." if places else text
 
 

@@ -92,6 +92,7 @@ def interval_recipe(result: Result) -> Iterator[Block]:
     resampling = result.resampling
     if not resampling.used:
         return
+    yield Text("subheading", "The interval of a gain")
     if resampling.folds:
         words = "With K folds, J scored folds in all, and s² the variance of the gain over them:"
         lines = ["interval = mean ± t(K − 1, 0.975) √(2 s² (1 / J + 1 / (K − 1)))"]
@@ -102,7 +103,7 @@ def interval_recipe(result: Result) -> Iterator[Block]:
         words = (
             "A is the apparent gain. U is the gain of the models refitted to a resample, scored on "
             "it, and V their gain scored on the original patients. Over the resamples, m is the "
-            "mean and Q a quantile:"
+            "mean (for odds-IDI, winsorised) and Q a quantile:"
         )
         lines = [
             "estimate = A − m(U − V)",
