@@ -133,6 +133,27 @@ def test_a_second_unit_is_converted_at_any_share(right, wrong, share):
     assert analysed(settled(data, MODELS)[0], "x") == pytest.approx(right)
 
 
+def test_units_that_overlap_are_found_by_their_centre():
+    right, site = np.exp(1 + NORMAL), np.resize(["A", "B", "C"], SIZE)
+    data = cohort(x=np.where(site == "B", 10 * right, right), site=site)
+    assert analysed(settled(data, MODELS)[0], "x") == pytest.approx(right)
+
+
+def test_a_box_that_was_made_missing_is_not_asked_about_again():
+    filled = np.arange(SIZE) % 3 > 0
+    box = np.where(filled & (NORMAL > 0), "Checked", "Unchecked")
+    data = cohort(**{"MI (choice=1)": box, "Complete?": np.where(filled, "Complete", "Incomplete")})
+    study, _, (_,) = settled(data, MODELS | {"new": ["m", "MI (choice=1)"]})
+    assert list(np.isnan(analysed(study, "MI (choice=1)"))) == list(~filled)
+
+
+@pytest.mark.parametrize(("word", "ranked"), [("onduidelijk", False), ("critical", True)])
+def test_a_word_beside_the_usual_grades(word, ranked):
+    data = cohort(x=NORMAL, died=np.resize(["mild", "moderate", "severe", word], SIZE))
+    order = settled(data, MODELS | {"ordinal": True})[1]["order"]
+    assert order == ["mild", "moderate", "severe", *[word] * ranked]
+
+
 @pytest.mark.parametrize("share", [0.02, 0.3, 0.7])
 @pytest.mark.parametrize("filler", [0, -5, 1234, 1e6])
 def test_a_filler_is_missing_at_any_share(filler, share):

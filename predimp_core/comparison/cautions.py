@@ -100,11 +100,11 @@ def _results(dataset: Dataset, settings: Settings, companions: Companions) -> It
 
 
 def _censoring(dataset: Dataset, settings: Settings, _: Companions) -> Iterator[Caution]:
-    if settings.horizon is not None:
+    status = dataset.patients.columns[settings.outcome]
+    if settings.horizon is not None and status.levels:
         patients, units = dataset.patients, TimeUnits.of(settings)
         horizon = units.recorded(settings.horizon)
         early = read_times(patients, settings, units, horizon)[0] < horizon
-        status = patients.columns[settings.outcome]
         yield from doubtful_censoring(status, dataset.outcome.labels[1], settings, early)
 
 

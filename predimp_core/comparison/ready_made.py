@@ -5,6 +5,7 @@ from scipy.special import logit
 
 from predimp_core.arrays import Array
 from predimp_core.comparison.settings import Settings
+from predimp_core.data import formulas
 from predimp_core.data.column import Column
 from predimp_core.design.supplied import as_risks, certainty
 from predimp_core.errors import Caution, PredimpError, Remedy
@@ -113,12 +114,21 @@ def _plain_scale(column: Column, settings: Settings) -> str:
     if not above_one:
         choices["proportion"] = "They are proportions (0 to 1)"
     remedies = [Remedy(label, {"risk_scale": {column.name: key}}) for key, label in choices.items()]
+    if above_one:
+        others = _fillers(column, column.values > 2) or _percentages_among_proportions(column)
+        remedies = [*others, *remedies, as_scores(settings)]
     top = int(column.values.argmax())
     raise PredimpError(
         f"It is unclear whether the risks in {quoted(column.name)} are percentages: most are below "
         f"1, and the largest is {number_text(column.values[top])} (row {column.row_numbers[top]}). "
         "Say which they are, or correct the file.",
-        [*_fillers(column, column.values > 2), *remedies, as_scores(settings)]
-        if above_one
-        else remedies,
+        remedies,
     )
+
+
+def _percentages_among_proportions(column: Column) -> list[Remedy]:
+    high, name = column.values > 1, formulas.name(column.name)
+    if np.median(column.values[high]) < 30 * np.median(column.values[~high]):
+        return []
+    divided = f"{name} / 100 if {name} > 1 else {name}"
+    return [column.recoding("Divide those above 1 by 100", divided)]

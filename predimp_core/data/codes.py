@@ -99,7 +99,7 @@ def _beyond_a_scale(distinct: np.ndarray, counts: np.ndarray) -> int:
         or beyond[0] <= distinct[points - 1] + 1
     ):
         return 0
-    coded = _all_codes(beyond[~np.isin(beyond, (7, 8))])
+    coded = _all_codes(beyond[~np.isin(beyond, (7, 8))]) or beyond[0] >= 20 * points
     filled = counts[points - 1] >= _WELL_FILLED and counts[points:].sum() >= 3
     return len(beyond) if coded and filled else 0
 

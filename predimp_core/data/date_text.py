@@ -3,6 +3,7 @@
 import re
 from calendar import monthrange
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from predimp_core.data.numerals import plain_form
@@ -34,7 +35,9 @@ _TIME_OF_DAY = re.compile(
 )
 _UNKNOWN_PART = re.compile(r"(?<![a-z])(?:unk?|uk|nk|xx|dd|mm)(?![a-z])|\?\?|^--|--$")
 _PART = re.compile(r"\d+|[a-zäéû]{3,}")
-_FILLING = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de)\b|[-/.,' 年月日년월일]")
+_FILLING = re.compile(
+    r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de)\b|(?<=^\d{4})m(?=\d\d?$)|[-/.,' 年月日년월일]"
+)
 _NOT_KNOWN = ("00", "99")
 
 
@@ -98,6 +101,7 @@ def _digits(text: str) -> tuple[str, ...]:
     return text[:4], text[4:6], text[6:]
 
 
+@lru_cache(maxsize=1 << 16)
 def read_day(parts: tuple[str, ...], order: str) -> Day | None:
     """A long year in front, or a month's name, overrules `order`. A short year is put in 20xx."""
     if 0 < len(parts) < 3 and 4 in (len(parts[0]), len(parts[-1])):

@@ -9,7 +9,7 @@ from predimp_core.arrays import Array
 
 _FEWEST, _LEAST_SHARE = 3, 0.01
 _LEAST_DISTINCT = 10  # fewer are the points of a scale
-_MOST_FILLERS = 3
+_MOST_FILLERS, _GAPS_TRIED = 3, 5
 _LARGE_SHARE = 0.08
 VANISHING = 1e-6
 
@@ -39,10 +39,10 @@ class Island:
 
 def find_island(values: Array) -> Island | None:
     ordered = np.sort(values[~np.isnan(values)])
-    if len(np.unique(ordered)) <= _LEAST_DISTINCT:
+    if _distinct(ordered) <= _LEAST_DISTINCT:
         return None
     unsigned = int(np.searchsorted(ordered, 0, side="right"))
-    if len(np.unique(ordered[:unsigned])) > _MOST_FILLERS:
+    if _distinct(ordered[:unsigned]) > _MOST_FILLERS:
         split = _split(ordered, least_gap=np.inf, spreads=3)
     elif split := _ratio_split(ordered[unsigned:]):
         split += unsigned
@@ -56,8 +56,12 @@ def find_island(values: Array) -> Island | None:
     return Island(high, low, cut, True) if above else Island(low, high, cut, False)
 
 
+def _distinct(ordered: Array) -> int:
+    return int(np.count_nonzero(np.diff(ordered))) + bool(len(ordered))
+
+
 def _is_pile(ordered: Array) -> bool:
-    distinct = len(np.unique(ordered))
+    distinct = _distinct(ordered)
     return distinct <= _MOST_FILLERS and len(ordered) >= 2 * distinct
 
 
@@ -74,7 +78,7 @@ def _ratio_split(positive: Array) -> int:
         return 0
     low, high = positive[:split], positive[split:]
     # A few small values, or half of a detection limit, are far off only by their ratio.
-    near = high[0] - low[-1] < _iqr(high) and len(np.unique(low)) <= 2 * _MOST_FILLERS
+    near = high[0] - low[-1] < _iqr(high) and _distinct(low) <= 2 * _MOST_FILLERS
     return 0 if near and low[-1] > VANISHING * high[0] else split
 
 
@@ -84,7 +88,8 @@ def _split(ordered: Array, least_gap: float, spreads: float) -> int:
     It must be `spreads` interquartile ranges wide, or one if it is over `least_gap`.
     """
     size, gaps = len(ordered), np.diff(ordered)
-    for split in (np.argsort(gaps)[::-1][:5] + 1).tolist():
+    widest = np.argpartition(gaps, -_GAPS_TRIED)[-_GAPS_TRIED:]
+    for split in (widest[np.argsort(-gaps[widest])] + 1).tolist():
         low, high = ordered[:split], ordered[split:]
         fewer, gap = min(low, high, key=len), gaps[split - 1]
         far_pile = _is_pile(fewer) and gap > 2 * least_gap

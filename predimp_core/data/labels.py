@@ -40,7 +40,8 @@ _NO_VALUE = _keys(
 _NO_MEASUREMENT = _keys(
     "unknown,unk,not known,NK,N/K,not done,not measured,not tested,not applicable,not evaluated,"
     "not assessed,not performed,not specified,pending,NASK,ASKU,NAVU,不明,未測定,"
-    "not evaluable,unbekannt,inconnu,desconocido,desconhecido,sconosciuto,onbekend,未知"
+    "not evaluable,indeterminate,undetermined,unclassified,unspecified,not sure,unsure,"
+    "keine Angabe,unbekannt,inconnu,desconocido,desconhecido,sconosciuto,onbekend,未知"
 )
 NON_ANSWERS = frozenset(
     _keys(
@@ -84,7 +85,8 @@ _LEADING_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
 _DATE = re.compile(
     rf"(?:\d{{1,4}}([-/.])\d{{1,2}}\1\d{{1,4}}|\d{{1,2}}[-/. ]*{_MONTH}(?:[-/, ]*\d{{2,4}})?"
-    rf"|{_MONTH}[-/ ]*\d{{1,4}}(?:,? \d{{4}})?|(?:19|20)\d\d[-/]\d\d|\d{{1,4}}年\d+月(?:\d+日)?)"
+    rf"|{_MONTH}[-/ ]*\d{{1,4}}(?:,? \d{{4}})?|(?:19|20)\d\d(?:[-/]\d|m\d?)\d"
+    rf"|\d{{1,4}}年\d+月(?:\d+日)?)"
     r"(?:[ t:]\d{1,2}:\d\d.*)?",
     re.IGNORECASE,
 )
@@ -104,6 +106,11 @@ def spellings_of_one(levels: Sequence[str]) -> list[list[str]]:
     groups += [{word, word[0]} for word in _OFTEN_SHORTENED]
     found = (sorted(group & level.keys(), key=lambda key: (-len(key), key)) for group in groups)
     return [[level[key] for key in keys] for keys in found if len(keys) > 1]
+
+
+def is_a_grade(label: str) -> bool:
+    """Whether it has a known place in `natural_order`."""
+    return natural_order(label)[0] < 3
 
 
 def means_absence(label: str) -> bool:

@@ -155,7 +155,7 @@ def _unreadable(draft: Draft, words: list[int]) -> PredimpError:
         for text in texts[:3]
         if (meant := _likely_meant(text))
     ]
-    if len(texts) <= 50:
+    if len(texts) <= 50 and not np.isnan(draft.numbers).all():
         remedies.append(Remedy("Treat as missing", {"missing": {name: texts}}))
     cells = counted(int(draft.rows_with(words).sum()), "cell is", "cells are")
     return PredimpError(

@@ -52,6 +52,10 @@ def names_a_centre(name: str) -> bool:
     return bool(_CENTRE.fullmatch(_words(name)))
 
 
+def names_a_unit(name: str) -> bool:
+    return bool(re.search(r"\b(?:units?|uom|einheit|unidad|unité|assay)\b|単位", _words(name)))
+
+
 def names_a_count(name: str) -> bool:
     return bool(_COUNT.fullmatch(_words(name)))
 

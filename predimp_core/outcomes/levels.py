@@ -1,5 +1,6 @@
 """The outcome column as the levels of a scale: in their order, and few and full enough to fit."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import floor, log10
@@ -9,7 +10,13 @@ import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.data.column import Column
-from predimp_core.data.labels import DASHES, MISSING_AMONG_NUMBERS, label_key, natural_order
+from predimp_core.data.labels import (
+    DASHES,
+    MISSING_AMONG_NUMBERS,
+    is_a_grade,
+    label_key,
+    natural_order,
+)
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.outcomes.column import MIN_EVENTS
 from predimp_core.patients.selection import Patients
@@ -17,6 +24,7 @@ from predimp_core.text.phrases import counted, listed, named, number_text, quote
 
 MAX_LEVELS = 20
 _PER_QUANTILE = 10
+_WORST = re.compile(r"dea[dt]|died|fatal|critical|extreme|very|life|profound|massive")
 
 
 class Levels(NamedTuple):
@@ -61,17 +69,23 @@ def _numbers(column: Column) -> Array:
     if len(column.levels) > MAX_LEVELS:
         raise PredimpError(f"{opening} Choose a column of numbers, or of a scale's levels.")
     unknown = unknown_levels(column.levels)
-    levels = tuple(level for level in column.levels if level not in unknown)
-    guesses = dict.fromkeys([levels, tuple(sorted(levels, key=natural_order))])
-    without = f", without {listed(unknown, 3)}" if unknown else ""
-    left_out = column.as_missing(unknown).changes if unknown else {}
+    choices = [unknown]
+    # One word beside the usual grades may be a higher grade, or "unknown" in another language.
+    strays = [x for x in column.levels if not is_a_grade(x) and x not in unknown]
+    if len(strays) == 1 and len(column.levels) - len(unknown) > 3:
+        choices.insert(bool(_WORST.search(label_key(strays[0]))), [*unknown, *strays])
     raise PredimpError(
         f'{opening} Give their "order", from the lowest level to the highest.',
-        [
-            Remedy(f"The order is {' < '.join(each)}{without}", {"order": list(each), **left_out})
-            for each in guesses
-        ],
+        [remedy for left_out in choices for remedy in _orders(column, left_out)],
     )
+
+
+def _orders(column: Column, left_out: list[str]) -> Iterator[Remedy]:
+    levels = tuple(level for level in column.levels if level not in left_out)
+    without = f", without {listed(left_out, 3)}" if left_out else ""
+    missing = column.as_missing(left_out).changes if left_out else {}
+    for each in dict.fromkeys([levels, tuple(sorted(levels, key=natural_order))]):
+        yield Remedy(f"The order is {' < '.join(each)}{without}", {"order": list(each), **missing})
 
 
 def unknown_levels(levels: Sequence[str]) -> list[str]:

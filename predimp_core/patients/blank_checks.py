@@ -43,11 +43,12 @@ def refuse_lone_tick(column: Column) -> None:
 def blank_by_design(name: str, companions: Companions) -> Iterator[Caution]:
     """Blank for a whole level of another column, as pack-years are for those who never smoked."""
     column = companions.read(name)
-    if column is None or column.kind == "date" or column.missing.sum() < _SEVERAL:
+    if column is None or column.kind == "date":
         return
-    if (group := companions.group_within(column.missing, name)) is None:
+    blank = column.missing & companions.blank_in_file(name)
+    if blank.sum() < _SEVERAL or (group := companions.group_within(blank, name)) is None:
         return
-    inside, outside = column.missing[group.rows], column.missing[~group.rows]
+    inside, outside = blank[group.rows], blank[~group.rows]
     where = formulas.narrowed(companions.options.where, group.condition(inside=False))
     likely, unlikely = _meanings(column, group)
     test = f"missing({formulas.name(name)}) and {group.condition()}"

@@ -9,13 +9,14 @@ import numpy as np
 from predimp_core.arrays import Array
 from predimp_core.data import formulas
 from predimp_core.data.column import Column
+from predimp_core.data.names import names_a_centre, names_a_unit
 from predimp_core.data.options import ColumnOptions, Names
 from predimp_core.data.table import Table
 from predimp_core.errors import PredimpError
 from predimp_core.text.phrases import named, quoted
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_LEVELS = 10_000, 200, 30
-_FEWEST = 5
+_FEWEST, _MOST_SOURCES = 5, 10
 _NEARLY_ALL = 0.95
 
 
@@ -57,6 +58,27 @@ class Companions:
         with suppress(PredimpError):
             return self.table.column(name, self.options, self.positions)
         return None
+
+    def blank_in_file(self, name: str) -> Array:
+        """Apart from the cells that the user chose to treat as missing."""
+        try:
+            return self.table.column(name, ColumnOptions(), self.positions).missing
+        except PredimpError:
+            return self.table.cells[self.table.position(name)].take(self.positions).blank()
+
+    @cached_property
+    def sources(self) -> list[Group]:
+        """The groups that may have been measured apart: centres, or the values of a unit column."""
+        names = [x for x in self.table.names if names_a_centre(x) or names_a_unit(x)]
+        read = filter(None, map(self.read, names[:_MOST_SOURCES]))
+        # Units in numbers are those of blood, or of alcohol.
+        columns = (x.as_categories() for x in read if x.levels or names_a_centre(x.name))
+        return [
+            Group(column.name, (level,), column.values == at)
+            for column in columns
+            if len(column.levels) <= _MOST_LEVELS
+            for at, level in enumerate(column.levels)
+        ]
 
     def group_within(self, marked: Array, own: str) -> Group | None:
         """The levels of one other column that are nearly all `marked`, and hold half of those."""

@@ -20,7 +20,11 @@ def stacked_copies(
     """`used` are the analysed columns, the outcome first; one of the `free` may number copies."""
     for name in dict.fromkeys([*free[:_AT_EACH_END], *free[-_AT_EACH_END:]]):
         cells = table.cells[table.position(name)]
-        _, first, copy, sizes = np.unique(cells.codes(), True, True, True)
+        if len(np.unique(cells.gather(slice(0, 5 * _MOST_COPIES)).codes())) > _MOST_COPIES:
+            continue
+        _, first, copy, sizes = np.unique(
+            cells.codes(), return_index=True, return_inverse=True, return_counts=True
+        )
         if not 2 <= len(sizes) <= _MOST_COPIES or np.ptp(sizes) or sizes[0] < _FEWEST_PATIENTS:
             continue
         rows = np.argsort(copy, kind="stable").reshape(len(sizes), -1)
