@@ -43,6 +43,8 @@ def test_from_upload_to_the_numbers_of_r_the_attack_and_the_report(visitor):
     visitor.click("Compare the models")
     assert "improves prediction" in visitor.page.locator(".headline").inner_text()
     from_r = case["methods"]["flic"]["indices"]
+    visitor.click("All indices", "tab")
+    visitor.click("Each model's own performance, and tests", None)
     assert_shows(cells(visitor, "indices", "Odds-IDI")[0], from_r["odds_idi"])
     assert_shows(cells(visitor, "indices", "ΔAUC")[0], from_r["auc"]["delta"])
     assert f"χ² = {case['methods']['firth']['nested_test']['chisq']:.2f}" in visitor.text()

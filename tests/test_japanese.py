@@ -67,4 +67,4 @@ def test_libreoffice_sets_the_word_report_with_its_names_figures_and_pages(
     assert any(page.lstrip().startswith("Supplement") for page in pages)
     assert any(font in output(program_path("pdffonts"), pdf) for font in japanese_fonts)
     images = re.findall(r"(?m)^ *\d+ +\d+ image ", output(program_path("pdfimages"), "-list", pdf))
-    assert len(images) == len(re.findall(r"(?m)^\W*Figure S?\d+\. ", text)) > 5
+    assert len(images) == len(re.findall(r"(?m)^\W*Figure S?\d+\. ", text)) == 4

@@ -149,6 +149,12 @@ def test_a_plan_needs_no_data_and_can_take_the_result_as_its_pilot():
     )
 
 
+def test_a_result_of_other_settings_is_not_offered_as_a_pilot(user):
+    assert "plan_source" in user.go(PLAN).controls()
+    user.go().set(old=OLD[:2]).go(PLAN)
+    assert "plan_source" not in user.controls() and "pilot study" not in user.text()
+
+
 def test_a_tab_is_computed_only_when_it_is_opened(user):
     assert "result/exhibit/calibration" not in work_done(user)
     assert "result/exhibit/calibration" in work_done(user.unfold(result_tab="Calibration"))
