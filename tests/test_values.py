@@ -10,6 +10,7 @@ import pytest
 from paging import User
 
 from predimp_core import PredimpError, Settings, compare
+from predimp_core.analysis.patient_risks import patient_risks
 from predimp_core.analysis.settings_file import load_settings, save_settings
 from predimp_core.cli import main
 from predimp_core.comparison.settings import with_remedy
@@ -71,7 +72,9 @@ def test_each_case_comes_to_its_twins_values(name):
 def test_discharge_competes_with_death():
     data = pd.read_csv(FILES / "no_censoring.csv")
     _, settings, _ = settled(data, CASES["no_censoring"])
-    assert settings["competing"] == ["Discharged"]
+    by_hand = ((data.status == "Died") & (data.days <= 14)).mean()
+    risks = patient_risks(compare(data, **settings, resamples=0))
+    assert risks.new_risk.mean() == pytest.approx(by_hand, abs=0.02)
     assert not settled(data, CASES["no_censoring"] | {"censored": ["Discharged"]})[2]
     for label, asks in (("Uitgeschreven", True), ("Alive", False), ("No recurrence", False)):
         assert bool(settled(data.replace("Discharged", label), CASES["no_censoring"])[2]) == asks
@@ -79,6 +82,8 @@ def test_discharge_competes_with_death():
 
 def test_survey_weights_are_told_from_body_weights():
     data, settings = pd.read_csv(FILES / "unused_survey_weight.csv"), CASES["unused_survey_weight"]
+    weighted = compare(data, **settled(data, settings)[1], resamples=0)
+    assert weighted.indices["log_loss"].apparent == pytest.approx(0.028, abs=5e-4)
     weight, rest = data.WTMEC2YR, data.drop(columns="WTMEC2YR")
     for name, values in {"WTMEC2YR": weight, "pond": weight, "v5": weight / weight.mean()}.items():
         assert settled(rest.assign(**{name: values}), settings)[1]["weights"] == name
