@@ -150,10 +150,16 @@ def show_columns(records: Sequence[ColumnReview], descriptions: Mapping[str, str
 def show_distributions(records: Sequence[ColumnReview]) -> None:
     """Only what shows a second hump or a filler at a glance."""
     rows: list[Sequence[str | Bars]] = [
-        (each.name, Bars(each.counts, each.bars), _values(each), f"{each.missing:,}")
+        (each.name, Bars(each.counts, each.bars), _range(each), f"{each.missing:,}")
         for each in records
     ]
     show_rows(("Column", "Distribution", "Values", "Missing"), rows, numbers=(3,))
+
+
+def _range(column: ColumnReview) -> str:
+    if column.minimum is None or column.maximum is None:
+        return listed(column.levels, 4) if column.reference else counted(column.distinct, "date")
+    return f"{short(column.minimum)} to {short(column.maximum)}"
 
 
 def show_picture(caution: Caution) -> None:
