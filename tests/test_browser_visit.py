@@ -89,6 +89,7 @@ def test_numbers_are_taken_as_they_were_typed(visitor):
     for typed in ("30", "3", "7,5", "7"):
         visitor.fill("thresholds", typed)
     assert values(visitor, "thresholds") == [["3%", "7%", "7.5%", "30%"]]
+    visitor.click("Sensitivity, counts and risk categories", None)
     assert "Events found, counted in these 113 patients" in visitor.text()
     visitor.click("Calculator", "tab")
     age = next(key for key in controls(visitor) if key.startswith("patient_Age"))

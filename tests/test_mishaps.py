@@ -1,4 +1,4 @@
-"""What fails beside an analysis says why, and costs nothing else."""
+"""What fails or changes beside an analysis is said plainly, and costs nothing else."""
 
 import errno
 import io
@@ -76,6 +76,17 @@ def test_a_status_beside_two_dates_is_offered_follow_up_and_a_flag_no_logarithm(
     assert "form_age" in user.controls() and "form_male" not in user.controls()
     user.set(outcome="status").click("Analyse as follow-up")
     assert {"dates_0", "dates_1", "horizon"} <= user.controls()
+
+
+def test_a_change_of_cut_keeps_nothing_that_was_derived_at_the_earlier_cut():
+    user = User().prepare(outcome="stage", old=["age"], new=["age", "troponin"], kind="ordered")
+    user.click("This order is right").compare().go("pages/result.py")
+    before = user.unfold(result_tab="Discrimination").text()
+    after = user.set(
+        cut=next(x for x in user.space.result.outcome.cuts if x != user.widget("cut").value)
+    ).text()
+    user.jobs.clear()
+    assert before != after == user.run().text()
 
 
 def test_the_calculator_speaks_of_the_patient_and_not_of_a_file():
