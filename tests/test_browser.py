@@ -105,6 +105,7 @@ def test_follow_up_from_upload_to_report_and_back_through_its_settings(visitor, 
     assert visitor.page.locator(".st-key-horizon input").input_value() == "2.5"
     visitor.click("Compare the models")
     assert expected.conclusion.explanation in visitor.text()
+    visitor.click("All indices", "tab")
     assert cells(visitor, "indices", expected.indices["net_benefit_0.125"].index.label)
 
 
