@@ -25,6 +25,11 @@ def precision(quick: bool) -> np.dtype:
     return np.dtype(np.float32 if quick else np.float64)
 
 
+def is_quick(weight: Array) -> bool:
+    """Weights in single precision ask for a fit that stops well within its standard error."""
+    return bool(weight.dtype == np.float32)
+
+
 def chunks(length: int, size: int) -> list[slice]:
     """Consecutive slices that cover `length`, each of `size` or of at least one."""
     size = max(size, 1)
@@ -34,11 +39,6 @@ def chunks(length: int, size: int) -> list[slice]:
 def take_batch(array: Array, rows: Array, own_axes: int = 1) -> Array:
     """Some members of a batch. An array that the whole batch shares is returned as it is."""
     return array if array.ndim == own_axes or len(array) == 1 else array[rows]
-
-
-def sums_by(code: Array, values: Array) -> Array:
-    """Each row of values (batch, n), summed over the patients who share a code."""
-    return np.array([np.bincount(code, row) for row in values])
 
 
 def triangular_factor(rows: int, block: Callable[[slice], Array]) -> Array:

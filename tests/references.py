@@ -19,7 +19,7 @@ def run_case(name, **options):
     case = CASES[name]
     keys = ("outcome", "event", "old", "new", "categorical")
     arguments = {key: case.get(key) for key in keys} | {"resamples": 0, "shape": "linear"} | options
-    arguments = {"censoring": "independent", "incomplete": "exclude"} | arguments
+    arguments = {"censoring": "independent", "incomplete": "exclude", "fit_to": "all"} | arguments
     return compare(FOLDER / case["data"], **arguments)
 
 

@@ -10,6 +10,7 @@ from scipy.special import expit
 from test_penalised import fit, in_terms, run, simulated
 
 from predimp_core import PredimpError, compare
+from predimp_core.arrays import precision
 from predimp_core.cli import main
 from predimp_core.lessons.two_by_two import table_request
 from predimp_core.models.left_out import summed_log_loss
@@ -98,7 +99,7 @@ def test_the_left_out_loss_of_a_table_is_exact_however_sparse():
     for tau, each in model.fits.items():
         chance = np.where(tables > 0, (tables - 1 + tau) / (group - 1 + 2 * tau), 1)
         losses[tau] = -(tables * np.log(chance)).sum(axis=1)
-        log_odds = each.leaving_out(tables, tables.clip(max=1), quick=False)[1]
+        log_odds = each.leaving_out(tables, tables.clip(max=1))[1]
         found = summed_log_loss(log_odds, model.family.event, tables)
         assert found == pytest.approx(losses[tau], abs=1e-4)
     best = np.array(list(losses))[np.argmin(list(losses.values()), axis=0)][:, None]
@@ -140,7 +141,7 @@ def test_each_fold_is_tuned_as_if_the_held_out_patients_did_not_exist(method):
     alone = [fit(method, x[rows], y[rows], tau="tuned") for rows in kept]
     assert len({each.penalty for each in alone}) > 1
     for quick, tolerance in ((False, 1e-4), (True, 0.02)):
-        found = in_terms(model, model.refit(kept, quick=quick).coefficients)
+        found = in_terms(model, model.refit(kept.astype(precision(quick))).coefficients)
         assert found == pytest.approx(np.vstack([*map(in_terms, alone)]), abs=tolerance)
 
 

@@ -9,6 +9,7 @@ from scipy.special import expit
 from scipy.stats import chi2
 
 from predimp_core import SeparationError, compare
+from predimp_core.arrays import precision
 from predimp_core.comparison.estimates import index_measure
 from predimp_core.models.basis import PART_PATIENTS
 from predimp_core.models.family import Linearised, Penalised
@@ -75,7 +76,7 @@ def test_a_category_that_a_resample_lacks_gets_a_coefficient_of_zero(absent):
     x = np.column_stack([x[:, 0], level == 1, level == 2])
     model = METHODS["firth"].fit(request_for("binary", x, y, time))
     kept = level != absent
-    refit = model.refit(kept[None], quick=True)
+    refit = model.refit(kept[None].astype(np.float32))
     alone = METHODS["firth"].fit(request_for("binary", x[kept, :2], y[kept], time[kept]))
     expected = [*alone.basis.in_terms(alone.coefficients)[0], 0]
     assert refit.dropped_term.tolist() == [True]
@@ -85,7 +86,7 @@ def test_a_category_that_a_resample_lacks_gets_a_coefficient_of_zero(absent):
 def test_a_separated_resample_is_fitted_by_firth_and_counted():
     y, group = np.array([0, 1, 0, 1]), np.array([[0], [0], [1], [1.0]])
     model = METHODS["ml"].fit(request_for("binary", group, y, None))
-    refits = model.refit(np.array([[8, 2, 0, 5], [8, 2, 1, 5]]), quick=True)
+    refits = model.refit(np.array([[8, 2, 0, 5], [8, 2, 1, 5]], np.float32))
     assert refits.separated.tolist() == [True, False]
     odds_ratios = np.exp(model.basis.in_terms(refits.coefficients)[:, 1])
     assert odds_ratios == pytest.approx([8.5 * 5.5 / (2.5 * 0.5), 8 * 5 / 2], rel=1e-3)
@@ -99,7 +100,7 @@ def test_stopping_early_in_single_precision_errs_far_less_than_monte_carlo(name)
     measure, exact = index_measure(result.settings.indices), []
     for model in (each.model for each in result.models.values()):
         exact.append(model.basis.predict(model.refit(counts).coefficients))
-    cohort = type(quick.apparent()[0].sample)(plan.outcome.member, plan.scorings(counts).weight)
+    cohort = plan.scorings(quick.original(counts.dtype), counts, counts)
     precise = measure(*(type(quick.apparent()[0])(cohort, each) for each in exact))
     found = quick.run(measure)[1]
     for key, value in result.indices.items():
@@ -142,7 +143,7 @@ def test_borrowed_curvature_errs_far_less_than_monte_carlo(kind, method, monkeyp
     assert largest_variance(model.family, model.maximum) > 0.04
     exact = model.refit(counts * 1.0).coefficients
     monkeypatch.delattr(Penalised, "evaluate")
-    error = (model.refit(counts, quick=True).coefficients - exact).reshape(12, -1)
+    error = (model.refit(counts.astype(np.float32)).coefficients - exact).reshape(12, -1)
     error = error[:, -model.family.size :]
     in_standard_errors = np.vecdot(error @ np.linalg.inv(model.maximum.inverse[0]), error) ** 0.5
     assert in_standard_errors.max() < 0.03
@@ -204,9 +205,9 @@ def test_with_two_maxima_a_resample_gets_the_fit_that_its_own_rows_would(quick):
     model = compare(data, "y", **options).models["new"]
     x, y = model.design.matrix[:, 1], model.model.family.event
     frequencies = rng.multinomial(100, [0.01] * 100, 20)
-    slopes = model.model.basis.in_terms(model.model.refit(frequencies, quick=quick).coefficients)[
-        :, 1
-    ]
+    slopes = model.model.basis.in_terms(
+        model.model.refit(frequencies.astype(precision(quick))).coefficients
+    )[:, 1]
     for slope, counts in zip(slopes, frequencies, strict=True):
         rows = pd.DataFrame({"x": x.repeat(counts), "y": y.repeat(counts)})
         alone = compare(rows, "y", **options).models["new"].coefficients[1]

@@ -67,7 +67,7 @@ def test_flac_gets_the_mean_risk_right_in_every_resample():
     counts = np.random.default_rng(0).multinomial(79, np.full(79, 1 / 79), 50)
     for fitted in result.models.values():
         risk = expit(
-            fitted.model.basis.predict(fitted.model.refit(counts, quick=True).coefficients)
+            fitted.model.basis.predict(fitted.model.refit(counts.astype(np.float32)).coefficients)
         )
         assert np.vecdot(counts, risk) == pytest.approx(counts @ result.outcome.observed, abs=0.01)
 

@@ -90,6 +90,7 @@ def test_quick_weights_are_close_to_each_resamples_own_and_survive_pickling(entr
 def test_the_contrasts_that_show_separation_order_each_event_above_its_risk_set(entry, competing):
     data = MELANOMA[::3]
     options = {"entry": entry, "competing": competing, "censored": [0] if competing else [0, 2]}
+    options["fit_to"] = "all"
     outcome = melanoma(data, resamples=0, **options).outcome
     survival, n = outcome.survival, len(outcome)
     rows = outcome.likelihood(Basis.of_columns(np.ones((1, n)))).contrasts(np.eye(n, n + 1, 1))

@@ -27,7 +27,7 @@ each_data_set = pytest.mark.parametrize("name", ANSWERS)
 
 
 @cache
-def run(name, design, censoring="independent"):
+def run(name, design, censoring="independent", fit_to="all"):
     case, data = ANSWERS[name], pd.read_csv(FOLDER / f"data/{name}_competing.csv")
     return compare(
         data.assign(any=data.status > 0),
@@ -38,6 +38,7 @@ def run(name, design, censoring="independent"):
         horizon=case["horizon"],
         censoring=censoring,
         method="ml",
+        fit_to=fit_to,
         shape="linear",
         resamples=0,
     )
@@ -52,6 +53,13 @@ def test_ml_fits_and_risks_are_rs(name, design):
     assert result.nested_test.chisq == pytest.approx(expected["chisq"], abs=1e-6)
     in_file_order = result.predictions()[1].risk()[0, np.argsort(result.scored.patients.positions)]
     assert in_file_order[:6] == pytest.approx(expected["risks"], abs=1e-7)
+
+
+@each_data_set
+@pytest.mark.parametrize("design", ["single", "late", "competing"])
+def test_fits_to_the_horizon_are_rs_with_follow_up_cut_by_hand(name, design):
+    found = [each.estimate for each in run(name, design, fit_to=None).models["new"].coefficients]
+    assert found == pytest.approx(ANSWERS[name]["to_horizon"][design], abs=1e-7)
 
 
 @each_data_set
@@ -89,7 +97,7 @@ def test_cumulative_incidence_is_survfits_and_is_what_the_weights_give(name, des
 def test_where_follow_up_depends_on_the_marker_the_fit_is_crrs_with_censoring_groups():
     expected = json.loads((FOLDER / "censoring_groups.json").read_text())
     models = {"old": ["age"], "new": ["age", "marker"], "method": "ml", "shape": "linear"}
-    timed = {"competing": 2, "time": "time", "horizon": 4, "resamples": 0}
+    timed = {"competing": 2, "time": "time", "horizon": 4, "fit_to": "all", "resamples": 0}
     result = compare(pd.DataFrame(expected["data"]), "status", 1, **models, **timed)
     found = [each.estimate for each in result.models["new"].coefficients]
     assert found == pytest.approx(expected["coef"], abs=1e-7)

@@ -21,7 +21,7 @@ MICE = json.loads((FOLDER / "imputed.json").read_text())
 OUTCOMES = {
     "pima_incomplete": {"outcome": "type"},
     "pbc": {"outcome": "death_5y"},
-    "lung": {"outcome": "died", "time": "time", "horizon": 365},
+    "lung": {"outcome": "died", "time": "time", "horizon": 365, "fit_to": "all"},
 }
 MODELS = {"outcome": "y", "old": ["a", "stage"], "new": ["a", "stage", "m"]}
 QUICK = {"betas": [], "didi_grid": [0.5], "resamples": 40}
@@ -73,7 +73,7 @@ def test_rubins_rules_and_the_pooled_ratio_by_hand():
     assert found.standard_error == pytest.approx(variance**0.5)
     assert found.estimate == pytest.approx(slopes.estimate.mean(), abs=0.1 * variance**0.5)
     together = 2 * result.n * result.indices["log_loss"].apparent
-    r = (count + 1) / (count - 1) * (np.mean([x.nested_test.chisq for x in apart]) - together)
+    r = variance / (slopes.standard_error**2).mean() - 1
     p = f_distribution.sf(together / (1 + r), 1, (count - 1) * (1 + 1 / r) ** 2)
     assert result.nested_test.p == pytest.approx(p, rel=1e-5)
 
@@ -93,19 +93,20 @@ def test_a_resample_imputes_again_and_so_varies_as_complete_rows_do():
 
 def test_a_resample_draws_whole_patients():
     result = compare(cohort(), **MODELS, **QUICK)
-    stack, frequencies = result.study.fitted.stack, result.experiment.plan.draw(0)
+    stack, frequencies = result.study.fitted.stack, result.experiment.repeat(0)[0].frequencies
     drawn = stack.mean(frequencies)
     assert (frequencies >= 0).all() and (frequencies % 1 == 0).all() and (drawn % 1 == 0).all()
     assert (drawn.sum(axis=1) == 200).all()
 
 
-def test_an_imputed_value_is_a_recorded_one_and_recorded_values_stay():
+def test_an_imputed_value_is_a_plausible_one_and_recorded_values_stay():
     data = cohort()
     result = compare(data, **MODELS, resamples=0)
     (found,) = missingness(result)
     assert found.counts == data[["a", "stage", "m"]].isna().sum().to_dict()
     assert found.patterns[()] == len(data.dropna())
-    assert set(found.imputed["m"]) <= set(data.m.dropna())
+    assert set(found.imputed["stage"]) == {0, 1, 2}
+    assert found.imputed["m"].std() == pytest.approx(data.m.std(), rel=0.15)
     rows = result.study.fitted.patients
     recorded = data.m.to_numpy()[rows.positions]
     known = ~np.isnan(recorded)
@@ -230,7 +231,6 @@ def test_screening_keeps_every_patient_for_every_candidate():
             lambda d: d.assign(m=d.m.mask(d.y & (d.y.cumsum() > 4))),
             'only 4 of those whose "y" is "True"',
         ),
-        (lambda d: d.assign(y=d.index < 4, m=d.m.mask(d.index > 190)), "cross-validated"),
     ],
 )
 def test_where_imputing_would_be_unsound_complete_rows_are_used_and_it_is_said(change, words):

@@ -11,6 +11,7 @@ from scipy.special import expit
 from scipy.stats import poisson
 
 from predimp_core import Cancelled, compare
+from predimp_core.arrays import precision
 from predimp_core.comparison.estimates import index_measure, index_values
 from predimp_core.curves.decision import decision_curve
 from predimp_core.curves.predictions import tally
@@ -206,7 +207,9 @@ def test_quick_refits_predict_as_careful_ones_do(patients, events):
     frame["y"] *= frame.y.cumsum() <= events
     model = compare(frame, **models, resamples=0).models["new"].model
     frequencies = np.random.default_rng(0).poisson(1, (40, patients)).astype(np.float32)
-    quick, careful = (model.refit(frequencies, quick=each).coefficients for each in (True, False))
+    quick, careful = (
+        model.refit(frequencies.astype(precision(each))).coefficients for each in (True, False)
+    )
     assert (np.abs(quick - careful) / careful.std(axis=0)).max() < 0.05
     assert (np.abs(quick - careful) / careful.std(axis=0)).mean() < 0.005
 
@@ -228,7 +231,7 @@ def test_with_discrete_covariates_no_limit_hangs_on_rounding():
             family = replace(model.family, weight=frequencies)  # every patient, in double precision
             theta = model.fit_carefully(family).coefficients
             log_odds.append(model.basis.predict(model._finish(family, theta)))
-        weight = experiment.plan.scorings(frequencies).weight
+        weight = np.stack([frequencies, np.ones_like(frequencies)])
         scored.append(index_measure(indices)(*experiment.outcome.predictions(weight, *log_odds)))
     values = {key: np.hstack([each[key] for each in scored]) for key in scored[0]}
     for key, exact in index_values(experiment, indices, values).items():

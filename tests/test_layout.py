@@ -10,8 +10,8 @@ from predimp_core.outcomes.kinds import KINDS
 
 PACKAGE = Path(__file__).parents[1] / "predimp_core"
 LAYERS = [
-    *("errors", "stopping", "arrays", "memo", "limits", "text"),
-    *("data", "files", "patients", "design"),
+    *("errors", "stopping", "arrays", "memo", "groups", "limits", "text"),
+    *("data", "files", "patients", "design", "imputation"),
     *("models", "indices", "curves", "outcomes", "resampling", "comparison", "analysis"),
     *("simulation", "figures", "report", "lessons", "__init__", "ui", "command", "cli", "__main__"),
 ]

@@ -19,6 +19,7 @@ from predimp_core.analysis.clinical import classification, decision_curves
 from predimp_core.analysis.gain_by_cut import gain_by_cut
 from predimp_core.analysis.patient_risks import patient_risks
 from predimp_core.analysis.subgroups import subgroups
+from predimp_core.arrays import precision
 from predimp_core.comparison.cuts import at_cut
 from predimp_core.indices.index import evaluate
 from predimp_core.indices.losses import BRIER, LOG_LOSS, ODDS_IDI
@@ -147,7 +148,7 @@ def test_quick_refits_are_close_and_a_resample_may_lack_a_middle_level():
     model, level = result.models["new"].model, result.outcome.observed
     frequencies = np.random.default_rng(0).poisson(1, (20, 80)).astype(float)
     frequencies[0] = level != 5
-    exact, quick = (model.refit(frequencies, quick=quick) for quick in (False, True))
+    exact, quick = (model.refit(frequencies.astype(precision(quick))) for quick in (False, True))
     assert quick.coefficients == pytest.approx(exact.coefficients, abs=0.02)
     assert not (exact.unconverged | quick.unconverged).any()
     assert (np.diff(exact.coefficients[..., 0]) < 0).all()

@@ -12,6 +12,7 @@ from scipy.special import expit
 
 from benchmarks.wide_data import study
 from predimp_core import PredimpError, compare
+from predimp_core.arrays import precision
 from predimp_core.models.family import Penalised
 from predimp_core.models.logistic import Logistic
 from predimp_core.models.methods import METHODS, Request
@@ -92,7 +93,7 @@ def test_a_fold_is_fitted_as_if_the_held_out_patients_did_not_exist(
     x, y = simulated(patients, terms)
     model = pickle.loads(pickle.dumps(fit(method, x, y, penalty=penalty)))
     kept = np.arange(patients) % 5 != np.arange(5)[:, None]
-    exact, quick = (model.refit(kept, quick=quick) for quick in (False, True))
+    exact, quick = (model.refit(kept.astype(precision(quick))) for quick in (False, True))
     for rows, found in zip(kept, in_terms(model, exact.coefficients), strict=True):
         alone = fit(method, x[rows], y[rows], penalty=penalty)
         assert found == pytest.approx(in_terms(alone)[0], abs=1e-4)
@@ -164,7 +165,7 @@ def test_a_term_that_does_not_vary_gets_zero(method, old):
     rare = [*np.flatnonzero(y)[:2], *np.flatnonzero(1 - y)[:2]]
     x[:, 3] = np.isin(np.arange(80), rare)
     model = fit(method, x, y, old=old)
-    found = model.refit(np.array([1 - x[:, 3], np.ones(80)]), quick=True)
+    found = model.refit(np.array([1 - x[:, 3], np.ones(80)], np.float32))
     assert found.dropped_term.tolist() == [True, False]
     assert in_terms(model, found.coefficients)[0, 3] == pytest.approx(0, abs=1e-3)
     assert not found.unconverged.any()

@@ -36,9 +36,9 @@ from predimp_core.analysis.screening import column_cautions
 from predimp_core.analysis.settings_file import load_settings, save_settings
 from predimp_core.cli import main
 from predimp_core.files.reading import Upload
+from predimp_core.groups import Groups
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import Penalised
-from predimp_core.models.groups import Groups
 from predimp_core.models.scores import row_scores
 from predimp_core.report import exhibits, table
 from predimp_core.report.findings import results_paragraphs

@@ -22,7 +22,7 @@ from predimp_core.curves.calibration import (
 from predimp_core.curves.predictions import by_class
 from predimp_core.indices.prediction import Prediction, RiskPrediction
 from predimp_core.memo import remembered
-from predimp_core.resampling.intervals import Estimate, percentile
+from predimp_core.resampling.intervals import Behaviour, Estimate, percentile
 from predimp_core.resampling.plans import CrossValidation, Plan
 from predimp_core.resampling.tasks import run_tasks
 
@@ -131,10 +131,11 @@ def _estimate(plan: Plan, smoother: Smoother, apparent: Array, bins: list[Array]
     with np.errstate(invalid="ignore", divide="ignore"):
         if isinstance(plan, CrossValidation):
             return bare._replace(estimate=values[0].mean(axis=0))
-        estimate = plan.summarise(apparent, values, False)
+        # A nearly separated resample can give a slope of any size.
+        estimate = plan.summarise(apparent, values, Behaviour.UNBOUNDED)
         if not plan.refits:
             return estimate
         # A model is calibrated on its own resample by construction, so the spread of those values
         # says nothing. That of the optimism does.
-        limits = percentile(apparent, apparent - (values[0] - values[1]), plan.normal)
+        limits = percentile(estimate.estimate, apparent - (values[0] - values[1]), plan.normal)
     return estimate._replace(lower=limits.lower, upper=limits.upper)

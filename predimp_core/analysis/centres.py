@@ -14,6 +14,7 @@ from predimp_core.comparison.result import Result
 from predimp_core.curves.calibration import calibration_slope
 from predimp_core.data.options import Needs
 from predimp_core.errors import PredimpError
+from predimp_core.groups import Groups, cluster_sums
 from predimp_core.indices.prediction import RiskPrediction
 from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.memo import remembered
@@ -25,6 +26,7 @@ from predimp_core.text.phrases import counted, quoted, sentences
 from predimp_core.text.rounding import decimals, estimate_text, fixed
 
 FEWEST_CENTRES = 3
+_TINY = 20
 _CELLS = 2**20
 _TOOL = "Leaving out one centre at a time"
 
@@ -88,22 +90,22 @@ def leave_centres_out(result: Result) -> CentreCheck:
         raise PredimpError(
             f'{_TOOL} needs {FEWEST_CENTRES} or more values of "centre", and one kind of event.'
         )
-    scored, name = result.study.scored, str(result.settings.centre)
-    column, outcome = scored.patients.columns[name], scored.outcome
+    dataset, name = result.study.scored, str(result.settings.centre)
+    column, outcome = dataset.patients.columns[name], dataset.outcome
     code, weight = column.values.astype(int), result.predictions()[0].sample.weight[0]
-    event = outcome.classes.astype(bool)
-    usable = np.flatnonzero(np.bincount(code, weight * event) * np.bincount(code, weight * ~event))
+    event, groups = outcome.classes.astype(bool), Groups(code)
+    usable = np.flatnonzero(groups.sum(weight * event) * groups.sum(weight * ~event))
     if len(usable) < FEWEST_CENTRES:
         raise PredimpError(
             f"{_TOOL} needs {FEWEST_CENTRES} centres with both outcomes, and {quoted(name)} has "
             f"{len(usable)}."
         )
     unit = np.arange(len(code)) if outcome.sampling.clusters is None else outcome.sampling.clusters
-    recorded = result.scored.patients.columns[name].values.astype(int)
-    sizes, events = np.bincount(recorded), np.bincount(recorded, result.outcome.classes)
-    centres, variances = [], []
+    recorded = Groups(result.scored.patients.columns[name].values.astype(int))
+    sizes, events = recorded.sizes, recorded.sum(result.outcome.classes)
+    scored = []
     with single_threaded_blas():
-        totals = np.bincount(code, outcome.row_weights)
+        totals = groups.sum(outcome.row_weights)
         old, new = (_held_out(fitted, code, usable, totals) for fitted in result.models.values())
         for at in usable:
             rows = np.flatnonzero((code == at) & (weight > 0))
@@ -112,12 +114,16 @@ def leave_centres_out(result: Result) -> CentreCheck:
             )
             before, after = (outcome.log_odds(each[rows]) for each in (old, new))
             gain, variance = patients.gain(before, after)
-            values = _value(gain, variance), *patients.calibration(after)
-            centres.append(Centre(column.levels[at], int(sizes[at]), int(events[at]), *values))
-            variances.append(variance)
+            scored.append((gain, variance, *patients.calibration(after)))
     # A centre's own variance goes with its gain, so weights that followed it would bias the mean.
-    gains, n = np.array([(each.gain.estimate, each.n) for each in centres]).T
+    (gains, variances), n = np.array([each[:2] for each in scored]).T, sizes[usable]
     common = (n - 1) @ (n * variances) / (n - 1).sum()
+    # A few patients can all gain alike by chance, so a tiny centre gets the common variance.
+    shown = np.maximum(variances, (n < _TINY) * common / n)
+    centres = [
+        Centre(column.levels[at], int(sizes[at]), int(events[at]), _value(gain, variance), *rest)
+        for at, variance, (gain, _, *rest) in zip(usable, shown, scored, strict=True)
+    ]
     pooled = pool(gains, np.maximum(common / n, 1e-30))
     return CentreCheck(tuple(centres), *pooled, skipped=len(column.levels) - len(usable))
 
@@ -146,7 +152,7 @@ def _held_out(fitted: FittedModel, code: Array, centres: Array, totals: Array) -
     In that mean, a centre weighs its one of the `totals`.
     """
     design, linear = fitted.design, np.zeros(len(code))
-    baselines = slice(1, len(design.terms) - design.slopes)
+    baselines = slice(1, design.baselines)
     for part in chunks(len(centres), max(1, _CELLS // len(code))):
         fits = fitted.model.refit((code != centres[part, None]).astype(float))
         for at, coefficients in zip(centres[part], fits.coefficients, strict=True):
@@ -193,7 +199,7 @@ class _Patients:
         return float(intercept_shift(log_odds[None], self.event, self.weight[None])[0])
 
     def _variance(self, influence: Array) -> float:
-        totals = np.bincount(self.unit, self.weight * influence)
+        totals = cluster_sums(self.weight * influence, self.unit)
         return float(totals @ totals * len(totals) / max(len(totals) - 1, 1))
 
 

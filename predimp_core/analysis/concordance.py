@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from predimp_core.analysis.follow_up import follow_up_of, rescored
+from predimp_core.analysis.follow_up import follow_up_of
 from predimp_core.arrays import Array
-from predimp_core.comparison.estimates import IndexValue
+from predimp_core.comparison.estimates import IndexValue, further_values
 from predimp_core.comparison.result import Result
-from predimp_core.indices.index import Index, evaluate
+from predimp_core.indices.index import Index
 from predimp_core.indices.pairs import dense_ranks, pair_weights
 from predimp_core.indices.prediction import Prediction
 from predimp_core.memo import remembered
@@ -32,18 +32,13 @@ def concordance(result: Result) -> dict[str, IndexValue]:
             measure=partial(_one, outcome.survival, outcome.horizon, key),
             measure_label=name,
             measure_bounds=(0, 1),
+            proportion=True,
         )
         for key, name in _NAMES.items()
     ]
     # Pairs bring their own weights for censoring, so patients count as in a yes/no study.
     plain = Binary(outcome.labels, outcome.observed, sampling=outcome.sampling)
-    plan = replace(result.experiment.plan, outcome=plain)
-
-    def scored(frequencies: Array, *log_odds: Array) -> list[dict[str, Array]]:
-        sample = plan.scorings(frequencies)
-        return [evaluate(indices, *(plain.prediction(sample, each) for each in log_odds))]
-
-    return rescored(result, indices, [replace(result.experiment, plan=plan)], scored)[0]
+    return further_values(replace(result.experiment, outcome=plain), indices)
 
 
 def _one(survival: SurvivalData, horizon: float, key: str, prediction: Prediction) -> Array:
@@ -56,7 +51,7 @@ def _both(prediction: Prediction, survival: SurvivalData, horizon: float) -> dic
 
     Harrell's C takes every event. Uno's takes those by the horizon, and weighs a pair by the
     inverse Kaplan-Meier chance that both were observed. A patient who has had a competing event
-    stays among the rivals (Wolbers et al., 2009 and 2014).
+    stays among those compared (Wolbers et al., 2009 and 2014).
     """
     weight, timeline = prediction.sample.weight, survival.timeline
     ranks = dense_ranks(prediction.log_odds, prediction.resolution)

@@ -1,23 +1,23 @@
-"""The gain at other horizons, from the same fits and the same resamples."""
+"""The gain at other horizons, each with fits of its own."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from predimp_core.analysis.follow_up import follow_up_of, rescored
+from predimp_core.analysis.follow_up import follow_up_of
 from predimp_core.analysis.prediction import fitted_model
-from predimp_core.arrays import Array
-from predimp_core.comparison.estimates import IndexValue
-from predimp_core.comparison.fitting import ROLES
+from predimp_core.comparison.estimates import IndexValue, further_values
+from predimp_core.comparison.pipeline import build_pipeline
 from predimp_core.comparison.result import Result
+from predimp_core.comparison.study import prepare_study
 from predimp_core.data.options import Names
-from predimp_core.indices.index import evaluate
+from predimp_core.errors import PredimpError
 from predimp_core.memo import remembered
 from predimp_core.outcomes.horizon_checks import FEW
-from predimp_core.resampling.procedures import Fixed
+from predimp_core.resampling.adaptive import with_adaptive_resamples
 from predimp_core.resampling.tasks import single_threaded_blas
 
 KEYS = ("log_loss", "brier", "odds_idi", "delta_auc")
@@ -36,57 +36,28 @@ class GainAtHorizon(NamedTuple):
 def gain_over_time(result: Result) -> tuple[GainAtHorizon, ...]:
     """At the chosen horizon, and at round ones that have enough events and enough follow-up.
 
-    Each is what `compare` gives at that horizon with the same terms, short of a close call's
-    further resamples. Only the baseline hazard and the weights change. A centre's multiple of
-    that hazard stays the one at the chosen horizon, where `compare` would estimate it afresh.
+    Each is what `compare` gives at that horizon, short of a close call's further resamples.
     """
-    outcome = follow_up_of(result.experiment.outcome, _TOOL)
-    fits = [fitted_model(result, role, _TOOL) for role in ROLES]
-    fitted = follow_up_of(result.study.fitted.outcome, _TOOL) if result.validated else outcome
-    times = np.array([outcome.horizon, *_other_horizons(result, float(fitted.time.max()))])
-    family = fitted.likelihood(fits[0].model.basis)
-    indices, plan = [result.indices[key].index for key in KEYS], result.experiment.plan
-    plans = [replace(plan, outcome=replace(outcome, horizon=time)) for time in times[1:].tolist()]
+    outcome = follow_up_of(result.outcome, _TOOL)
+    fitted_model(result, "new", _TOOL)
+    last_fitted = float(follow_up_of(result.development.outcome, _TOOL).time.max())
+    gains = {outcome.horizon: {key: result.indices[key] for key in KEYS}}
+    for time in _other_horizons(result, last_fitted):
+        # An earlier horizon may have too few events for these models, or separate them.
+        with suppress(PredimpError), single_threaded_blas():
+            gains[time] = _gains_at(result, outcome.time_units.spoken(time))
+    return tuple(GainAtHorizon(outcome.time_units.spoken(x), gains[x]) for x in sorted(gains))
 
-    def shifts(frequencies: Array, linear: Array) -> Array:
-        """From the log cumulative hazard at the chosen horizon to that at each other one."""
-        baseline = family.resampled(frequencies.astype(float)).log_baseline(
-            linear.astype(float), times
-        )
-        return np.nan_to_num(baseline[:, 1:] - baseline[:, :1], neginf=0).T[..., None]
 
-    def at_other_horizons(linear: list[Array], moves: list[Array]) -> Iterator[list[Array]]:
-        """Both models' log-odds."""
-        for moved in zip(*moves, strict=True):
-            pairs = zip(linear, moved, strict=True)
-            yield [outcome.log_odds(each + by.astype(each.dtype)) for each, by in pairs]
-
-    def in_resamples(frequencies: Array, *log_odds: Array) -> list[dict[str, Array]]:
-        linear = [outcome.log_hazard(each) for each in log_odds]
-        moves = [shifts(frequencies, each) for each in linear] if plan.refits else fixed
-        scorers = (
-            partial(other.outcome.prediction, other.scorings(frequencies)) for other in plans
-        )
-        return [
-            evaluate(indices, *map(prediction, both))
-            for prediction, both in zip(scorers, at_other_horizons(linear, moves), strict=True)
-        ]
-
-    with single_threaded_blas():
-        linear = [outcome.log_hazard(each.log_odds) for each in result.predictions()]
-        scores = [x.linear_predictor(x.design.matrix) for x in fits] if result.validated else linear
-        fixed = [shifts(fitted.all_patients, each) for each in scores]
-        variants = [
-            replace(result.experiment, plan=other, procedures=(Fixed(old), Fixed(new)))
-            for other, (old, new) in zip(plans, at_other_horizons(linear, fixed), strict=True)
-        ]
-        gains = [{key: result.indices[key] for key in KEYS}]
-        gains += rescored(result, indices, variants, in_resamples)
+def _gains_at(result: Result, horizon: float) -> dict[str, IndexValue]:
+    settings = result.settings.changed(horizon=horizon)
+    study = prepare_study(result.development.table, settings, result.validation_table)
+    experiment = build_pipeline(study, settings, None, lambda _: None).experiment
+    indices = [result.indices[key].index for key in KEYS]
+    gains = further_values(with_adaptive_resamples(experiment), indices)
     if result.indices["odds_idi"].unstable:
-        gains = [each | {"odds_idi": each["odds_idi"].as_unstable()} for each in gains]
-    return tuple(
-        GainAtHorizon(outcome.time_units.spoken(times[at]), gains[at]) for at in times.argsort()
-    )
+        gains["odds_idi"] = gains["odds_idi"].as_unstable()
+    return gains
 
 
 def _other_horizons(result: Result, last_fitted: float) -> list[float]:

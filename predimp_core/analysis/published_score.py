@@ -10,7 +10,7 @@ from predimp_core.errors import PredimpError
 from predimp_core.memo import remembered
 from predimp_core.resampling.experiment import Experiment
 from predimp_core.resampling.plans import FixedRisks
-from predimp_core.resampling.procedures import Fixed
+from predimp_core.resampling.steps import Weigh
 from predimp_core.resampling.summary import ResamplingSummary
 
 KEYS = ("log_loss", "brier", "delta_auc")
@@ -31,10 +31,11 @@ def as_supplied(result: Result) -> Result:
         raise PredimpError('Only a published risk, given as "old_risk", can be shown as supplied.')
     result.require_risks("The score as supplied")
     scored, settings = result.study.scored, result.settings
-    risks = Fixed(supplied_log_odds(scored.patients.columns[str(settings.score)], scale))
+    risks = supplied_log_odds(scored.patients.columns[str(settings.score)], scale)
     plan = plan_of(FixedRisks, scored.outcome, settings)
     indices = [result.indices[key].index for key in KEYS]
-    experiment, resampled = Experiment(plan, (risks, risks)).run(index_measure(indices))
+    fixed = Experiment(plan, scored.outcome, (risks, risks), (Weigh(scored.outcome),))
+    experiment, resampled = fixed.run(index_measure(indices))
     used = resampled["brier"].shape[1] if resampled else 0
     return replace(
         result,

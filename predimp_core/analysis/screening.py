@@ -110,8 +110,7 @@ def screen(
         raise PredimpError('Screening takes "candidates" in place of "new".')
     given = {"outcome": outcome, "event": event, "old": old, "new": candidates} | options
     shared = Settings.of(given, settings)
-    # The settings put the centre and a published score at the head of both models.
-    names = [name for name in shared.new if name not in (shared.centre, shared.score)]
+    names = [name for name in shared.new if name != shared.score]
     if not names:
         raise PredimpError("Choose at least one candidate marker.")
     table = read_table(data, shared)

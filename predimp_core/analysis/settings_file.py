@@ -84,9 +84,18 @@ def _migrated(saved: dict[str, Any]) -> dict[str, Any]:
     settings = saved["settings"]
     if saved["format_version"] < 2:
         settings = _FORMAT_1_DEFAULTS | settings
-    if saved["format_version"] < 3 and settings.get("resamples") == _ONCE_ADAPTIVE:
-        settings = settings | {"resamples": "auto"}
-    return settings
+    return _from_format_2(settings) if saved["format_version"] < 3 else settings
+
+
+def _from_format_2(settings: dict[str, Any]) -> dict[str, Any]:
+    changes: dict[str, Any] = {}
+    if settings.get("resamples") == _ONCE_ADAPTIVE:
+        changes["resamples"] = "auto"
+    if settings.get("horizon"):
+        changes["fit_to"] = "all"
+    if settings.get("incomplete") != "exclude":
+        changes["limited_imputation"] = True
+    return settings | changes
 
 
 def _source(table: Table, variable: str) -> str:

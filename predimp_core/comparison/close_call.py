@@ -12,6 +12,7 @@ from predimp_core.comparison.estimates import IndexValue, index_measure, index_v
 from predimp_core.comparison.imputing import Stacked
 from predimp_core.indices.index import evaluate
 from predimp_core.resampling.experiment import Experiment
+from predimp_core.resampling.intervals import Behaviour
 from predimp_core.resampling.tasks import Progress, stage
 
 ERRORS = 3.0
@@ -65,7 +66,8 @@ def _is_close(experiment: Experiment, gain: IndexValue, values: Array) -> bool:
     count = values.shape[1]
     redrawn = values[:, np.random.default_rng(0).integers(count, size=(count, _REDRAWS))]
     with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-        found = experiment.plan.summarise(np.full(_REDRAWS, gain.apparent), redrawn, False)
+        apparent = np.full(_REDRAWS, gain.apparent)
+        found = experiment.plan.summarise(apparent, redrawn, Behaviour.SMOOTH)
         errors = np.std([found.lower, found.upper], axis=1)
     return bool((np.abs([gain.lower, gain.upper]) < ERRORS * errors).any())
 

@@ -1,41 +1,35 @@
 """The one path from data to result, for the dashboard, the command and scripts alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from types import EllipsisType
 from typing import Any
 
-import numpy as np
-
 from predimp_core.comparison.close_call import hangs_on_imputations, settle
+from predimp_core.comparison.complete_rows import imputation_cautions
 from predimp_core.comparison.designs import possible_codes
 from predimp_core.comparison.estimates import index_measure, index_values
 from predimp_core.comparison.fitting import (
-    FittedModel,
     describe_models,
     inference_notes,
     model_cautions,
 )
-from predimp_core.comparison.imputing import as_recorded, imputed
-from predimp_core.comparison.missingness import missingness_cautions
-from predimp_core.comparison.nonlinearity import Line, fit_testing_nonlinearity, refitted
+from predimp_core.comparison.nested_test import NestedTest, nested_test
 from predimp_core.comparison.odds_stability import instability
-from predimp_core.comparison.ready_made import certainty_cautions, scale_of, supplied_log_odds
+from predimp_core.comparison.pipeline import Pipeline, build_pipeline
+from predimp_core.comparison.ready_made import certainty_cautions
 from predimp_core.comparison.result import Result
-from predimp_core.comparison.sampled import plan_of
 from predimp_core.comparison.settings import Settings
-from predimp_core.comparison.study import Study, prepare_study
+from predimp_core.comparison.study import prepare_study
 from predimp_core.comparison.verdict import conclude, deciding_index
 from predimp_core.design.codes import ask_about_codes
 from predimp_core.errors import Caution
 from predimp_core.files.reading import Source
+from predimp_core.models.model import RatioTest
 from predimp_core.resampling.adaptive import with_adaptive_resamples
-from predimp_core.resampling.experiment import Experiment
-from predimp_core.resampling.plans import Bootstrap, CrossValidation, FixedRisks, Plan
-from predimp_core.resampling.procedures import Fixed, Procedure, precise_if_coarse
 from predimp_core.resampling.summary import ResamplingSummary
-from predimp_core.resampling.tasks import Progress, run_tasks, single_threaded_blas, stage
+from predimp_core.resampling.tasks import Progress, single_threaded_blas, stage
 
 
 def compare(
@@ -80,39 +74,24 @@ def compare(
         For whatever stops the analysis. Its `remedies` are settings that would settle it.
     """
     given = {"outcome": outcome, "event": event, "old": old, "new": new} | options
-    settings = Settings.of(given, settings)
+    chosen = Settings.of(given, settings)
     with single_threaded_blas():
-        study = prepare_study(data, settings, validation)
-        return _analyse(study, settings, executor, progress)
+        study = prepare_study(data, chosen, validation)
+        pipeline = build_pipeline(study, chosen, executor, stage(progress, 0, 0.05))
+        return _analyse(pipeline, chosen, executor, progress)
 
 
 def _analyse(
-    study: Study, settings: Settings, executor: Executor | None, progress: Progress | None
+    pipeline: Pipeline, settings: Settings, executor: Executor | None, progress: Progress | None
 ) -> Result:
-    cautions, models, nested_test = list(study.cautions), {}, None
-    if settings.ready_made:
-        experiment, found = _ready_made(study, settings)
-    else:
-        markers = [name for name in settings.new if name not in settings.old]
-        cautions += missingness_cautions(study.fitted, study.designs[1], markers)
-        study = imputed(study, settings, executor, stage(progress, 0, 0.03))
-        # On a thread of its own, a long fit leaves this one free to report progress and cancel.
-        report = stage(progress, 0.03, 0.05)
-        ((study, fits, lines),) = run_tasks(
-            fit_testing_nonlinearity, study, [settings], progress=report
-        )
-        models = describe_models(study, fits, executor, stage(progress, 0.05, 0.15))
-        study = replace(study, notes=study.notes + inference_notes(fits[1]))
-        if len(study.designs[1].terms) > len(study.designs[0].terms):
-            nested_test = fits[1].test_against(fits[0])
-        experiment = _fitted(study, settings, models, lines)
-        found = model_cautions(study, fits, settings)
-    cautions += found + ask_about_codes(
-        possible_codes(as_recorded(study.fitted).patients, settings)
-    )
+    study, fits = pipeline.study, pipeline.models
+    models = describe_models(study, fits, executor, stage(progress, 0.05, 0.15)) if fits else {}
+    nested = nested_test(study, fits, settings) if fits else NestedTest()
+    cautions = [*study.cautions, *_cautions(pipeline, settings, nested.test)]
+    notes = (*study.notes, *(inference_notes(fits[1]) if fits else ()), *nested.notes)
 
     measure = index_measure(settings.indices)
-    experiment, resampled = with_adaptive_resamples(experiment).run(
+    experiment, resampled = with_adaptive_resamples(pipeline.experiment).run(
         measure, executor, stage(progress, 0.15, 0.9)
     )
     indices = index_values(experiment, settings.indices, resampled)
@@ -132,10 +111,10 @@ def _analyse(
         delong = experiment.outcome.auc_test(*experiment.apparent())
     return Result(
         settings=study.recorded(settings),
-        study=study,
+        study=replace(study, notes=notes),
         conclusion=conclude(
             indices,
-            nested_test,
+            nested.test,
             cautions,
             _markers(settings),
             alike=experiment.alike,
@@ -144,7 +123,7 @@ def _analyse(
         ),
         indices=indices,
         models=models,
-        nested_test=nested_test,
+        nested_test=nested.test,
         delong=delong,
         cautions=tuple(cautions),
         resampling=resampling,
@@ -152,46 +131,17 @@ def _analyse(
     )
 
 
-def _fitted(
-    study: Study,
-    settings: Settings,
-    models: Mapping[str, FittedModel],
-    lines: Sequence[Line | None],
-) -> Experiment:
-    old, new = models.values()
-    outcome = study.scored.outcome
-    kind: type[Plan] = Bootstrap
-    procedures: list[Procedure]
-    if study.validated:
-        kind = FixedRisks
-        linear = map(FittedModel.linear_predictor, (old, new), study.scored_matrices)
-        procedures = [Fixed(outcome.log_odds(each)) for each in linear]
+def _cautions(pipeline: Pipeline, settings: Settings, test: RatioTest | None) -> Iterator[Caution]:
+    study, recorded = pipeline.study, pipeline.study.fitted.recorded
+    if settings.ready_made:
+        names = settings.old_risk, settings.new_risk
+        for name, log_odds in zip(names, pipeline.experiment.log_odds, strict=True):
+            column = recorded.patients.columns[str(name)]
+            yield from certainty_cautions(column, log_odds, recorded.outcome)
     else:
-        procedures = precise_if_coarse(
-            [refitted(x.model, outcome, line) for x, line in zip((old, new), lines, strict=True)]
-        )
-        events = as_recorded(study.fitted).outcome.fitted_count
-        # A model that can fit its data almost perfectly defeats the bootstrap's correction.
-        if max(design.slopes for design in study.designs) >= events:
-            kind = CrossValidation
-    parameters = max(each.parameters(outcome) for each in (old, new))
-    apart = len(outcome.reported(new.design.terms)) - new.parameters(outcome)
-    plan = plan_of(kind, outcome, settings, parameters if kind.refits else 1, apart)
-    first, second = procedures
-    # Resamples may bring in terms that the fit to all the data left out, but those gain nothing.
-    alike = plan.planned > 0 and np.allclose(first.log_odds, second.log_odds, rtol=0, atol=1e-7)
-    return Experiment(plan, (first, second), alike)
-
-
-def _ready_made(study: Study, settings: Settings) -> tuple[Experiment, list[Caution]]:
-    outcome, log_odds, cautions = study.scored.outcome, [], []
-    for name in (settings.old_risk, settings.new_risk):
-        column = study.scored.patients.columns[str(name)]
-        values = supplied_log_odds(column, scale_of(column, settings))
-        cautions += certainty_cautions(column, values, outcome)
-        log_odds.append(values)
-    plan = plan_of(FixedRisks, outcome, settings)
-    return Experiment(plan, (Fixed(log_odds[0]), Fixed(log_odds[1]))), cautions
+        yield from imputation_cautions(study, pipeline.models, test, settings)
+        yield from model_cautions(study, pipeline.models, settings)
+    yield from ask_about_codes(possible_codes(recorded.patients, settings))
 
 
 def _markers(settings: Settings) -> list[str]:

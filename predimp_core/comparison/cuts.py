@@ -10,7 +10,6 @@ from predimp_core.comparison.imputing import Stacked
 from predimp_core.comparison.result import Result
 from predimp_core.memo import remembered
 from predimp_core.resampling.experiment import Experiment
-from predimp_core.resampling.procedures import Procedure, Refitted
 
 Tool = TypeVar("Tool", bound=Callable[..., Any])
 
@@ -43,7 +42,7 @@ def at_its_cut(tool: Tool) -> Tool:
 
 def _dataset(dataset: Dataset, cut: str | None) -> Dataset:
     if isinstance(dataset, Stacked):
-        dataset = replace(dataset, recorded=_dataset(dataset.recorded, cut))
+        dataset = replace(dataset, unstacked=_dataset(dataset.recorded, cut))
     return replace(dataset, outcome=dataset.outcome.at_cut(cut))
 
 
@@ -51,12 +50,6 @@ def _dataset(dataset: Dataset, cut: str | None) -> Dataset:
 def _experiment(result: Result, cut: str | None) -> Experiment:
     experiment = result.experiment
     outcome = experiment.outcome.at_cut(cut)
-
-    def scored_at_the_cut(procedure: Procedure) -> Procedure:
-        if isinstance(procedure, Refitted):
-            procedure = replace(procedure, outcome=outcome)
-        return replace(procedure, log_odds=outcome.log_odds(procedure.log_odds))
-
-    old, new = map(scored_at_the_cut, experiment.procedures)
-    plan = replace(experiment.plan, outcome=outcome)
-    return replace(experiment, plan=plan, procedures=(old, new))
+    return replace(
+        experiment, outcome=outcome, log_odds=tuple(map(outcome.log_odds, experiment.log_odds))
+    )

@@ -1,7 +1,8 @@
 """One table's patients with their outcomes, in the order that they are analysed in."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 from scipy.special import ndtri
@@ -9,9 +10,13 @@ from scipy.special import ndtri
 from predimp_core.arrays import Array
 from predimp_core.comparison.sampled import by_identity_and_weight, in_whole_sets, sampling_of
 from predimp_core.comparison.settings import Settings
+from predimp_core.data.column import Column
 from predimp_core.data.options import Names
 from predimp_core.data.table import Table
+from predimp_core.design.matrix import Design
 from predimp_core.errors import Caution
+from predimp_core.models.centres import FEW_CENTRES
+from predimp_core.outcomes.ipcw import Candidate
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.patients.order import in_canonical_order
 from predimp_core.patients.selection import Patients
@@ -29,6 +34,16 @@ class Dataset:
     outcome: Outcome
     cautions: tuple[Caution, ...] = ()
 
+    @property
+    def recorded(self) -> "Dataset":
+        """A row for each patient, with the gaps that the file has."""
+        return self
+
+    @property
+    def imputations(self) -> list[Array]:
+        """The rows of each completed data set; none unless values were imputed."""
+        return []
+
 
 def check_layout(table: Table, settings: Settings) -> None:
     used = settings.columns(Names.ESSENTIAL, Names.COVARIATES, Names.ALSO_COMPLETE, Names.GROUPS)
@@ -39,35 +54,60 @@ def read_dataset(
     table: Table, patients: Patients, settings: Settings, labels: tuple[str, ...] | None = None
 ) -> Dataset:
     """`labels` are the fitted patients', which validation patients must share."""
-    old, new = set(settings.old), set(settings.new)
-    patients = by_identity_and_weight(table, patients, settings)
-    patients = in_canonical_order(patients, [*sorted(old & new), *sorted(old ^ new)])
+    outcome, ordered = settings.outcome_type.read(
+        _in_order(table, patients, settings), settings, labels
+    )
     if settings.matched:
-        patients = in_whole_sets(table, patients, settings)
-    if name := settings.centre:
-        centres = patients.columns[name].as_categories()
-        patients = replace(patients, columns=patients.columns | {name: centres})
-    outcome, ordered = settings.outcome_type.read(patients, settings, labels)
+        outcome, ordered = in_whole_sets(table, outcome, ordered, settings.matched)
     outcome = replace(outcome, sampling=sampling_of(table, ordered, outcome, settings))
     cautions = outcome.reading_cautions(table, ordered, settings, settings)
     return Dataset(table, ordered, outcome, tuple(cautions))
 
 
-def ready_to_fit(dataset: Dataset, matrices: Sequence[Array], settings: Settings) -> Dataset:
-    """For patients who are fitted but not scored: a likelihood's weights may need the terms too."""
-    return replace(dataset, outcome=dataset.outcome.given_terms(matrices, settings))
+def with_censoring_terms(
+    dataset: Dataset, designs: Sequence[Design], settings: Settings
+) -> Dataset:
+    """With what its weights may depend on: these patients' designs, or their supplied risks."""
+    risks = _supplied_risks(dataset, settings)
+    tiers = [[Candidate(risk.name, _normal_scores(risk.values))] for risk in risks]
+    if designs:
+        old, new = (dict(_censoring_candidates(design)) for design in designs)
+        shared = old.keys() & new.keys()
+        added = [each for key, each in (old | new).items() if key not in shared]
+        tiers = [[each for key, each in old.items() if key in shared], added]
+    return replace(dataset, outcome=dataset.outcome.given_terms(tiers, settings))
 
 
-def ready_to_score(dataset: Dataset, matrices: Sequence[Array], settings: Settings) -> Dataset:
-    """With scoring weights that may depend on both models' terms (n, p) and on supplied risks."""
-    columns = dataset.patients.columns
-    supplied = (settings.old_risk, settings.new_risk) if settings.ready_made else ()
-    risks = [columns[str(name)] for name in supplied]
-    terms = [*matrices, *(_normal_scores(risk.values) for risk in risks)]
-    outcome = dataset.outcome.given_terms(terms, settings)
-    covariates = [columns[name] for name in settings.columns(Names.COVARIATES)]
-    cautions = outcome.scoring_cautions([*covariates, *risks], settings)
-    return replace(dataset, outcome=outcome, cautions=(*dataset.cautions, *cautions))
+def with_scoring_cautions(dataset: Dataset, settings: Settings) -> Dataset:
+    names = [*filter(None, [settings.centre]), *settings.columns(Names.COVARIATES)]
+    columns = [*(dataset.patients.columns[x] for x in names), *_supplied_risks(dataset, settings)]
+    cautions = dataset.outcome.scoring_cautions(columns, settings)
+    return replace(dataset, cautions=(*dataset.cautions, *cautions))
+
+
+def _in_order(table: Table, patients: Patients, settings: Settings) -> Patients:
+    shared = [name for name in settings.old if name in settings.new]
+    added = [name for name in settings.columns(Names.COVARIATES) if name not in shared]
+    if name := settings.centre:
+        centres = patients.columns[name].as_categories()
+        patients = replace(patients, columns=patients.columns | {name: centres})
+    return in_canonical_order(by_identity_and_weight(table, patients, settings), shared, added)
+
+
+def _supplied_risks(dataset: Dataset, settings: Settings) -> list[Column]:
+    names = (settings.old_risk, settings.new_risk) if settings.ready_made else ()
+    return [dataset.patients.columns[str(name)] for name in names]
+
+
+def _censoring_candidates(design: Design) -> Iterator[tuple[Hashable, Candidate]]:
+    """Each covariate or interaction, and a spline also as its line. Many centres are left out."""
+    first = 1 if design.baselines <= FEW_CENTRES else design.baselines
+    numbered = list(enumerate(design.terms))[first:]
+    for columns, terms in groupby(numbered, lambda each: each[1].columns):
+        (start, term), *others = terms
+        for width in {1 + len(others), *([1] if term.kind == "spline" else [])}:
+            candidate = Candidate(" × ".join(columns), design.matrix[:, start : start + width])
+            yield (frozenset(columns), width), candidate
 
 
 def _normal_scores(values: Array) -> Array:

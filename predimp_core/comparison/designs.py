@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from predimp_core.arrays import Array
 from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.ready_made import scale_of
 from predimp_core.comparison.sampled import independent_events, is_stratified
@@ -15,10 +14,12 @@ from predimp_core.design.shapes import Budget, choose_forms
 from predimp_core.design.supplied import SuppliedRisk
 from predimp_core.design.terms import INTERCEPT, Form
 from predimp_core.errors import PredimpError, Remedy
+from predimp_core.groups import Groups
+from predimp_core.imputation.stack import imputations_for
 from predimp_core.limits import MAX_TERMS, check_memory
 from predimp_core.models.centres import FEW_CENTRES
+from predimp_core.outcomes.outcome import Outcome
 from predimp_core.patients.selection import Patients
-from predimp_core.patients.stack import FEWEST_IMPUTATIONS
 from predimp_core.text.phrases import counted, quoted
 
 _FEWEST_IN_A_CENTRE = 4
@@ -30,7 +31,7 @@ def build_designs(
     """A covariate has the same form in both. It must suit the `held_out` patients too."""
     patients, outcome = dataset.patients.filled(), dataset.outcome
     budget = Budget(independent_events(outcome), len(patients), len(outcome.contrasts))
-    models = [[x for x in model if x != settings.centre] for model in (settings.old, settings.new)]
+    models = settings.old, settings.new
     supplied = _supplied_form(patients, settings)
     options = settings.model_copy(update={"linear": (*settings.linear, *supplied)})
     later = None if held_out is None else held_out.filled().columns
@@ -54,27 +55,24 @@ def build_designs(
     _check_memory(dataset, settings, max(design.slopes for design in designs))
     if settings.matched and (sets := outcome.sampling.clusters) is not None:
         for design in designs:
-            check_varies_within(design, sets, settings.matched)
+            check_varies_within(design, Groups(sets), settings.matched)
     if settings.centre is None:
         return designs
     centres = patients.columns[settings.centre]
     _check_centres(dataset, settings, centres)
     for design in () if wide else designs:
-        check_varies_within(design, centres.values.astype(int), centres.name)
+        check_varies_within(design, Groups(centres.values.astype(int)), centres.name)
     return tuple(with_centres(design, centres) for design in designs)
 
 
-def without_many_centres(designs: Sequence[Design]) -> list[Array]:
-    """The matrices on which censoring is modelled."""
-    return [
-        each.matrix if len(each.terms) - each.slopes <= FEW_CENTRES else each.matrix[:, each.own]
-        for each in designs
-    ]
+def is_wide(outcome: Outcome, designs: Sequence[Design]) -> bool:
+    """Whether a model can fit its data almost perfectly, which defeats the bootstrap."""
+    return any(design.slopes >= outcome.fitted_count for design in designs)
 
 
 def _check_memory(dataset: Dataset, settings: Settings, slopes: int) -> None:
     patients, outcome = dataset.patients, dataset.outcome
-    rows = len(patients) + (FEWEST_IMPUTATIONS - 1) * int(patients.incomplete.sum())
+    rows = len(patients) + (imputations_for(patients) - 1) * int(patients.incomplete.sum())
     centres = len(patients.columns[settings.centre].levels) if settings.centre else 0
     together = len(outcome.reported([INTERCEPT] * min(slopes + 1, MAX_TERMS)))
     check_memory(rows, 1 + slopes + centres / 2, len(outcome.labels), together)
@@ -89,10 +87,14 @@ def _check_centres(dataset: Dataset, settings: Settings, centres: Column) -> Non
             f"{_FEWEST_IN_A_CENTRE} or more patients in each on average."
         )
     if count > FEW_CENTRES and not is_stratified(dataset.outcome, settings, count):
+        # Only where the outcome has a stratified fit is the method the cause.
+        cause = dataset.outcome.description
+        if dataset.outcome.stratified_from is not None:
+            tuned = settings.tau == "tuned"
+            cause = 'a tuned "tau"' if tuned else f'the method "{settings.method}"'
         raise PredimpError(
-            f'"centre" cannot be combined with {dataset.outcome.description} and the method '
-            f'"{settings.fitting_method.key}" beyond {FEW_CENTRES} centres, and {name} has '
-            f"{count:,}. Group the centres, by region for example."
+            f'"centre" cannot be combined with {cause} beyond {FEW_CENTRES} centres, and '
+            f"{name} has {count:,}. Group the centres, by region for example."
         )
 
 

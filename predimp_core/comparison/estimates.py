@@ -14,7 +14,8 @@ from predimp_core.indices.net_benefit import net_benefit_at
 from predimp_core.indices.threshold import threshold_indices
 from predimp_core.memo import remembered
 from predimp_core.resampling.experiment import Experiment, Measure
-from predimp_core.resampling.intervals import Estimate
+from predimp_core.resampling.intervals import Behaviour, Estimate, as_proportion
+from predimp_core.resampling.plans import Bootstrap
 
 _SIDES = ("/old", "/new")
 
@@ -64,15 +65,20 @@ def index_values(
     measure: Measure | None = None,
 ) -> dict[str, IndexValue]:
     """Summarise what `experiment.run` gave. `measure` is the one that it ran, if not the usual."""
-    unbounded = [i.key + side for i in indices if i.unbounded for side in ("", *_SIDES)]
-    found = experiment.summarise(measure or index_measure(indices), resampled, unbounded)
+    behaviours = {x.key + side: _behaviour(x) for x in indices for side in ("", *_SIDES)}
+    found = experiment.summarise(
+        measure or index_measure(indices), resampled, behaviours.__getitem__
+    )
 
     def ruled(index: Index, key: str) -> bool:
         checked = index.fragile and key in resampled and isfinite(found[key].estimate)
         return checked and experiment.plan.is_ruled_by_a_few(resampled[key])
 
     def own(index: Index, key: str) -> Value:
-        value = Value.of(found[key], index.measure_bounds)
+        estimate = found[key].unless_pointlike()
+        if index.proportion and experiment.plan.kind == Bootstrap.kind:
+            estimate = as_proportion(estimate)
+        value = Value.of(estimate, index.measure_bounds)
         return Value(value.apparent) if ruled(index, key) else value
 
     values = {}
@@ -102,6 +108,12 @@ def at_thresholds(experiment: Experiment, thresholds: Sequence[float]) -> Mappin
 @remembered
 def _at_earlier_thresholds(experiment: Experiment) -> dict[str, IndexValue]:
     return {}
+
+
+def _behaviour(index: Index) -> Behaviour:
+    if index.unbounded:
+        return Behaviour.UNBOUNDED
+    return Behaviour.COUNTED if index.counted else Behaviour.SMOOTH
 
 
 def _possible_gains(

@@ -10,22 +10,20 @@ import pandas as pd
 from predimp_core.arrays import Array, chunks
 from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.effects import Coefficient, readable_effects
-from predimp_core.comparison.imputing import Stacked, as_recorded
 from predimp_core.comparison.sampled import is_stratified
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study
 from predimp_core.design.matrix import Design
 from predimp_core.design.terms import Term
 from predimp_core.errors import Caution, PredimpError, Remedy, SeparationError
+from predimp_core.groups import Groups
 from predimp_core.models.basis import Basis
 from predimp_core.models.centres import ByCentre, CentreBasis
-from predimp_core.models.groups import Groups
 from predimp_core.models.methods import Request
 from predimp_core.models.model import Inference, Model
 from predimp_core.models.pooled import Pooled
 from predimp_core.models.regression import Regression, is_nested
 from predimp_core.models.robust import PooledRobust, Robust
-from predimp_core.models.tuned_tau import TunedTau
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.resampling.tasks import Progress, run_tasks
 from predimp_core.text.phrases import listed, named, quoted
@@ -49,13 +47,6 @@ class FittedModel:
         chosen = self.model.coefficients if coefficients is None else coefficients
         return self.model.basis.for_patients(matrix).predict(chosen)
 
-    def parameters(self, outcome: Outcome) -> int:
-        """How many are fitted together, which centres' baselines need not be."""
-        apart = (
-            len(self.design.terms) - len(self.design.own) if isinstance(self.model, ByCentre) else 0
-        )
-        return len(outcome.reported(self.design.terms)) - apart
-
     def to_frame(self) -> pd.DataFrame:
         frame = pd.DataFrame(
             [
@@ -75,19 +66,19 @@ class FittedModel:
 
 def fit_models(study: Study, settings: Settings) -> tuple[Model, Model]:
     old, new = study.designs
-    known = _term_keys(old)
-    if known == _term_keys(new) and settings.score:
+    same = _term_keys(old) == _term_keys(new)
+    if same and settings.score:
         raise PredimpError(
             f'Add your marker to {quoted(settings.score)} with "new". Ready-made risks need two '
             'columns: "old_risk" and "new_risk".'
         )
-    if known == _term_keys(new):
+    if same:
         raise PredimpError(
             "The old and the new model are the same. Add your marker to the new model."
         )
     models = []
     for role, design in zip(ROLES, study.designs, strict=True):
-        added = np.array([_term_key(term) not in known for term in design.terms])
+        added = added_terms(old, design)
         model = fit_design(study.fitted, design.matrix, added, settings, study.designs)
         if model.separation and settings.method == "ml":
             raise SeparationError(
@@ -110,19 +101,25 @@ def fit_models(study: Study, settings: Settings) -> tuple[Model, Model]:
     return first, second
 
 
+def added_terms(old: Design, design: Design) -> Array:
+    """Which terms of a design the old model lacks."""
+    known = _term_keys(old)
+    return np.array([_term_key(term) not in known for term in design.terms])
+
+
 def fit_design(
     dataset: Dataset, matrix: Array, added: Array, settings: Settings, both: Sequence[Design] = ()
 ) -> Model:
     """`added` marks the terms that the old model lacks. Imputations are pooled."""
-    once = dataset.stack.rows_of(0) if isinstance(dataset, Stacked) else slice(None)
+    imputations = dataset.imputations
+    once = imputations[0] if imputations else slice(None)
 
-    def fit(outcome: Outcome, rows: Array) -> Model:
-        centres = len(both[0].terms) - both[0].slopes if both and settings.centre else 0
-        if is_stratified(outcome, settings, centres):
-            return _by_centre(outcome, rows, centres, settings)
+    def fit(outcome: Outcome, rows: Array | slice) -> Model:
+        if both and both[0].centres and baselines_apart(dataset, both[0], settings):
+            return _by_centre(outcome, matrix[rows], both[0].centres.values[rows], settings)
         request = Request(
             outcome,
-            rows,
+            matrix[rows],
             added,
             tau=settings.tau,
             penalty=settings.penalty,
@@ -131,14 +128,17 @@ def fit_design(
         )
         return _tested(settings.fitting_method.fit(request), outcome.observed, settings)
 
-    model = fit(dataset.outcome, matrix)
-    if isinstance(dataset, Stacked) and isinstance(model, TunedTau):
-        model.untuned = fit_design(dataset, matrix, added, settings.changed(tau=None))
-    if not isinstance(dataset, Stacked) or model.covariance is None:
+    model = fit(dataset.outcome, slice(None))
+    if not imputations or model.covariance is None:
         return model
-    stack, outcome = dataset.stack, dataset.recorded.outcome
-    apart = [fit(outcome, matrix[stack.rows_of(each)]) for each in range(stack.imputations)]
+    apart = [fit(dataset.recorded.outcome, rows) for rows in imputations]
     return (PooledRobust if settings.robust else Pooled)(model, apart)
+
+
+def baselines_apart(dataset: Dataset, design: Design, settings: Settings) -> int:
+    """How many centres' baselines are found after the slopes, and not fitted together with them."""
+    stratified = design.centres and is_stratified(dataset.outcome, settings, design.baselines)
+    return design.baselines - 1 if stratified else 0
 
 
 def _tested(model: Model, observed: Array, settings: Settings) -> Model:
@@ -148,18 +148,17 @@ def _tested(model: Model, observed: Array, settings: Settings) -> Model:
     return Robust(model, observed)
 
 
-def _by_centre(outcome: Outcome, matrix: Array, centres: int, settings: Settings) -> ByCentre:
-    """The first terms of `matrix` are the intercept and the other centres' baselines."""
-    code = (matrix[:, :centres] @ np.arange(centres)).astype(int)
-    slopes = Basis.orthonormal(np.delete(matrix, np.s_[1:centres], axis=1))
-    strata = outcome.strata(slopes, Groups(code))
+def _by_centre(outcome: Outcome, matrix: Array, code: Array, settings: Settings) -> ByCentre:
+    centres = Groups(code.astype(int))
+    slopes = Basis.orthonormal(np.delete(matrix, np.s_[1 : len(centres)], axis=1))
+    strata = outcome.strata(slopes, centres)
     tau = float(settings.tau) if "tau" in settings.fitting_method.options else 0.0
     within = _tested(Regression(strata.family, tau), outcome.observed[strata.order], settings)
-    return ByCentre(within, strata, CentreBasis.of(slopes, matrix, code))
+    return ByCentre(within, strata, CentreBasis.of(slopes, matrix, centres.code))
 
 
 def describe_models(
-    study: Study, models: tuple[Model, Model], executor: Executor | None, progress: Progress
+    study: Study, models: Sequence[Model], executor: Executor | None, progress: Progress
 ) -> dict[str, FittedModel]:
     """Add each coefficient's interval and p-value."""
     outcome = study.fitted.outcome
@@ -176,7 +175,7 @@ def describe_models(
         for part in chunks(len(wanted[which]), step)
         if model.covariance is not None
     ]
-    pooled = isinstance(study.fitted, Stacked)  # Rubin's rules need no profile
+    pooled = bool(study.fitted.imputations)  # Rubin's rules need no profile
     if (
         pooled
         or len(outcome.observed) * sum(model.coefficients.size for model in models) ** 2
@@ -193,7 +192,7 @@ def describe_models(
             if owner == which:
                 inference[:, positions] = part
         coefficients = _coefficients(design, model, outcome, inference)
-        columns = as_recorded(study.fitted).patients.columns
+        columns = study.fitted.recorded.patients.columns
         effects = readable_effects(coefficients, design, model, columns)
         described[role] = FittedModel(design, model, coefficients, effects)
     return described
@@ -210,7 +209,7 @@ def inference_notes(model: Model) -> tuple[str, ...]:
     )
 
 
-def model_cautions(study: Study, models: tuple[Model, Model], settings: Settings) -> list[Caution]:
+def model_cautions(study: Study, models: Sequence[Model], settings: Settings) -> list[Caution]:
     texts = [
         f"{_separation(model, design, settings)} Maximum likelihood would fail; the penalised fit "
         "is finite, but the size of that effect is very uncertain."
@@ -218,11 +217,11 @@ def model_cautions(study: Study, models: tuple[Model, Model], settings: Settings
         if model.separation
     ]
     checked = models[1].apart[0] if isinstance(models[1], Pooled) else models[1]
-    assumptions = as_recorded(study.fitted).outcome.fit_cautions(checked, study.designs[1])
+    assumptions = study.fitted.recorded.outcome.fit_cautions(checked, study.designs[1])
     return [*map(Caution, dict.fromkeys(texts)), *assumptions]
 
 
-def _infer(models: tuple[Model, Model], task: tuple[int, Array]) -> Inference:
+def _infer(models: Sequence[Model], task: tuple[int, Array]) -> Inference:
     return models[task[0]].infer(task[1])
 
 

@@ -1,70 +1,78 @@
 """From a study whose patients lack some covariates to one of stacked imputations."""
 
-from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from predimp_core.arrays import Array
-from predimp_core.comparison.dataset import Dataset, ready_to_fit, ready_to_score
+from predimp_core.comparison.dataset import Dataset, with_censoring_terms
+from predimp_core.comparison.missingness import PATIENTS_PER_PREDICTOR, groupings, predicting
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study
-from predimp_core.design.matrix import Design, build_design
+from predimp_core.design.matrix import build_design
 from predimp_core.design.options import TermOptions
-from predimp_core.design.terms import Coding
-from predimp_core.patients.imputation import Equations, Variable, draw_donors
-from predimp_core.patients.stack import FEWEST_IMPUTATIONS, Reimputing, Stack
+from predimp_core.groups import Groups
+from predimp_core.imputation.equations import Equations, Target, impute
+from predimp_core.imputation.stack import FEWEST_IMPUTATIONS, Reweighting, Stack, imputations_for
+from predimp_core.imputation.variables import Variable
+from predimp_core.patients.order import in_canonical_column_order
+from predimp_core.resampling.steps import Impute, Step
 from predimp_core.resampling.tasks import Progress, run_tasks, stage
 
-_IMPUTED_ROWS = 16_000
-_MOST_IMPUTATIONS = 20
+MOST_SOURCES = 20
+"""Of a wide model's terms, no more than this many help to impute a column."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Stacked(Dataset):
     """A row for each complete patient, and one for each imputation of the others."""
 
-    recorded: Dataset
+    unstacked: Dataset
     stack: Stack
 
+    @property
+    def recorded(self) -> Dataset:
+        return self.unstacked
 
-def as_recorded(dataset: Dataset) -> Dataset:
-    """A row for each patient, with the gaps that the file has."""
-    return dataset.recorded if isinstance(dataset, Stacked) else dataset
+    @property
+    def imputations(self) -> list[Array]:
+        return [self.stack.rows_of(number) for number in range(self.stack.imputations)]
 
 
 def imputed(
     study: Study, settings: Settings, executor: Executor | None, progress: Progress
-) -> Study:
-    """Validation patients are imputed by themselves, so that neither set learns from the other."""
-    if not any(each.patients.incomplete.any() for each in (study.fitted, study.scored)):
-        return study
-    share = 0.4 if study.validated else 0.8
-    fitted = scored = _stacked(study, study.fitted, settings, executor, stage(progress, 0, share))
-    if study.validated:
-        scored = _stacked(study, study.scored, settings, executor, stage(progress, share, 0.8))
-    designs = tuple(
-        replace(each, matrix=each.encode(fitted.patients.columns)) for each in study.designs
-    )
-    progress(0.9)
-    matrices = tuple(
-        each.encode(scored.patients.columns) if study.validated else each.matrix for each in designs
-    )
-    scored = ready_to_score(scored, matrices, settings)
-    fitted = (
-        ready_to_fit(fitted, [x.matrix for x in designs], settings) if study.validated else scored
-    )
-    return replace(study, fitted=fitted, scored=scored, designs=designs, scored_matrices=matrices)
+) -> tuple[Study, list[Step]]:
+    """The stacked study, and the step by which a resample of its scored patients imputes.
+
+    Validation patients are imputed by themselves, so that neither set learns from the other.
+    """
+    if not any(each.patients.incomplete.any() for each in study.datasets):
+        return study, []
+    share = 0.9 / len(study.datasets)
+    stacked = [
+        _stacked(study, each, settings, executor, stage(progress, at * share, (at + 1) * share))
+        for at, each in enumerate(study.datasets)
+    ]
+    designs = [
+        tuple(design.for_patients(each.patients.columns) for design in study.designs)
+        for each, _ in stacked
+    ]
+    ready = [
+        with_censoring_terms(each, own, settings)
+        for (each, _), own in zip(stacked, designs, strict=True)
+    ]
+    matrices = tuple(design.matrix for design in designs[-1])
+    parts = {"fitted": ready[0], "scored": ready[-1], "designs": designs[0]}
+    return replace(study, **parts, scored_matrices=matrices), stacked[-1][1]  # type: ignore[arg-type]
 
 
 def first_imputation(study: Study) -> tuple[Dataset, tuple[Array, ...]]:
     """The scored patients and their designs, at one row each."""
-    if not isinstance(scored := study.scored, Stacked):
-        return scored, study.scored_matrices
-    rows = scored.stack.rows_of(0)
-    completed = replace(scored.recorded, patients=scored.patients.take(rows))
-    return completed, tuple(matrix[rows] for matrix in study.scored_matrices)
+    for rows in study.scored.imputations[:1]:
+        completed = replace(study.scored.recorded, patients=study.scored.patients.take(rows))
+        return completed, tuple(matrix[rows] for matrix in study.scored_matrices)
+    return study.scored, study.scored_matrices
 
 
 def _stacked(
@@ -73,70 +81,88 @@ def _stacked(
     settings: Settings,
     executor: Executor | None,
     progress: Progress,
-) -> Dataset:
-    patients = dataset.patients
-    if not (incomplete := patients.incomplete).any():
-        return dataset
-    # The more patients share them, the less one imputation's luck matters, and the more each costs.
-    count = np.clip(_IMPUTED_ROWS // incomplete.sum(), FEWEST_IMPUTATIONS, _MOST_IMPUTATIONS)
-    stack = Stack(incomplete, int(count))
-    equations, names = _equations(dataset, study.designs, settings)
-    seeds = [(settings.seed, number, dataset is study.fitted, 1) for number in range(count)]
-    drawing = stage(progress, 0, 0.8)
-    drawn = run_tasks(draw_donors, equations, seeds, executor, drawing, equations.terms.size)
-    donors = np.empty((len(names), len(stack.patient)), np.intp)
+) -> tuple[Dataset, list[Step]]:
+    patients, sampling = dataset.patients, dataset.outcome.sampling
+    if not patients.incomplete.any():
+        return dataset, []
+    # With no outcome in its equations, a number hardly varies between imputations.
+    count = FEWEST_IMPUTATIONS if study.is_wide else imputations_for(patients)
+    stack = Stack.of(patients, count, sampling.clusters if settings.matched else None)
+    equations = _equations(study, dataset, settings)
+    seeds = [(settings.seed, at, dataset is study.fitted, 1) for at in range(stack.imputations)]
+    drawing = stage(progress, 0, 0.7)
+    drawn = run_tasks(impute, equations, seeds, executor, drawing, equations.terms.size)
+    values = np.empty((len(equations.targets), len(stack.patient)))
     for number, each in enumerate(drawn):
-        donors[:, stack.rows_of(number)] = each
+        values[:, stack.rows_of(number)] = each
 
     rows = patients.take(stack.patient)
-    given = {
-        name: replace(rows.columns[name], values=patients.columns[name].values[own])
-        for name, own in zip(names, donors, strict=True)
-    }
-    rows = replace(rows, columns=rows.columns | given)
-    labels = None if dataset is study.fitted else study.fitted.outcome.labels
-    outcome, ordered = settings.outcome_type.read(rows, settings, labels)
-    assert np.array_equal(ordered.positions, rows.positions), "the patients were in order already"
-    progress(0.8)
-    stacked = equations.completed(donors, stack.patient)
-    redrawn = [
-        x for name, x in zip(names, stacked.incomplete, strict=True) if name in patients.gaps
-    ]
-    stacked = replace(stacked, incomplete=redrawn)
-    sampling = Reimputing.of(dataset.outcome.sampling, stack, stacked, stage(progress, 0.8, 1))
-    outcome = replace(outcome, sampling=sampling)
-    return Stacked(dataset.table, rows, outcome, recorded=dataset, stack=stack)
+    names = [target.variable.column.name for target in equations.targets]
+    given = {x: replace(rows.columns[x], values=own) for x, own in zip(names, values, strict=True)}
+    stacked = Stacked(
+        dataset.table,
+        replace(rows, columns=rows.columns | given),
+        dataset.outcome.take(stack.patient, stack.sampling(sampling)),
+        unstacked=dataset,
+        stack=stack,
+    )
+    if study.is_wide:
+        return stacked, []
+    needed = [at for at, name in enumerate(names) if name in patients.gaps]
+    reweighting = Reweighting.of(stack, equations, needed, drawn, stage(progress, 0.7, 1))
+    return stacked, [Impute(reweighting)]
 
 
-def _equations(
-    dataset: Dataset, designs: Sequence[Design], settings: Settings
-) -> tuple[Equations, list[str]]:
-    """One set for both models, and the names of the columns that it imputes."""
-    recorded, complete = dataset.patients.columns, dataset.patients.filled()
-    codings: dict[str, Coding] = {n: c for each in designs for n, c in each.codings.items()}
-    helping = dataset.patients.auxiliary
-    codings |= build_design(complete, helping, TermOptions(), allow_wide=True).codings
-    blocks = {name: codings[name].encode(complete.columns[name]) for name in sorted(codings)}
-    terms = _positions(blocks)
-    pairs = [set(pair) for design in designs for pair in design.interactions]
-    names = [name for name in blocks if recorded[name].missing.any()]
-    variables = [
-        Variable(
-            terms[name],
-            recorded[name].missing,
-            np.array(
-                [at for other in blocks if {name, other} in pairs for at in terms[other]], int
-            ),
-        )
-        for name in names
-    ]
-    matrix = np.array([term for block in blocks.values() for term in block], float).T
-    if settings.weights and (weight := dataset.outcome.sampling.case_weight) is not None:
+def _equations(study: Study, dataset: Dataset, settings: Settings) -> Equations:
+    """A wide model is cross-validated, so no outcome may help: it could be a held-out one."""
+    patients, sampling = dataset.patients, dataset.outcome.sampling
+    complete = patients.filled()
+    codings = predicting(study.designs)
+    codings |= build_design(complete, patients.auxiliary, TermOptions(), allow_wide=True).codings
+    names = in_canonical_column_order(patients, list(codings))
+    variables = {name: Variable.of(patients.columns[name], codings[name]) for name in names}
+    blocks = [each.terms(complete.columns[name].values) for name, each in variables.items()]
+    nonlinear = [each.nonlinear for each in variables.values()]
+    owner = np.repeat(np.arange(len(names)), [each.width for each in variables.values()])
+    if settings.weights and sampling.case_weight is not None:
         # Whatever decided who was sampled must help to impute.
-        matrix = np.column_stack([matrix, np.log(weight).round(9)])
-    return Equations.of(matrix, dataset.outcome.imputation_terms(), variables), names
+        blocks.append(_standardised(np.log(sampling.case_weight).round(9)[:, None]))
+        nonlinear.append(np.zeros(1, bool))
+        owner = np.append(owner, -1)
+    terms = np.hstack(blocks)
+    pairs = [set(pair) for design in study.designs for pair in design.interactions]
+
+    def target(at: int, variable: Variable) -> Target:
+        own, sources = np.flatnonzero(owner == at), np.flatnonzero(owner != at)
+        if study.is_wide:
+            sources = _closest(terms[~variable.missing], own, sources)
+        partners = [other for other, name in enumerate(names) if {name, names[at]} in pairs]
+        return Target(variable, own, sources, np.flatnonzero(np.isin(owner, partners)))
+
+    lacking = [at for at, each in enumerate(variables.values()) if each.missing.any()]
+    outcome = np.empty((len(terms), 0))
+    if not study.is_wide:
+        outcome = _standardised(
+            dataset.outcome.imputation_terms(terms[:, ~np.isin(owner, lacking)])
+        )
+    return Equations(
+        terms,
+        np.concatenate(nonlinear),
+        outcome,
+        [target(at, variables[names[at]]) for at in lacking],
+        [Groups(code) for code in groupings(dataset, study.designs[0])],
+        sampling.clusters,
+    )
 
 
-def _positions(blocks: Mapping[str, Sequence[Array]]) -> dict[str, Array]:
-    ends = np.cumsum([len(block) for block in blocks.values()])
-    return dict(zip(blocks, np.split(np.arange(ends[-1]), ends[:-1]), strict=True))
+def _closest(recorded: Array, own: Array, others: Array) -> Array:
+    """The other terms that go most closely with a variable's own, as many as its values afford."""
+    closeness = ((recorded[:, own].T @ recorded[:, others]) ** 2).sum(axis=0)
+    afforded = min(MOST_SOURCES, len(recorded) // (3 * PATIENTS_PER_PREDICTOR))
+    return others[np.argsort(-closeness.round(6), kind="stable")[:afforded]]
+
+
+def _standardised(values: Array) -> Array:
+    centred = values - values.mean(axis=0)
+    spread = centred.std(axis=0)
+    return centred / np.where(spread > 0, spread, 1)

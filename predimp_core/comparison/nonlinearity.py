@@ -6,22 +6,20 @@ Where the curve stays, its gain is flattered by the choice, which each resample 
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import chdtri
 
 from predimp_core.arrays import Array
 from predimp_core.comparison.fitting import fit_models
-from predimp_core.comparison.imputing import as_recorded
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study
 from predimp_core.design.matrix import Design
 from predimp_core.design.shapes import NONLINEARITY_LEVEL
 from predimp_core.design.terms import code_covariate
 from predimp_core.models.model import Model, RatioTest, Refits
-from predimp_core.outcomes.outcome import Outcome
-from predimp_core.resampling.procedures import Refitted
+from predimp_core.resampling.steps import Regressions, Resamples, Step
 from predimp_core.text.phrases import named
 from predimp_core.text.rounding import p_text
 
@@ -35,11 +33,11 @@ class Line(NamedTuple):
 
 
 class Fits(NamedTuple):
-    """The study with the designs that were chosen, their fits, and any line that each beat."""
+    """The study with the chosen designs, their fits, and the steps that repeat the choice."""
 
     study: Study
     models: tuple[Model, Model]
-    lines: tuple[Line | None, ...] = (None, None)
+    steps: tuple[Step, ...] = ()
 
 
 def fit_testing_nonlinearity(study: Study, settings: Settings) -> Fits:
@@ -58,44 +56,71 @@ def fit_testing_nonlinearity(study: Study, settings: Settings) -> Fits:
         if test:
             verdict = "kept" if bends else "not needed, so the effect is a straight line"
             notes.append(f"The bend of {named(names)} ({p_text(test.p)}) was {verdict}.")
-    study = _straightened(
+    chosen = _straightened(
         study, [[] if line else names for line, names in zip(lines, markers, strict=True)], settings
     )
     old, new = (x if line else y for line, x, y in zip(lines, curves, straight, strict=True))
-    return Fits(replace(study, notes=(*study.notes, *notes)), (old, new), tuple(lines))
-
-
-def refitted(model: Model, outcome: Outcome, line: Line | None) -> Refitted:
-    plain = Refitted.of(model, outcome)
-    return plain if line is None else _Choosing(plain.log_odds, model, outcome, line)
+    steps = tuple(ChooseForms(role, curves[role], x) for role, x in enumerate(lines) if x)
+    return Fits(replace(chosen, notes=(*chosen.notes, *notes)), (old, new), steps)
 
 
 @dataclass(frozen=True)
-class _Choosing(Refitted):
-    """Fits the curve and the line, and keeps the curve where its bends are clear."""
+class ChooseForms(Step):
+    """Fits one model's `curve` to each resample, and keeps it where it is clearly nonlinear."""
 
+    role: int
+    curve: Model
     line: Line
 
-    def repeat(self, frequencies: Array, *, quick: bool) -> Refits:
-        fits, test = super().repeat(frequencies, quick=quick), self.line.test
+    def learn_batch(self, resamples: Resamples) -> tuple[Refits, Array]:
+        fits, test = resamples.regressions[self.role].refit(resamples.frequencies), self.line.test
         # Wald's statistic stands in for the likelihood ratio, on the scale that the full data give.
-        ratio = test.chisq * self._wald(fits.coefficients) / self._wald(self.model.coefficients)
-        if (rows := ratio < chdtri(test.df, NONLINEARITY_LEVEL)).any():
-            straight = self.line.model.refit(
-                frequencies[rows], quick=quick and not self.precise
-            ).coefficients
-            terms = np.zeros(fits.coefficients[rows].shape)
-            terms[..., self.line.kept] = self.line.model.basis.in_terms(straight)
-            fits.coefficients[rows] = terms @ np.linalg.inv(self.model.basis.to_terms).T
-        return fits
+        ratio = test.chisq * self._wald(fits.coefficients) / self._wald(self.curve.coefficients)
+        return fits, ratio < chdtri(test.df, NONLINEARITY_LEVEL)
+
+    def apply(self, resamples: Resamples, learnt: tuple[Refits, Array]) -> Resamples:
+        chosen = _ChosenForms(self, resamples.regressions[self.role], *learnt)
+        return replace(resamples, regressions=resamples.regressions | {self.role: chosen})
+
+    def as_curves(self, straight: Array) -> Array:
+        """The line's coefficients on the curve's basis."""
+        terms = np.zeros((len(straight), *self.curve.coefficients.shape[1:]))
+        terms[..., self.line.kept] = self.line.model.basis.in_terms(straight)
+        return terms @ np.linalg.inv(self.curve.basis.to_terms).T
 
     def _wald(self, coefficients: Array) -> Array:
-        basis, flat = self.model.basis, coefficients.reshape(len(coefficients), -1)
+        basis, flat = self.curve.basis, coefficients.reshape(len(coefficients), -1)
         contrast = np.kron(np.eye(flat.shape[1] // basis.size), basis.to_terms[~self.line.kept])
         contrast /= np.linalg.norm(contrast, axis=1, keepdims=True)
-        covariance = contrast @ np.asarray(self.model.covariance) @ contrast.T
-        bends = flat @ contrast.T
-        return np.vecdot(bends @ np.linalg.pinv(covariance, 1e-9, hermitian=True), bends)
+        covariance = contrast @ np.asarray(self.curve.covariance) @ contrast.T
+        nonlinear = flat @ contrast.T
+        return np.vecdot(nonlinear @ np.linalg.pinv(covariance, 1e-9, hermitian=True), nonlinear)
+
+
+@dataclass(frozen=True)
+class _ChosenForms:
+    """`fitted` holds the `curves`' fits, if at hand. The `straight` resamples take lines."""
+
+    step: ChooseForms
+    curves: Regressions
+    fitted: Refits | None
+    straight: Array
+
+    def refit(self, frequencies: Array) -> Refits:
+        fits = self.fitted or self.curves.refit(frequencies)
+        coefficients = fits.coefficients.copy()
+        if self.straight.any():
+            lines = self.step.line.model.refit(frequencies[self.straight])
+            coefficients[self.straight] = self.step.as_curves(lines.coefficients)
+        return replace(fits, coefficients=coefficients)
+
+    def predict(self, coefficients: Array) -> Array:
+        return self.curves.predict(coefficients)
+
+    def take(self, rows: Array) -> Self:
+        return replace(
+            self, curves=self.curves.take(rows), fitted=None, straight=self.straight[rows]
+        )
 
 
 def _spline_markers(design: Design, other: Design) -> list[str]:
@@ -119,7 +144,7 @@ def _straightened(study: Study, markers: list[list[str]], settings: Settings) ->
         if names:
             kept, codings = _kept(design, names), dict(design.codings)
             terms = [term for term, keep in zip(design.terms, kept, strict=True) if keep]
-            recorded = as_recorded(study.fitted).patients.filled().columns
+            recorded = study.fitted.recorded.patients.filled().columns
             for name in names:
                 bent, column = codings[name], recorded[name]
                 codings[name] = code_covariate(column, settings, replace(bent.form, knots=None))

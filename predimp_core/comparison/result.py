@@ -17,7 +17,7 @@ from predimp_core.comparison.estimates import (
     further_values,
 )
 from predimp_core.comparison.fitting import FittedModel
-from predimp_core.comparison.imputing import Stacked, as_recorded
+from predimp_core.comparison.imputing import Stacked
 from predimp_core.comparison.sampled import size_text
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study
@@ -76,7 +76,7 @@ class Result:
     @property
     def development(self) -> Dataset:
         """The patients that the models were fitted to."""
-        return as_recorded(self.study.fitted)
+        return self.study.fitted.recorded
 
     @property
     def fitting_note(self) -> str:
@@ -85,7 +85,7 @@ class Result:
 
     @property
     def scored(self) -> Dataset:
-        return as_recorded(self.study.scored)
+        return self.study.scored.recorded
 
     @property
     def validated(self) -> bool:
@@ -147,8 +147,12 @@ class Result:
     @property
     def imputations(self) -> int:
         """How many were made of the development patients, or else the scored; 0 for none."""
-        stacked = (x for x in (self.study.fitted, self.study.scored) if isinstance(x, Stacked))
-        return next((each.stack.imputations for each in stacked), 0)
+        return len(self.study.fitted.imputations or self.study.scored.imputations)
+
+    @property
+    def steps_methods(self) -> tuple[str, ...]:
+        """What the Methods must say of the steps that each resample repeated."""
+        return tuple(step.methods for step in self.experiment.steps if step.methods)
 
     @property
     def outcome(self) -> Outcome:

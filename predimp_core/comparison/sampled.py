@@ -11,8 +11,10 @@ from predimp_core.comparison.settings import Settings
 from predimp_core.data.exclusion import Exclusion
 from predimp_core.data.table import Table
 from predimp_core.errors import PredimpError
+from predimp_core.groups import Groups
 from predimp_core.models.profile import Z_95
 from predimp_core.outcomes.outcome import Outcome
+from predimp_core.patients.order import in_order_of_appearance
 from predimp_core.patients.sampled_rows import identities
 from predimp_core.patients.sampling import Sampling, design_effect
 from predimp_core.patients.selection import Patients
@@ -30,7 +32,7 @@ def sampling_of(table: Table, patients: Patients, outcome: Outcome, settings: Se
         shares = np.array([1 - settings.prevalence, settings.prevalence])
         weight = (shares / outcome.counts)[outcome.observed]
     if name := settings.patient or settings.matched:
-        clusters = identities(table, name, patients.positions)
+        clusters = in_order_of_appearance(identities(table, name, patients.positions))
         if (count := int(clusters.max()) + 1) < FEWEST_CLUSTERS:
             raise PredimpError(
                 f"{quoted(name)} has only {counted(count, 'different value')} in the rows used. "
@@ -51,7 +53,16 @@ def plan_of(
     """`apart` counts the centres' baselines that are fitted beside the `parameters`."""
     stretch = _small_sample_stretch(outcome, parameters + apart) if settings.robust or apart else 1
     resamples, adaptive = settings.planned_resamples, settings.resamples == "auto"
-    return kind(outcome, resamples, settings.seed, parameters, stretch=stretch, adaptive=adaptive)
+    tuned = kind.refits and settings.fitting_method.wide and settings.penalty is None
+    return kind(
+        outcome,
+        resamples,
+        settings.seed,
+        parameters,
+        stretch=stretch,
+        adaptive=adaptive,
+        tuned=tuned,
+    )
 
 
 def _small_sample_stretch(outcome: Outcome, parameters: int) -> float:
@@ -110,11 +121,12 @@ def check_patients_stay_whole(
         )
 
 
-def in_whole_sets(table: Table, patients: Patients, settings: Settings) -> Patients:
+def in_whole_sets(
+    table: Table, outcome: Outcome, patients: Patients, name: str
+) -> tuple[Outcome, Patients]:
     """Set by set, without the sets that lack their case or all their controls."""
-    name = str(settings.matched)
-    sets = identities(table, name, patients.positions)
-    cases = np.bincount(sets, settings.outcome_type.read(patients, settings, None)[0].observed)
+    sets = in_order_of_appearance(identities(table, name, patients.positions))
+    cases = Groups(sets).sum(outcome.observed)
     if (several := cases[sets] > 1).any():
         raise PredimpError(
             f"{counted(int((cases > 1).sum()), 'set has', 'sets have')} more than one case in "
@@ -130,7 +142,8 @@ def in_whole_sets(table: Table, patients: Patients, settings: Settings) -> Patie
         lost = Exclusion(name, np.sort(patients.row_numbers[~whole]), reason)
         patients = replace(patients, exclusions=(*patients.exclusions, lost))
     order = np.argsort(sets, kind="stable")
-    return patients.take(order[whole[order]])
+    rows = order[whole[order]]
+    return replace(outcome, observed=outcome.observed[rows]), patients.take(rows)
 
 
 def _worth_in_patients(weight: Array, observed: Array) -> Array:

@@ -1,5 +1,6 @@
 """Everything that decides an analysis, apart from the data."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
@@ -22,7 +23,8 @@ from predimp_core.models.mixed_precision import FIRTH
 from predimp_core.outcomes.kinds import DEFAULT_KIND, kind_chosen_by
 from predimp_core.outcomes.matched import Matched
 from predimp_core.outcomes.options import OutcomeOptions
-from predimp_core.outcomes.outcome import OUTCOME_NEEDS, Outcome
+from predimp_core.outcomes.outcome import Outcome
+from predimp_core.outcomes.reading import OUTCOME_NEEDS
 from predimp_core.patients.options import ImputationOptions, SamplingOptions
 from predimp_core.resampling.adaptive import USUAL_RESAMPLES
 from predimp_core.text.phrases import listed, named, quoted
@@ -117,7 +119,7 @@ class Settings(
         """The settings that differ from their defaults, as plain JSON values."""
         given = self.model_dump(mode="json", exclude_defaults=True)
         for model in {"old", "new"} & given.keys():
-            given[model] = [name for name in given[model] if name not in self._in_both]
+            given[model] = [name for name in given[model] if name != self.score]
         return {
             name: value
             for name, value in given.items()
@@ -143,11 +145,6 @@ class Settings(
     def score(self) -> str | None:
         """The published score to which the new model adds."""
         return None if self.ready_made else self.old_risk
-
-    @property
-    def _in_both(self) -> tuple[str, ...]:
-        """The covariates that lead `old` and `new` without having been listed there."""
-        return () if self.ready_made else tuple(filter(None, [self.centre, self.score]))
 
     @property
     def required_columns(self) -> list[str]:
@@ -224,8 +221,10 @@ class Settings(
         if strays := sorted(self.risk_scale.keys() - {self.old_risk, self.new_risk}):
             raise PredimpError(f'"risk_scale" names {named(strays)}, which holds neither risk.')
         for model in ("old", "new"):
-            vars(self)[model] = tuple(dict.fromkeys([*self._in_both, *getattr(self, model)]))
-        kind.check_options(self, (*self.old, *self.new))
+            # Both models hold a published score. Centres are no covariate, even if listed as one.
+            names = dict.fromkeys([self.score, *getattr(self, model)])
+            vars(self)[model] = tuple(x for x in names if x not in (None, self.centre))
+        kind.check_options(self, (*filter(None, [self.centre]), *self.old, *self.new))
         if self.ready_made:
             self._check_ready_made()
         return self
@@ -304,6 +303,6 @@ def in_plain_words(error: ValidationError) -> str:
         return f"There is no setting {name}."
     if first["type"] == "missing":
         return f"The setting {name} is missing or incomplete."
-    expectation = first["msg"].removeprefix("Input ")
+    expectation = re.sub(r"^(Input|Tuple) | after validation", "", first["msg"])
     hint = " Write 20% as 0.2." if first["type"] == "less_than" else ""
     return f"The setting {name} cannot be {quoted(str(first['input']))}: it {expectation}.{hint}"

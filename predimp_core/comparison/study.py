@@ -1,8 +1,10 @@
 """From a table and settings to the patients, outcomes and designs of one comparison."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,10 +15,10 @@ from predimp_core.comparison.dataset import (
     Dataset,
     check_layout,
     read_dataset,
-    ready_to_fit,
-    ready_to_score,
+    with_censoring_terms,
+    with_scoring_cautions,
 )
-from predimp_core.comparison.designs import build_designs, without_many_centres
+from predimp_core.comparison.designs import build_designs, is_wide
 from predimp_core.comparison.missingness import obstacle
 from predimp_core.comparison.ready_made import scale_notes, scale_of
 from predimp_core.comparison.risk_checks import risk_cautions
@@ -72,6 +74,14 @@ class Study:
         """Whether the models are scored on other patients than they were fitted on."""
         return self.scored is not self.fitted
 
+    @property
+    def datasets(self) -> tuple[Dataset, ...]:
+        return (self.fitted, self.scored) if self.validated else (self.fitted,)
+
+    @property
+    def is_wide(self) -> bool:
+        return is_wide(self.fitted.recorded.outcome, self.designs)
+
     def recorded(self, settings: Settings) -> Settings:
         """The settings to keep: each confirmation holds only for the values that were seen."""
         tables = dict.fromkeys([self.fitted.table, self.scored.table])
@@ -79,97 +89,129 @@ class Study:
         return settings.model_copy(update=tied)
 
 
+@dataclass(frozen=True)
+class _Source:
+    """A prepared table. Its `settings` list in `confirmed` the columns confirmed in this table."""
+
+    table: Table
+    settings: Settings
+    context: Callable[[], AbstractContextManager[None]] = nullcontext
+
+    @classmethod
+    def of(cls, table: Table, settings: Settings, *, second: bool = False) -> Self:
+        context = about_validation if second else nullcontext
+        with context():
+            prepared = as_sampled(
+                prepare_table(table, settings, lenient=second), settings, settings
+            )
+            confirmed = {"confirmed": confirmed_in(prepared, settings)}
+        return cls(prepared, settings.model_copy(update=confirmed), context)
+
+    @contextmanager
+    def about(self) -> Iterator[None]:
+        """An error says which table it is about, and its remedies hold for that one."""
+        with self.context():
+            try:
+                yield
+            except PredimpError as error:
+                error.remedies = tied_remedies(self.table, error.remedies)
+                raise
+
+    def patients(self, impute: bool) -> Patients:
+        table, settings = self.table, self.settings
+        needed = settings.columns(Names.ESSENTIAL, Names.ALSO_COMPLETE)
+        imputable = {name for name in settings.columns(Names.COVARIATES) if name not in needed}
+        kept = (imputable, settings.auxiliary) if impute else ()
+        with self.about():
+            check_layout(table, settings)
+            return select_patients(
+                table, settings, settings.outcome, settings.required_columns, *kept
+            )
+
+
+class _Cohorts(NamedTuple):
+    """The development patients and any validation patients, and the designs of the former."""
+
+    datasets: list[Dataset]
+    designs: tuple[Design, ...]
+
+
 def prepare_study(data: Source, settings: Settings, validation: Source | None) -> Study:
     check_combination(vars(settings) | {"validation": validation is not None})
-    table, second = read_tables(data, settings, validation)
-    study = _prepare(table, second, settings, validation is not None)
-    datasets = [study.fitted, study.scored] if study.validated else [study.fitted]
-    if (reason := obstacle(datasets, study.designs, settings)) is None:
-        return study
-    complete = settings.changed(incomplete="exclude")
-    study = _prepare(table, second, complete, validation is not None)
-    text = f"Nothing was imputed, as {reason}. Only complete rows were analysed."
-    return replace(study, notes=(*study.notes, text), not_imputed=text)
+    sources = _sources(*read_tables(data, settings, validation), settings)
+    cohorts = _read(sources, impute=settings.incomplete == "impute")
+    second_file = None if validation is None else sources[1].table
+    if (reason := obstacle(*cohorts, settings)) is None:
+        return _study(sources, cohorts, second_file)
+    not_imputed = f"Nothing was imputed, as {reason}. Only complete rows were analysed."
+    return _study(sources, _read(sources, impute=False), second_file, not_imputed)
 
 
-def _prepare(table: Table, second: Table | None, settings: Settings, own_file: bool) -> Study:
-    """`own_file` says that the `second` table is not a sheet of the first one's workbook."""
-    table = as_sampled(prepare_table(table, settings), settings, settings)
-    stated, settings = settings, _confirming(table, settings)
-    with _about(table):
-        patients = _patients(table, settings)
-        check_option_names(table, settings)
-    held_out, theirs = None, settings
+def _sources(table: Table, second: Table | None, settings: Settings) -> list[_Source]:
+    """The development patients', and then any validation patients'."""
+    first = _Source.of(table, settings)
     if second is not None:
-        with about_validation():
-            theirs = stated.without_references().changed(date_order=stated.validation_date_order)
-            second = as_sampled(prepare_table(second, theirs, lenient=True), theirs, theirs)
-            theirs = _confirming(second, theirs)
-            with _about(second):
-                held_out = second, _patients(second, theirs)
-    elif settings.validation_rows:
-        marked = _marked(patients, *settings.validation_rows)
-        check_patients_stay_whole(table, patients, marked, settings)
-        patients, held_out = patients.take(~marked), (table, patients.take(marked))
+        theirs = settings.without_references().changed(date_order=settings.validation_date_order)
+        return [first, _Source.of(second, theirs, second=True)]
+    if settings.validation_rows:
+        return [first, replace(first, context=partial(about_validation, own_file=False))]
+    return [first]
 
-    with _about(table):
-        fitted = scored = read_dataset(table, patients, settings)
-        designs = (
-            () if settings.ready_made else build_designs(fitted, settings, held_out and held_out[1])
-        )
-        matrices = tuple(design.matrix for design in designs)
-        if not held_out:
-            fitted = scored = ready_to_score(fitted, without_many_centres(designs), settings)
-        else:
-            fitted = ready_to_fit(fitted, matrices, settings)
+
+def _read(sources: Sequence[_Source], impute: bool) -> _Cohorts:
+    first, settings = sources[0], sources[0].settings
+    selected = first.patients(impute)
+    with first.about():
+        check_option_names(first.table, settings)
+    held_out: Patients | None
+    if len(sources) > 1 and sources[1].table is first.table:
+        marked = _marked(selected, *settings.validation_rows or ())
+        check_patients_stay_whole(first.table, selected, marked, settings)
+        development, held_out = selected.take(~marked), selected.take(marked)
+    else:
+        development, held_out = selected, sources[1].patients(impute) if sources[1:] else None
+    with first.about():
+        fitted = read_dataset(first.table, development, settings)
+        designs = () if settings.ready_made else build_designs(fitted, settings, held_out)
+    if held_out is None:
+        return _Cohorts([fitted], designs)
+    with (theirs := sources[1]).about():
+        scored = read_dataset(theirs.table, held_out, theirs.settings, fitted.outcome.labels)
+    return _Cohorts([fitted, scored], designs)
+
+
+def _study(
+    sources: Sequence[_Source], cohorts: _Cohorts, second_file: Table | None, not_imputed: str = ""
+) -> Study:
+    (datasets, designs), settings, theirs = cohorts, sources[0].settings, sources[-1]
+    validated = len(datasets) > 1
+    with theirs.about():
+        own = designs
+        if validated:
+            own = tuple(x.for_patients(datasets[1].patients.filled().columns) for x in designs)
+        weighted = with_censoring_terms(datasets[-1], own, theirs.settings)
+        scored = with_scoring_cautions(weighted, theirs.settings)
+    fitted = with_censoring_terms(datasets[0], designs, settings) if validated else scored
     cautions, notes = _findings(fitted, settings, designs)
     shaped = dict.fromkeys([*settings.log, *settings.splines, *settings.units])
     if idle := [name for name in shaped if name not in (*settings.old, *settings.new)]:
         notes.append(f"The logarithm, spline or unit set for {named(idle)} is in neither model.")
-    if held_out:
-        with about_validation(own_file=second is not None), _about(held_out[0]):
-            scored = read_dataset(*held_out, theirs, fitted.outcome.labels)
-            columns = scored.patients.filled().columns
-            matrices = tuple(design.encode(columns) for design in designs)
-            scored = ready_to_score(scored, matrices, theirs)
-        cautions += _overlap((designs[1].matrix, fitted.outcome), (matrices[1], scored.outcome))
+    if validated:
+        cautions += _overlap((designs[1].matrix, fitted.outcome), (own[1].matrix, scored.outcome))
         known = {caution.text for caution in cautions}
-        their_cautions, their_notes = _findings(scored, theirs, ())
+        their_cautions, their_notes = _findings(scored, theirs.settings, ())
         cautions += [for_validation(each) for each in their_cautions if each.text not in known]
         notes += [IN_VALIDATION + note for note in their_notes if note not in notes]
     return Study(
         fitted,
         scored,
         designs,
-        matrices,
+        tuple(design.matrix for design in own),
         tuple(cautions),
-        tuple(dict.fromkeys(notes)),
-        second if own_file else None,
+        tuple(filter(None, dict.fromkeys([*notes, not_imputed]))),
+        second_file,
+        not_imputed,
     )
-
-
-def _confirming(table: Table, settings: Settings) -> Settings:
-    """From here on, `confirmed` lists the columns whose values in this table were confirmed."""
-    return settings.model_copy(update={"confirmed": confirmed_in(table, settings)})
-
-
-@contextmanager
-def _about(table: Table) -> Iterator[None]:
-    try:
-        yield
-    except PredimpError as error:
-        error.remedies = tied_remedies(table, error.remedies)
-        raise
-
-
-def _patients(table: Table, settings: Settings) -> Patients:
-    check_layout(table, settings)
-    names = settings.outcome, settings.required_columns
-    if settings.incomplete == "exclude":
-        return select_patients(table, settings, *names)
-    needed = settings.columns(Names.ESSENTIAL, Names.ALSO_COMPLETE)
-    imputable = {name for name in settings.columns(Names.COVARIATES) if name not in needed}
-    return select_patients(table, settings, *names, imputable, settings.auxiliary)
 
 
 def _marked(patients: Patients, name: str, value: str) -> np.ndarray:
@@ -187,7 +229,7 @@ def _findings(
     dataset: Dataset, settings: Settings, designs: tuple[Design, ...]
 ) -> tuple[list[Caution], list[str]]:
     table, patients = dataset.table, dataset.patients
-    covariates = [name for name in settings.columns(Names.COVARIATES) if name != settings.centre]
+    covariates = settings.columns(Names.COVARIATES)
     cautions = [
         *dataset.cautions,
         *role_cautions(dataset, settings),

@@ -1,5 +1,7 @@
 """Columns that repeat what others say, exactly or nearly, whatever their units and offsets."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from predimp_core.arrays import triangular_factor
@@ -35,3 +37,18 @@ def first_dependency(matrix: np.ndarray, tolerance: float = _EXACT) -> tuple[int
     weights = np.abs(np.linalg.solve(factor[:column, :column], factor[:column, column]))
     needed = weights > max(min(2 * tolerance, 0.1), 1e-3 * weights.max(initial=0))
     return column, np.flatnonzero(needed).tolist()
+
+
+def spanning_columns(matrices: Sequence[np.ndarray], *, standardise: bool = True) -> np.ndarray:
+    """Uncorrelated columns (k, n) of variance one that span all that varies in these (n, p).
+
+    Without `standardise`, a column counts only as far as it varies beside a variance of one.
+    """
+    terms = np.hstack(matrices).T
+    terms = terms[np.ptp(terms, axis=1) > 0]
+    terms = terms - terms.mean(axis=1, keepdims=True)
+    if standardise:
+        terms /= terms.std(axis=1, keepdims=True)
+    variance, directions = np.linalg.eigh(terms @ terms.T / terms.shape[1])
+    kept = variance > 1e-9
+    return (directions[:, kept] / np.sqrt(variance[kept])).T @ terms

@@ -11,6 +11,7 @@ from predimp_core.design.collinearity import first_dependency
 from predimp_core.design.options import TermOptions
 from predimp_core.design.terms import INTERCEPT, Coding, Form, Term, code_covariate, product
 from predimp_core.errors import PredimpError, Remedy
+from predimp_core.groups import Groups
 from predimp_core.patients.selection import Patients
 from predimp_core.text.phrases import counted, named, number_text, quoted
 
@@ -21,12 +22,21 @@ _ROUNDING = 4 * np.finfo(float).eps
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """`matrix` has a row for each patient and a column for each term, in the data's own units."""
+    """`matrix` has a row for each patient and a column for each term, in the data's own units.
+
+    With `centres`, the column of each patient's, the first terms are their `baselines`: the
+    intercept, and a 0/1 term for each other centre.
+    """
 
     matrix: np.ndarray
     terms: tuple[Term, ...]
     codings: Mapping[str, Coding]
     interactions: Pairs
+    centres: Column | None = None
+
+    @property
+    def baselines(self) -> int:
+        return 1 if self.centres is None else len(self.centres.levels)
 
     @property
     def covariates(self) -> tuple[str, ...]:
@@ -35,12 +45,12 @@ class Design:
     @property
     def own(self) -> list[int]:
         """The positions of the terms other than the centres' baselines."""
-        return [at for at, term in enumerate(self.terms) if term.kind != "centre"]
+        return [0, *range(self.baselines, len(self.terms))]
 
     @property
     def slopes(self) -> int:
         """How many terms there are, apart from the intercept and the centres' baselines."""
-        return len(self.own) - 1
+        return len(self.terms) - self.baselines
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -54,6 +64,10 @@ class Design:
         size = max((len(column.values) for column in columns.values()), default=1)
         blocks = {name: coding.encode(columns[name]) for name, coding in self.codings.items()}
         return _assemble(size, blocks, self.interactions)
+
+    def for_patients(self, columns: Mapping[str, Column]) -> "Design":
+        centres = self.centres and columns[self.centres.name]
+        return replace(self, matrix=self.encode(columns), centres=centres)
 
 
 def plain_columns(values: Mapping[str, float | str | Iterable]) -> dict[str, Column]:
@@ -107,15 +121,16 @@ def with_centres(design: Design, column: Column) -> Design:
         (INTERCEPT, *coding.terms, *design.terms[1:]),
         {column.name: coding, **design.codings},
         design.interactions,
+        column,
     )
 
 
-def check_varies_within(design: Design, groups: np.ndarray, name: str) -> None:
+def check_varies_within(design: Design, groups: Groups, name: str) -> None:
     """Where the groups of column `name` have baselines, only what differs within them counts."""
     if not design.slopes:
         return
-    terms, sizes = design.matrix[:, 1:], np.bincount(groups)
-    within = terms - np.array([(np.bincount(groups, x) / sizes)[groups] for x in terms.T]).T
+    terms = design.matrix[:, 1:]
+    within = terms - groups.spread(groups.mean(terms.T)).T
     constant = within.std(axis=0) < 1e-7 * terms.std(axis=0)
     if found := first_dependency(within * ~constant):
         raise PredimpError(

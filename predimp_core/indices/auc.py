@@ -65,5 +65,6 @@ DELTA_AUC = Index(
     measure=auc,
     measure_label="AUC",
     measure_bounds=(0, 1),
+    proportion=True,
     caveat="but blind to calibration",
 )

@@ -32,6 +32,10 @@ class Index:
         It is a linear function of means over patients, so a large cohort is scored in parts.
     unbounded
         One patient's loss grows exponentially, so means over resamples are winsorised.
+    counted
+        It counts the patients on one side of a threshold.
+    proportion
+        Each model's own measure is a share of patients, or of pairs of them.
     fragile
         One patient's loss can be large enough to rule the optimism, which is checked.
     whole_scale
@@ -53,6 +57,8 @@ class Index:
     two_classes_only: bool = False
     of_means: bool = False
     unbounded: bool = False
+    counted: bool = False
+    proportion: bool = False
     fragile: bool = False
     whole_scale: bool = False
 

@@ -39,4 +39,5 @@ def net_benefit_at(threshold: float) -> Index:
         measure_bounds=(-threshold / (1 - threshold), 1),
         two_classes_only=True,
         of_means=True,
+        counted=True,
     )

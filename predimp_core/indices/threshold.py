@@ -34,6 +34,8 @@ def threshold_indices(threshold: float) -> dict[str, Index]:
             meaning="",
             measure=partial(_measure, key=key, threshold=threshold),
             measure_bounds=None if key == "net_benefit" else (0, 1),
+            counted=key not in ("ppv", "npv"),
+            proportion=key in RATES,
         )
         for key, label in (RATES | SHARES).items()
     }

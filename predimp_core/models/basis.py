@@ -87,6 +87,11 @@ class Basis:
         """Coefficients (..., p) on this basis as those of the design's terms."""
         return coefficients @ self.to_terms.T
 
+    def added_to(self, old: Self) -> Array:
+        """Orthonormal contrasts (k, p) of the coefficients that are zero in a nested model."""
+        overlap = self.project(old.columns)
+        return np.linalg.svd(overlap)[2][old.size :]
+
     def for_patients(self, matrix: Array) -> Self:
         """The same coordinates for the rows of another design with the same terms."""
         return replace(self, columns=self.rotation.T @ (matrix - self.centre).T)

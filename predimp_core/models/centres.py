@@ -9,11 +9,11 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.special import expit, logit
 
-from predimp_core.arrays import Array, Odds, precision
+from predimp_core.arrays import Array, Odds
+from predimp_core.groups import Groups
 from predimp_core.models.basis import Basis
 from predimp_core.models.cox import Cox
 from predimp_core.models.family import Family, Likelihood
-from predimp_core.models.groups import Groups
 from predimp_core.models.model import Inference, Model, RatioTest, Refits
 from predimp_core.models.timeline import Timeline
 
@@ -198,6 +198,10 @@ class CentreBasis(Basis):
         shifts = np.pad(baselines[:, 1:], ((0, 0), (1, 0))).take(self.code, axis=1)
         return self.slopes.predict(np.hstack([baselines[:, :1], slopes])) + shifts
 
+    def added_to(self, old: Self) -> Array:
+        added = self.slopes.added_to(old.slopes)
+        return np.pad(added[:, 1:], ((0, 0), (self.size - self.slopes.size + 1, 0)))
+
     def for_patients(self, matrix: Array) -> Basis:  # type: ignore[override]
         own = self.size - self.slopes.size + 1
         slopes = self.slopes.for_patients(np.delete(matrix, np.s_[1:own], axis=1))
@@ -217,9 +221,8 @@ class ByCentre:
         assert within.covariance is not None
         self.covariance = np.pad(within.covariance[1:, 1:], (self._extra + 1, 0))
 
-    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
-        fits = self.within.refit(frequencies.take(self._strata.order, axis=1), quick=quick)
-        frequencies = frequencies.astype(precision(quick), copy=False)
+    def refit(self, frequencies: Array) -> Refits:
+        fits = self.within.refit(frequencies.take(self._strata.order, axis=1))
         return replace(fits, coefficients=self._completed(frequencies, fits.coefficients))
 
     def infer(self, positions: Array) -> Inference:

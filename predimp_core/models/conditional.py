@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from predimp_core.arrays import Array
+from predimp_core.groups import Groups
 from predimp_core.models.family import Family, Likelihood
-from predimp_core.models.groups import Groups
 
 
 def chances_in_set(linear: Array, sets: Groups) -> tuple[Array, Array]:

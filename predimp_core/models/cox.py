@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtrc
 
-from predimp_core.arrays import Array, sums_by, take_batch
+from predimp_core.arrays import Array, take_batch
+from predimp_core.groups import Groups
 from predimp_core.models.family import Family, Likelihood
 from predimp_core.models.risk_sets import RiskSets
 from predimp_core.models.timeline import Timeline
@@ -118,8 +119,8 @@ class Cox(Family):
         )
         seen = np.vstack([sets.spread(step * mean) for mean in means])
         residuals = hazard * (seen - columns * sets.spread(step))
-        _, tie, tied = np.unique(sets.moment[0], return_inverse=True, return_counts=True)
-        of_tie = sums_by(tie, means) / tied
+        tie = np.unique(sets.moment[0], return_inverse=True)[1]
+        of_tie = Groups(tie).mean(means)
         residuals[:, self.event] += self.weight[:, self.event] * (
             columns[:, self.event] - of_tie[:, tie]
         )

@@ -53,6 +53,10 @@ class Family(ABC):
     def contrasts(self, matrix: Array) -> Array:
         """Rows A for a design (n, p) such that the data are separated iff some A b >= 0, != 0."""
 
+    def log_det_adjustment(self, theta: Array) -> tuple[Array, Array]:
+        """What Firth's penalty adds to log det I, and its gradient."""
+        return np.zeros(1), np.zeros(1)
+
     def parts(self) -> Iterator[Self]:
         """Likelihoods that add up to this one, each of few enough patients for the cache."""
         if not self.outcomes or self.basis.patients < 2 * PART_PATIENTS:
@@ -159,6 +163,8 @@ class Penalised:
             sign, log_det = np.linalg.slogdet(information)
             value = np.where(sign > 0, value + self.tau * log_det, -np.inf)
         if self.tau:
+            added, slope = self.family.log_det_adjustment(theta)
+            value, gradient = value + self.tau * added, gradient + self.tau * slope
             covariance = inverse if self.ridge is None else np.linalg.inv(information)
             for log_det_gradient in log_det_gradients:
                 gradient += self.tau * log_det_gradient(covariance.astype(precision))

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from predimp_core.arrays import Array, precision
+from predimp_core.arrays import Array
 from predimp_core.models.family import pin_unidentified
 from predimp_core.models.logistic import Logistic
 from predimp_core.models.model import Refits
@@ -43,18 +43,18 @@ class FirthRidge(WithoutInference):
         require_convergence(unconverged[best])
         self.coefficients, self.penalty = theta[best], penalty
 
-    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
+    def refit(self, frequencies: Array) -> Refits:
         if self.basis.size == 1:
-            return self.firth.refit(frequencies, quick=quick)
+            return self.firth.refit(frequencies)
         path, dropped = self._path(frequencies.astype(float))
         start = intercept_only(path.family)
         if self.given is None:
             # The search is nearly all of the work, and needs less precision than the last fit.
-            rough = path.family.resampled(frequencies.astype(precision(quick)))
+            rough = path.family.resampled(frequencies)
             strength, start = tune(replace(path, family=rough), rough, start)
         else:
             start[:], strength = self.coefficients, self.given * path.family.weight.sum(axis=1)
-        theta, _, unconverged = solve_path(path, path.family, start, strength, precision(quick))
+        theta, _, unconverged = solve_path(path, path.family, start, strength, frequencies.dtype)
         return Refits(theta, dropped, np.zeros_like(dropped), unconverged)
 
     def _path(self, frequencies: Array) -> tuple[RidgePath, Array]:

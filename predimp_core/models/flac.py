@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from predimp_core.arrays import Array, precision
+from predimp_core.arrays import Array, is_quick
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import Penalised
 from predimp_core.models.left_out import left_out_log_odds, unit_hat_values
@@ -39,31 +39,31 @@ class Flac:
     def covariance(self) -> Array:
         return self.augmented.covariance[:-1, :-1]
 
-    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
-        fits = self._refit(frequencies, quick)[0]
+    def refit(self, frequencies: Array) -> Refits:
+        fits = self._refit(frequencies)[0]
         return replace(fits, coefficients=fits.coefficients[:, :-1])
 
-    def leaving_out(self, frequencies: Array, leaving: Array, quick: bool) -> tuple[Refits, Array]:
+    def leaving_out(self, frequencies: Array, leaving: Array) -> tuple[Refits, Array]:
         """The pseudo-patients stay as they are."""
-        fits, both = self._refit(frequencies, quick)
+        fits, both = self._refit(frequencies)
         hat = unit_hat_values(both, fits.coefficients)[:, : self.basis.patients]
         fits = replace(fits, coefficients=fits.coefficients[:, :-1])
         log_odds = self.basis.predict(fits.coefficients.astype(hat.dtype))
         return fits, left_out_log_odds(log_odds, self.family.event, leaving, hat, self.firth.tau)
 
-    def _refit(self, frequencies: Array, quick: bool) -> tuple[Refits, Logistic]:
+    def _refit(self, frequencies: Array) -> tuple[Refits, Logistic]:
         """The fits with the pseudo-patients' own intercept last, and the augmented data."""
-        firth = self.firth.refit(frequencies, quick=quick)
+        firth = self.firth.refit(frequencies)
 
         def augmented(rows: Array | slice, dtype: np.dtype) -> Logistic:
             patients = self.family.resampled(frequencies[rows].astype(dtype, copy=False))
             return replace(self._both, weight=self._augment(patients, firth.coefficients[rows]))
 
         def careful(rows: Array) -> Refits:
-            return self.augmented.fit_carefully(augmented(rows, precision(False)))
+            return self.augmented.fit_carefully(augmented(rows, np.dtype(float)))
 
-        both = augmented(slice(None), precision(quick))
-        if quick:
+        both = augmented(slice(None), frequencies.dtype)
+        if is_quick(frequencies):
             # A resample moves FLAC's fit nearly as it moves Firth's.
             moved = np.pad(firth.coefficients - self.firth.coefficients, ((0, 0), (0, 1)))
             start = self.augmented.coefficients + moved

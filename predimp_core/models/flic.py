@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from predimp_core.arrays import Array, chunks, precision
+from predimp_core.arrays import Array, chunks, is_quick
 from predimp_core.models.family import Family
 from predimp_core.models.logistic import Logistic, intercept_shift
 from predimp_core.models.model import Inference, Refits
@@ -16,12 +16,12 @@ _CELLS = 2**19  # the arrays of this many patients and resamples stay in the pro
 class Flic(Regression):
     """Firth's slopes, with the intercept refitted so that the mean risk equals the event rate."""
 
-    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
+    def refit(self, frequencies: Array) -> Refits:
         """Quick fits start from the full data's correction, which `Linearised` ones keep."""
-        if not quick:
+        if not is_quick(frequencies):
             return super().refit(frequencies)
-        family = self.family.resampled(frequencies.astype(precision(quick), copy=False))
-        fits = self._maxima(family, quick)
+        family = self.family.resampled(frequencies)
+        fits = self._maxima(family)
         theta = fits.coefficients + self.coefficients - self.maximum.theta
         if not self._is_closely_fixed():
             theta = self._finish(family, theta)
@@ -34,11 +34,11 @@ class Flic(Regression):
             corrected[rows, 0] += intercept_shift(log_odds[rows], family.event, family.weight[rows])
         return corrected
 
-    def leaving_out(self, frequencies: Array, leaving: Array, quick: bool) -> tuple[Refits, Array]:
+    def leaving_out(self, frequencies: Array, leaving: Array) -> tuple[Refits, Array]:
         """Firth's, with the corrected intercept and its move in place of Firth's."""
-        family = self.family.resampled(frequencies.astype(precision(quick), copy=False))
+        family = self.family.resampled(frequencies)
         assert isinstance(family, Logistic)
-        firth, log_odds = super().leaving_out(frequencies, leaving, quick)
+        firth, log_odds = super().leaving_out(frequencies, leaving)
         theta, corrected = firth.coefficients, self._finish(family, firth.coefficients)
         # The pseudo-patients, 2 tau for each term, steady Firth's intercept alone.
         steadied = 1 + 2 * self.tau * family.size / family.weight.sum(axis=1, keepdims=True)

@@ -61,8 +61,8 @@ class Model(Protocol):
     def separation(self) -> list[tuple[int, ...]]:
         """Sets of terms, by their position in the design, that predict some outcomes perfectly."""
 
-    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
-        """Fit each row of frequencies. A `quick` fit stops well within its standard error."""
+    def refit(self, frequencies: Array) -> Refits:
+        """Fit each row of frequency weights, in their precision: see `is_quick`."""
 
     def infer(self, positions: Array) -> Inference:
         """Intervals and p-values for these positions in the flattened coefficients."""

@@ -11,8 +11,9 @@ import numpy as np
 from scipy.special import chdtrc, expit
 
 from predimp_core.arrays import Array
+from predimp_core.groups import cluster_totals
 from predimp_core.models.basis import Basis
-from predimp_core.patients.sampling import Sampling, cluster_totals
+from predimp_core.patients.sampling import Sampling
 
 _SHARES = (0.15, 0.38, 0.62, 0.85)  # the cuts nearest these are compared
 _FEWEST = 15  # on either side of a cut; with fewer the test cries wolf

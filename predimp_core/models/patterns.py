@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from predimp_core.arrays import Array, sums_by
+from predimp_core.groups import Groups
 from predimp_core.models.family import Family
 
 _WORTHWHILE = 4  # patients for each pattern
@@ -13,10 +13,7 @@ _WORTHWHILE = 4  # patients for each pattern
 
 @dataclass(frozen=True)
 class Patterns:
-    """`first` is a patient of each pattern, and `code` each patient's pattern."""
-
-    first: Array
-    code: Array
+    groups: Groups
 
     @classmethod
     def of(cls, family: Family) -> Self | None:
@@ -29,14 +26,14 @@ class Patterns:
         opens = np.append(True, np.diff(values.take(order, axis=1)).any(axis=0))
         code = np.empty(len(order), np.intp)
         code[order] = np.cumsum(opens) - 1
-        return cls(order[opens], code) if opens.sum() <= most else None
+        return cls(Groups(code)) if opens.sum() <= most else None
 
     def merged(self, family: Family) -> Family:
         """The same likelihoods, in double precision."""
-        basis = family.basis
+        basis, first = family.basis, self.groups.first
         return replace(
             family,
-            basis=replace(basis, columns=basis.columns[:, self.first], part_of=basis.patients),
-            weight=sums_by(self.code, family.weight),
-            **{name: getattr(family, name)[..., self.first] for name in family.outcomes},
+            basis=replace(basis, columns=basis.columns[:, first], part_of=basis.patients),
+            weight=self.groups.sum(family.weight),
+            **{name: getattr(family, name)[..., first] for name in family.outcomes},
         )

@@ -28,12 +28,13 @@ class Pooled:
         within = [to @ np.asarray(x.covariance) @ to.T for to, x in zip(maps, apart, strict=True)]
         between = (1 + 1 / len(apart)) * np.atleast_2d(np.cov(estimates, rowvar=False))
         total = np.mean(within, axis=0) + between
-        self._variance, self._between = total.diagonal(), between.diagonal()
+        self._variance, self._missing = total.diagonal(), between.diagonal()
         back = np.linalg.inv(to_terms(stacked))
-        self.covariance = back @ total @ back.T
+        self.covariance, self._between = (back @ each @ back.T for each in (total, between))
+        self._within = self.covariance - self._between
 
-    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
-        return self.stacked.refit(frequencies, quick=quick)
+    def refit(self, frequencies: Array) -> Refits:
+        return self.stacked.refit(frequencies)
 
     def infer(self, positions: Array) -> Inference:
         """Wald limits and tests, with Barnard and Rubin's (1999) degrees of freedom."""
@@ -41,7 +42,7 @@ class Pooled:
         error = np.sqrt(self._variance[positions])
         if positions[0] == 0 and np.isnan(self.apart[0].infer(positions[:1]).standard_error[0]):
             error[0] = np.nan  # the method gives its intercept none
-        lost = self._between[positions] / error**2
+        lost = self._missing[positions] / error**2
         complete = max(self.apart[0].basis.patients - self.coefficients.size, 1)
         observed = complete * (complete + 1) / (complete + 3) * (1 - lost)
         df = 1 / (lost**2 / (len(self.apart) - 1) + 1 / observed)
@@ -49,22 +50,22 @@ class Pooled:
         return Inference(error, estimate - margin, estimate + margin, p)
 
     def test_against(self, old: Self) -> RatioTest | None:
-        """Chan and Meng's (2022) pooled likelihood ratio, as the chi-square that has its p.
+        """The stacked likelihood ratio (Chan and Meng, 2022), as the chi-square that has its p.
 
-        What the separate tests exceed the stacked one by shows how much information is missing.
+        It is divided by 1 + r, the rise in the added coefficients' variance for what is missing.
+        Their own estimate of r also counts what is missing of the other coefficients, and so
+        erases a marker that was measured in a narrow range of one.
         """
         if (test := self.stacked.test_against(old.stacked)) is None:
             return None
-        count, apart = len(self.apart), self.separate_ratios(old)
-        increase = max((count + 1) / (count - 1) * (apart.mean() - test.chisq) / test.df, 1e-6)
-        chisq = test.chisq / (1 + increase)
-        p = float(fdtrc(test.df, test.df * (count - 1) * (1 + 1 / increase) ** 2, chisq / test.df))
+        rows = np.eye(self.coefficients.size // self.basis.size)
+        added = np.kron(rows, self.basis.added_to(old.basis))
+        within, between = (added @ each @ added.T for each in (self._within, self._between))
+        spread = np.trace(between @ np.linalg.pinv(within, 1e-10, hermitian=True))
+        increase = max(spread / test.df, 1e-6)
+        chisq, df = test.chisq / (1 + increase), test.df * (len(self.apart) - 1)
+        p = float(fdtrc(test.df, df * (1 + 1 / increase) ** 2, chisq / test.df))
         return RatioTest(min(float(chdtri(test.df, p)), float(chisq)), test.df, p)
-
-    def separate_ratios(self, old: Self) -> Array:
-        """The likelihood-ratio chi-square in each imputation."""
-        tests = (new.test_against(each) for new, each in zip(self.apart, old.apart, strict=True))
-        return np.array([test.chisq for test in tests if test is not None])
 
 
 def to_terms(model: Model) -> Array:

@@ -9,7 +9,8 @@ the rest depends on no covariate. The cost of a fit therefore hardly grows with 
 
 The parameters are the mean intercept, the slopes and the logarithms of the gaps, which no step can
 put out of order. Firth's penalty takes the observed information of the intercepts and slopes,
-carried over to these parameters. It then neither fills nor empties a rare level.
+carried over to these parameters. It then neither fills nor empties a rare level. But carrying it over
+rewards wide gaps, and so would undo the penalty under separation: beyond a gap of 8 it fades.
 """
 
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from scipy.linalg import block_diag
 from predimp_core.arrays import Array, Odds, weighted_sum
 from predimp_core.models.family import Family, Likelihood
 
+_WIDE_GAP = 8
 _CERTAIN = 1e6  # the log-odds at the cuts that the lowest and the highest level lack
 
 
@@ -62,6 +64,13 @@ class ProportionalOdds(Family):
     def gaps(self, theta: Array) -> Array:
         return self.usual_gaps.astype(theta.dtype) * np.exp(theta[:, self.basis.size :])
 
+    def log_det_adjustment(self, theta: Array) -> tuple[Array, Array]:
+        """Each gap adds twice its logarithm to log det I. A Huber function takes that back."""
+        excess = np.log(np.maximum(self.gaps(theta) / _WIDE_GAP, 1))
+        slope = np.minimum(excess, 1)
+        gradient = np.pad(-2 * slope, ((0, 0), (self.basis.size, 0)))
+        return -(slope * (2 * excess - slope)).sum(axis=1), gradient
+
     def evaluate(self, theta: Array) -> Likelihood:
         basis, weight, terms = self.basis, self.weight, self.basis.size
         member, gaps = self.member.astype(theta.dtype), self.gaps(theta)
@@ -77,7 +86,9 @@ class ProportionalOdds(Family):
         variance_below, variance_above = weight * short.variance(), weight * beyond.variance()
         neighbours = list(pairwise(map(np.flatnonzero, self.member)))
         between = weight @ member[1:-1].T
-        gap_information = between * (gaps / (2 * np.sinh(gaps / 2))) ** 2
+        within = -np.expm1(-gaps)  # under separation, exp(gaps) would overflow
+        gap_score = between * gaps * np.exp(-gaps) / within
+        gap_information = gap_score * gaps / within
 
         def by_cut(below: Array, above: Array) -> Array:
             return below @ member[1:].T + above @ member[:-1].T
@@ -122,13 +133,13 @@ class ProportionalOdds(Family):
 
         return Likelihood(
             value=lambda: (
-                np.vecdot(between, np.log(-np.expm1(-gaps)))
+                np.vecdot(between, np.log(within))
                 - weighted_sum(short.log_total() + beyond.log_total(), weight)
             ),
             score=by_parameter(
                 weight * short.risk,
                 -weight * beyond.risk,
-                between * gaps / np.expm1(gaps),
+                gap_score,
             ),
             information=information,
             log_det_gradient=log_det_gradient,

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtrc
 
-from predimp_core.arrays import Array, chunks, precision
+from predimp_core.arrays import Array, chunks, is_quick
 from predimp_core.memo import Memo, remembered
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import (
@@ -76,22 +76,22 @@ class Regression:
     def objective(self) -> Penalised:
         return Penalised(self.family, self.tau)
 
-    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
-        family = self.family.resampled(frequencies.astype(precision(quick), copy=False))
-        if not quick and (patterns := self._patterns()):
+    def refit(self, frequencies: Array) -> Refits:
+        family = self.family.resampled(frequencies)
+        if not is_quick(frequencies) and (patterns := self._patterns()):
             family = patterns.merged(family)
-        fits = self._maxima(family, quick)
+        fits = self._maxima(family)
         return replace(fits, coefficients=self._finish(family, fits.coefficients))
 
-    def leaving_out(self, frequencies: Array, leaving: Array, quick: bool) -> tuple[Refits, Array]:
+    def leaving_out(self, frequencies: Array, leaving: Array) -> tuple[Refits, Array]:
         """For a logistic model, as `Tunable` has it."""
-        family = self.family.resampled(frequencies.astype(precision(quick), copy=False))
+        family = self.family.resampled(frequencies)
         assert isinstance(family, Logistic)
-        fits = self._maxima(family, quick)
+        fits = self._maxima(family)
         return fits, firth_left_out(family, fits.coefficients, leaving, self.tau)
 
-    def _maxima(self, family: Family, quick: bool) -> Refits:
-        if not quick or self._contenders():
+    def _maxima(self, family: Family) -> Refits:
+        if not is_quick(family.weight) or self._contenders():
             return self.fit_carefully(family.precise())
         objective, tolerance = self._quick_objective(family)
         return quick_then_careful(

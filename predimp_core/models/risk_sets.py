@@ -37,7 +37,7 @@ class RiskSets:
         batch, patients = frequencies.shape
         before = np.zeros((batch, len(rows) + 1), int)
         np.cumsum(events, axis=1, out=before[:, 1:])
-        sets = int(before[:, -1].max())
+        sets = max(int(before[:, -1].max()), 1)  # a resample may hold no event at all
         self.used = np.arange(sets) < before[:, -1:]
         ties: Array = np.full(self.used.shape, tie[-1])
         ties[self.used] = np.repeat(np.tile(tie, batch), events.ravel())

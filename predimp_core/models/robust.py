@@ -6,7 +6,8 @@ import numpy as np
 from scipy.linalg import null_space
 from scipy.special import chdtrc, chdtri, fdtrc, stdtr, stdtrit
 
-from predimp_core.arrays import Array, sums_by
+from predimp_core.arrays import Array
+from predimp_core.groups import cluster_sums
 from predimp_core.models.flic import Flic
 from predimp_core.models.model import Inference, RatioTest, Refits
 from predimp_core.models.pooled import Pooled, to_terms
@@ -31,8 +32,8 @@ class Robust:
         # Separated patients have no residuals, which a sandwich would take for certainty.
         self.covariance = steps @ steps.T + (fit.covariance if fit.separation else 0)
 
-    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
-        return self.fit.refit(frequencies, quick=quick)
+    def refit(self, frequencies: Array) -> Refits:
+        return self.fit.refit(frequencies)
 
     def infer(self, positions: Array) -> Inference:
         """Wald limits and tests from t on G - k df for G patients, widened by sqrt(G / (G - k))."""
@@ -61,7 +62,7 @@ class Robust:
         steps = null_space(embedding.T).T @ self._steps(old.fit.maximum.theta @ embedding.T)
         total = steps.sum(axis=1)
         chisq = total @ np.linalg.pinv(steps @ steps.T, hermitian=True) @ total
-        effect = self._design_effect(null_space(overlap.T).T @ self.basis.columns)
+        effect = self._design_effect(self.basis.added_to(old.basis) @ self.basis.columns)
         chisq = min(chisq, _BEYOND_THE_LIKELIHOOD * ratio.chisq / effect)
         return RatioTest(float(chisq), ratio.df, float(chdtrc(ratio.df, chisq)))
 
@@ -70,12 +71,9 @@ class Robust:
         if not (family := self.fit.family).size:
             return np.empty((0, 1))
         information = family.evaluate(theta).information()[0]
-        return np.linalg.solve(information, self._by_patient(row_scores(family, theta)))
-
-    def _by_patient(self, values: Array) -> Array:
-        if (clusters := self.fit.family.clusters) is None:
-            return values
-        return sums_by(clusters, values)
+        return np.linalg.solve(
+            information, cluster_sums(row_scores(family, theta), family.clusters)
+        )
 
     def _design_effect(self, added: Array) -> float:
         """Moulton's factor, from how alike a patient's rows are in outcome and in added terms."""
@@ -97,9 +95,10 @@ class PooledRobust(Pooled):
 
     def test_against(self, old: Self) -> RatioTest | None:
         """The separate statistics pooled by rule D2 of Li, Meng, Raghunathan and Rubin (1991)."""
-        if (first := self.apart[0].test_against(old.apart[0])) is None:
+        tests = [new.test_against(each) for new, each in zip(self.apart, old.apart, strict=True)]
+        if tests[0] is None:
             return None
-        apart, df = self.separate_ratios(old), first.df
+        apart, df = np.array([test.chisq for test in tests if test]), tests[0].df
         count = len(apart)
         increase = max((1 + 1 / count) * np.sqrt(apart).var(ddof=1), 1e-6)
         ratio = max(apart.mean() / df - (count + 1) / (count - 1) * increase, 0) / (1 + increase)

@@ -47,5 +47,5 @@ def _(family: ProportionalOdds, theta: Array) -> Array:
     below, above = 1 - at_least[level, patient], -at_least[level + 1, patient]
     moves = np.pad(family.jacobian(theta, 0)[::terms, terms:], ((1, 1), (0, 0)))
     along_gaps = moves[level].T * below + moves[level + 1].T * above
-    along_gaps += family.member[1:-1] * (gaps / np.expm1(gaps))[:, None]
+    along_gaps += family.member[1:-1] * (gaps * np.exp(-gaps) / -np.expm1(-gaps))[:, None]
     return family.weight * np.vstack([family.basis.columns * (below + above), along_gaps])

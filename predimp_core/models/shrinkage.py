@@ -17,9 +17,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from predimp_core.arrays import Array, chunks, precision
+from predimp_core.arrays import Array, chunks
 from predimp_core.design.collinearity import first_dependency
 from predimp_core.errors import PredimpError
+from predimp_core.groups import cluster_totals
 from predimp_core.limits import MAX_TERMS
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import unidentified
@@ -31,7 +32,6 @@ from predimp_core.models.regression import Regression
 from predimp_core.models.ridge import RidgePath, RowSpace, diagonal
 from predimp_core.models.standardised import Standardised
 from predimp_core.models.tuning import Path, intercept_only, solve_path
-from predimp_core.patients.sampling import cluster_totals
 
 _PRIVATE_CELLS = 2**22  # bounds the designs that members hold for themselves at one time
 
@@ -100,15 +100,15 @@ class Shrinkage(WithoutInference, ABC):
         self.free = self._fit_free_terms(matrix)
         if self.free is None:
             self.penalised = slopes
-        fit, penalties = self._fit(np.ones((1, len(matrix))), quick=False)
+        fit, penalties = self._fit(np.ones((1, len(matrix))))
         require_convergence(fit.unconverged)
         self.coefficients = fit.coefficients
         self.penalty: float | None = None
         if self.penalised.any():
             self.penalty = float(penalties[0]) if penalty is None else penalty
 
-    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
-        return self._fit(frequencies, quick)[0]
+    def refit(self, frequencies: Array) -> Refits:
+        return self._fit(frequencies)[0]
 
     @abstractmethod
     def _solve(self, batch: _Batch) -> tuple[Array, Array, Array]:
@@ -131,13 +131,13 @@ class Shrinkage(WithoutInference, ABC):
         self.separation = [tuple(terms[list(group)].tolist()) for group in free.separation]
         return None if free.separation and not self.tau else free
 
-    def _fit(self, frequencies: Array, quick: bool) -> tuple[Refits, Array]:
+    def _fit(self, frequencies: Array) -> tuple[Refits, Array]:
         """The fits, and each one's penalty."""
         patients = family = self.family.resampled(frequencies.astype(float))
         theta, penalised = intercept_only(patients), np.tile(self.penalised, (len(frequencies), 1))
         dropped, separated, unconverged = np.zeros((3, len(frequencies)), bool)
         if self.free is not None:
-            free, terms = self.free.refit(frequencies, quick=quick), ~self.penalised
+            free, terms = self.free.refit(frequencies), ~self.penalised
             dropped, separated, unconverged = free.dropped_term, free.separated, free.unconverged
             theta[:, terms] = free.coefficients @ self.free.basis.rotation.T
             theta[:, terms] /= self.basis.rotation[terms]
@@ -162,7 +162,7 @@ class Shrinkage(WithoutInference, ABC):
             mean, variance = self.basis.moments(members.weight)
             fitted = (family.take(part), theta[part], penalised[part])
             theta[part], strength, unconverged[part] = self._solve(
-                _Batch(members, *fitted, mean, variance, given, precision(quick))
+                _Batch(members, *fitted, mean, variance, given, frequencies.dtype)
             )
             penalties[part] = strength / per_lambda
             dropped[part] |= (variance[:, 1:] == 0).any(axis=1)

@@ -5,13 +5,13 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from predimp_core.arrays import Array, precision
+from predimp_core.arrays import Array
+from predimp_core.groups import cluster_totals
 from predimp_core.models.left_out import summed_log_loss
 from predimp_core.models.logistic import Logistic
 from predimp_core.models.mixed_precision import FIRTH
 from predimp_core.models.model import Model, RatioTest, Refits
 from predimp_core.models.shrinkage import WithoutInference
-from predimp_core.patients.sampling import cluster_totals
 
 STRONGER, WEAKER = (1.0, 2.0, 5.0), (0.2, 0.1)
 """The steps from Firth's own. Any positive tau keeps the fit finite, but under separation the
@@ -21,7 +21,7 @@ _BETTER = 0.01  # a smaller fall in the summed loss could be the quick fits' rou
 
 
 class Tunable(Model, Protocol):
-    def leaving_out(self, frequencies: Array, leaving: Array, quick: bool) -> tuple[Refits, Array]:
+    def leaving_out(self, frequencies: Array, leaving: Array) -> tuple[Refits, Array]:
         """The refits, and each row's log-odds (batch, n) without `leaving` of its weight."""
 
 
@@ -37,26 +37,25 @@ class TunedTau(WithoutInference):
     ) -> None:
         self.family, self.basis, self.counted = family, family.basis, counted
         self.fits = {tau: fit(family, tau) for tau in (FIRTH, *STRONGER, *WEAKER)}
-        tau = float(self._tune(np.ones((1, self.basis.patients)), quick=False)[1][0])
+        tau = float(self._tune(np.ones((1, self.basis.patients)))[1][0])
         self.coefficients, self.separation = self.fits[tau].coefficients, self.fits[tau].separation
         self.penalty: float | None = tau
-        self.untuned: Model = self.fits[FIRTH]
 
-    def refit(self, frequencies: Array, *, quick: bool = False) -> Refits:
-        return self._tune(frequencies, quick)[0]
+    def refit(self, frequencies: Array) -> Refits:
+        return self._tune(frequencies)[0]
 
     def test_against(self, old: Self) -> RatioTest | None:
         """At Firth's own tau, which owes nothing to the outcomes."""
-        return self.untuned.test_against(old.untuned)
+        return self.fits[FIRTH].test_against(old.fits[FIRTH])
 
-    def _tune(self, frequencies: Array, quick: bool) -> tuple[Refits, Array]:
-        weight = self.family.resampled(frequencies.astype(precision(quick), copy=False)).weight
+    def _tune(self, frequencies: Array) -> tuple[Refits, Array]:
+        weight = self.family.resampled(frequencies).weight
         leaving = (
             weight.clip(max=1) if self.counted else cluster_totals(weight, self.family.clusters)
         )
 
         def attempt(tau: float, rows: Array) -> tuple[Refits, Array]:
-            fits, log_odds = self.fits[tau].leaving_out(frequencies[rows], leaving[rows], quick)
+            fits, log_odds = self.fits[tau].leaving_out(frequencies[rows], leaving[rows])
             return fits, summed_log_loss(log_odds, self.family.event, weight[rows])
 
         best, least = attempt(FIRTH, np.arange(len(frequencies)))

@@ -10,11 +10,11 @@ import numpy as np
 from scipy.special import expit, logit
 
 from predimp_core.arrays import Array
+from predimp_core.groups import cluster_totals
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import Penalised
 from predimp_core.models.left_out import summed_log_loss
 from predimp_core.models.logistic import Logistic, hat_values
-from predimp_core.patients.sampling import cluster_totals
 
 # Tolerances are squared steps in standard errors. The step that meets one is still taken.
 _ALONG_PATH = 1e-2

@@ -5,18 +5,18 @@ from typing import Self
 
 from predimp_core.arrays import Array
 from predimp_core.data.options import Needs
+from predimp_core.groups import Groups
 from predimp_core.indices.auc import DeLongTest, delong_test
 from predimp_core.indices.prediction import Prediction, RiskPrediction
 from predimp_core.models.basis import Basis
 from predimp_core.models.centres import FEW_CENTRES, LogisticStrata, Strata
 from predimp_core.models.family import Family
-from predimp_core.models.groups import Groups
 from predimp_core.models.logistic import Logistic
 from predimp_core.models.methods import METHODS, Method
 from predimp_core.outcomes.event import EventOutcome, read_events
 from predimp_core.outcomes.measured import cut_in_two, event_rule, require_one_reading
 from predimp_core.outcomes.options import OutcomeOptions
-from predimp_core.outcomes.outcome import RiskFormula
+from predimp_core.outcomes.wording import RiskFormula
 from predimp_core.patients.selection import Patients
 from predimp_core.text.phrases import counted, quoted
 from predimp_core.text.rounding import percent

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from predimp_core.arrays import Array
+from predimp_core.design.collinearity import spanning_columns
 from predimp_core.outcomes.ipcw import Period
 from predimp_core.outcomes.survival_data import SurvivalData
 from predimp_core.patients.sampling import Sampling
@@ -18,19 +19,16 @@ _WIDE, _NARROW = 0.4, 0.2  # standard deviations of the log hazard of censoring
 _MOST_GROUPS, _SMALLEST = 5, 30
 
 
-def censoring_groups(survival: SurvivalData, sampling: Sampling) -> list[Array]:
-    """A mask for each group; a single one unless censoring clearly and strongly differs."""
-    everybody = np.ones(len(survival.time), bool)
-    if survival.terms is None or survival.ended.all():
+def censoring_groups(survival: SurvivalData, sampling: Sampling, until: float) -> list[Array]:
+    """A mask for each group; a single one unless censoring before `until` clearly differs."""
+    everybody, lost = np.ones(len(survival.time), bool), survival.lost(until)
+    matrices = [each.terms for tier in survival.terms or () for each in tier]
+    if not (matrices and lost.any()):
         return [everybody]
-    order, terms = np.arange(len(everybody)), len(survival.terms)
-    model = Period.of(
-        survival.terms,
-        sampling,
-        order,
-        survival.time,
-        survival.entry,
-        ~survival.ended,
+    columns, order = spanning_columns(matrices), np.arange(len(everybody))
+    model, terms = (
+        Period.of(sampling, order, survival.time, survival.entry, lost, columns),
+        len(columns),
     )
     score, chisq = model.score, model.chisq
     # Of the score's variance, the share terms / chisq is noise.

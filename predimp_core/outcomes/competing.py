@@ -12,8 +12,8 @@ from predimp_core.models.fine_gray import FineGray
 from predimp_core.outcomes.censoring_groups import censoring_groups
 from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.outcomes.options import OutcomeOptions
-from predimp_core.outcomes.outcome import Cite
-from predimp_core.text.phrases import counted, listed
+from predimp_core.outcomes.wording import Cite
+from predimp_core.text.phrases import counted, listed, sentences
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class CompetingRisks(FollowUp):
 
     @remembered
     def _followed_alike(self) -> list[Array]:
-        return censoring_groups(self.survival, self.sampling)
+        return censoring_groups(self.survival, self.sampling, self.fitted_until)
 
     def likelihood(self, basis: Basis) -> FineGray:
         cox = super().likelihood(basis)
@@ -101,10 +101,11 @@ class CompetingRisks(FollowUp):
     @property
     def fitting_note(self) -> str:
         if (groups := len(self._followed_alike())) == 1:
-            return ""
-        return (
+            return super().fitting_note
+        return sentences(
+            super().fitting_note,
             "As the length of follow-up clearly depended on the covariates, the fits' weights for "
-            f"censoring were estimated within {groups} groups of similar hazard of censoring."
+            f"censoring were estimated within {groups} groups of similar hazard of censoring.",
         )
 
     def scoring_methods(self, cite: Cite) -> Iterator[str]:

@@ -12,7 +12,8 @@ from predimp_core.indices.prediction import RiskPrediction
 from predimp_core.indices.weighted_sample import EVENTS, WeightedSample
 from predimp_core.outcomes.column import binary_outcome, plain_event
 from predimp_core.outcomes.options import OutcomeOptions
-from predimp_core.outcomes.outcome import Cite, Outcome
+from predimp_core.outcomes.outcome import Outcome
+from predimp_core.outcomes.wording import Cite
 from predimp_core.patients.selection import Patients
 from predimp_core.text.phrases import named, quoted
 

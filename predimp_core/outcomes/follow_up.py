@@ -11,26 +11,28 @@ from predimp_core.arrays import Array, one_minus_exp
 from predimp_core.data.column import Column
 from predimp_core.data.options import ColumnOptions, Needs
 from predimp_core.data.table import Table
+from predimp_core.design.collinearity import spanning_columns
 from predimp_core.design.matrix import Design
 from predimp_core.errors import Caution, PredimpError
+from predimp_core.groups import Groups
 from predimp_core.memo import Memo, remembered
 from predimp_core.models.basis import Basis
 from predimp_core.models.centres import CoxStrata, Strata
 from predimp_core.models.cox import Cox
-from predimp_core.models.groups import Groups
 from predimp_core.models.model import Model
 from predimp_core.models.regression import Regression
 from predimp_core.outcomes import horizon_checks, layouts
 from predimp_core.outcomes.event import EventOutcome
-from predimp_core.outcomes.ipcw import spanning_columns
+from predimp_core.outcomes.ipcw import LEVELS, Period, Tiers
 from predimp_core.outcomes.options import OutcomeOptions
-from predimp_core.outcomes.outcome import Cite, RiskFormula
 from predimp_core.outcomes.status import read_status
 from predimp_core.outcomes.survival_data import SurvivalData, latest_first
 from predimp_core.outcomes.time_units import TimeUnits
 from predimp_core.outcomes.times import check_time_options, read_times
+from predimp_core.outcomes.wording import Cite, RiskFormula
+from predimp_core.patients.sampling import Sampling
 from predimp_core.patients.selection import Patients
-from predimp_core.text.phrases import counted, named, quoted, sentences
+from predimp_core.text.phrases import counted, listed, named, quoted, sentences
 
 _CLEARLY = 0.01
 
@@ -69,8 +71,9 @@ class FollowUp(EventOutcome):
     competing_labels: tuple[str, ...] = field(default=(), kw_only=True)
     unrecorded_competing: bool = field(default=False, kw_only=True)
     entry: Array | None = field(default=None, kw_only=True)
+    fit_to: str = field(default="horizon", kw_only=True)
     entry_name: str | None = field(default=None, kw_only=True)
-    terms: Array | None = field(default=None, kw_only=True)
+    terms: Tiers | None = field(default=None, kw_only=True)
     memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
     @classmethod
@@ -108,6 +111,7 @@ class FollowUp(EventOutcome):
             unrecorded_competing=options.unrecorded_competing,
             entry=None if entry is None else entry[order],
             entry_name=options.entry,
+            fit_to=options.fit_to,
         )
         horizon_checks.require_a_scorable_horizon(outcome.survival, horizon, time_units)
         note = (
@@ -115,6 +119,11 @@ class FollowUp(EventOutcome):
             f"{outcome.events:,} of {counted(len(outcome), 'patient')} had."
         )
         return outcome, replace(patients.take(order), notes=(*patients.notes, note))
+
+    def take(self, rows: Array, sampling: Sampling) -> Self:
+        competing, entry = (None if x is None else x[rows] for x in (self.competing, self.entry))
+        taken = super().take(rows, sampling)
+        return replace(taken, time=self.time[rows], competing=competing, entry=entry, terms=None)
 
     def reading_cautions(
         self, table: Table, patients: Patients, options: OutcomeOptions, cells: ColumnOptions
@@ -135,11 +144,19 @@ class FollowUp(EventOutcome):
         competing = np.zeros_like(event) if self.competing is None else self.competing
         return SurvivalData(self.time, event, competing, self.entry, self.terms)
 
+    @property
+    def fitted_until(self) -> float:
+        """Later events count as censored in the fits: most markers fade, and some reverse."""
+        return self.horizon if self.fit_to == "horizon" else np.inf
+
+    def _as_fitted(self, ended: Array) -> Array:
+        return ended & (self.time <= self.fitted_until)
+
     def likelihood(self, basis: Basis) -> Cox:
         frequencies, timeline, event = (
             self.all_patients,
             self.survival.timeline,
-            self.survival.event,
+            self._as_fitted(self.survival.event),
         )
         weight, case_weight = self.sampling.weigh(frequencies), self.sampling.case_weight
         return Cox(
@@ -149,11 +166,20 @@ class FollowUp(EventOutcome):
     def strata(self, basis: Basis, centres: Groups) -> Strata:
         return CoxStrata(replace(self.likelihood(basis), clusters=self.sampling.clusters), centres)
 
-    def imputation_terms(self) -> Array:
-        """For each kind of event, its flag and Nelson-Aalen hazard (White and Royston, 2009)."""
-        survival = self.survival
-        causes = [cause for cause in (survival.event, survival.competing) if cause.any()]
-        return np.column_stack([each for x in causes for each in (x, survival.nelson_aalen(x))])
+    def imputation_terms(self, complete: Array | None = None) -> Array:
+        """For each kind of event, its flag and cumulative hazard (White and Royston, 2009).
+
+        The hazard is each patient's own, given the `complete` terms. A covariate goes with the
+        difference of the two in the same way at any level of risk.
+        """
+        survival, terms = self.survival, []
+        columns = spanning_columns([np.empty((len(self), 0)) if complete is None else complete])
+        for cause in filter(np.any, map(self._as_fitted, (survival.event, survival.competing))):
+            model = Period.of(
+                Sampling(), np.arange(len(self)), self.time, self.entry, cause, columns
+            )
+            terms += [cause, model.expected()]
+        return np.column_stack(terms)
 
     def fit_cautions(self, model: Model, design: Design) -> Iterator[Caution]:
         if not (
@@ -197,7 +223,7 @@ class FollowUp(EventOutcome):
 
     @property
     def fitted_count(self) -> int:
-        return self.events
+        return int(self._as_fitted(self.survival.event).sum())
 
     @property
     def scarcity(self) -> str:
@@ -214,11 +240,8 @@ class FollowUp(EventOutcome):
         bounded = np.maximum(log_odds, -30)
         return np.log(np.logaddexp(0, bounded)) + (log_odds - bounded)
 
-    def given_terms(self, matrices: Sequence[Array], options: OutcomeOptions) -> Self:
-        if options.censoring == "independent":
-            return self
-        terms = spanning_columns(matrices)
-        return replace(self, terms=terms if len(terms) else None)
+    def given_terms(self, tiers: Tiers, options: OutcomeOptions) -> Self:
+        return self if options.censoring == "independent" else replace(self, terms=tiers)
 
     def scoring_cautions(
         self, covariates: Sequence[Column], options: OutcomeOptions
@@ -231,8 +254,23 @@ class FollowUp(EventOutcome):
         yield from horizon_checks.unseen_start(*asked, covariates)
         yield from horizon_checks.short_follow_up(*asked, covariates, withhold=modelled)
 
-    def weights(self, frequencies: Array) -> Array:
-        return self.survival.weights(frequencies, self.sampling, self.horizon)
+    def censoring_fits(self, frequencies: Array) -> list[Array]:
+        models = self.survival.ipcw_models(self.sampling, self.horizon)
+        return [model.refit(frequencies) for model in models.values()]
+
+    def weights(self, frequencies: Array, fits: Sequence[Array] | None = None) -> Array:
+        fits = self.censoring_fits(frequencies) if fits is None else fits
+        return self.survival.weights(frequencies, self.sampling, self.horizon, fits)
+
+    @property
+    def weighting_methods(self) -> str:
+        models = self.survival.ipcw_models(self.sampling, self.horizon).items()
+        if not (found := [f"{what} on {named(x.names, 8)}" for what, x in models if x.names]):
+            return ""
+        return (
+            f"Score tests showed a dependence of {listed(found)}, so the weights came from Cox "
+            "regression on those terms, whose coefficients each resample refitted."
+        )
 
     @property
     def horizon_text(self) -> str:
@@ -297,6 +335,12 @@ class FollowUp(EventOutcome):
         return "We took it that no competing event could prevent it."
 
     @property
+    def fitting_note(self) -> str:
+        if self.fit_to == "all":
+            return "The fits used all of follow-up."
+        return "For the fits, follow-up was censored at the horizon."
+
+    @property
     def size_detail(self) -> str:
         return (
             f"{self._events_detail}; {self.censored_early.sum():,} censored before it; median "
@@ -313,19 +357,21 @@ class FollowUp(EventOutcome):
         if self.entry is not None:
             state = f"having entered and {state}"
         cited = cite("censoring", *([] if self.entry is None else ["late_entry"]))
-        if self.terms is None:
-            yield (
-                f"Patients were weighted by the inverse of their Kaplan-Meier probability of "
-                f"{state}{cited}, which assumes that censoring is unrelated to both covariates "
-                "and outcome."
+        source = "their Kaplan-Meier probability"
+        assumed = "both covariates and outcome"
+        if self.terms is not None:
+            source, assumed = (
+                "their probability",
+                "the outcome, given any predictors that it follows",
             )
-        else:
+        yield (
+            f"Patients were weighted by the inverse of {source} of {state}{cited}, which assumes "
+            f"that censoring is unrelated to {assumed}."
+        )
+        if self.terms is not None:
             yield (
-                f"Patients were weighted by the inverse of their probability of {state}{cited}, "
-                "from Cox regression of the follow-up to the horizon on the predictors of both "
-                "models, in separate periods where the hazards were not proportional, and "
-                "refitted in each resample. This assumes that, given these, censoring is "
-                "unrelated to the outcome."
+                "That probability was Kaplan and Meier's, unless it clearly depended on a "
+                f"predictor (Bonferroni's p < {LEVELS[0]}, or < {LEVELS[1]} for a marker)."
             )
         yield "The use of such weights in odds-IDI is predimp's own extension."
         yield f"Harrell's and Uno's C{cite('uno')} are also given."

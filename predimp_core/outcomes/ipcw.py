@@ -1,20 +1,23 @@
 """Cox models of who is under observation: of censoring and, backwards in time, of late entry.
 
 They serve the scoring weights alone, so they are fitted to what happens before the horizon. How
-a study ended years later says nothing about who had been lost by then.
+a study ended years later says nothing about who had been lost by then. A term enters them only on
+evidence: one that does not matter makes the weights noisy, and every index with them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
-from hashlib import sha1
-from typing import Self
+from functools import partial, reduce
+from itertools import compress
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import chdtrc
 
-from predimp_core.arrays import Array, take_batch
-from predimp_core.memo import Memo
+from predimp_core.arrays import Array, is_quick, take_batch
+from predimp_core.design.collinearity import spanning_columns
+from predimp_core.groups import cluster_sums, cluster_totals
+from predimp_core.memo import Memo, remembered
 from predimp_core.models.basis import Basis
 from predimp_core.models.cox import Cox
 from predimp_core.models.family import Penalised
@@ -30,21 +33,24 @@ _LEAST_RIDGES, _WIDEST_SCORE = 10.0 ** np.arange(-3, 7), 20
 _PRECISE, _QUICK = 1e-14, 1e-2
 
 
-def spanning_columns(matrices: Sequence[Array]) -> Array:
-    """Uncorrelated columns (k, n) of variance one that span all that varies in these (n, p)."""
-    terms = np.hstack(matrices).T
-    terms = terms[np.ptp(terms, axis=1) > 0]
-    terms = (terms - terms.mean(axis=1, keepdims=True)) / terms.std(axis=1, keepdims=True)
-    variance, directions = np.linalg.eigh(terms @ terms.T / terms.shape[1])
-    kept = variance > 1e-9
-    return (directions[:, kept] / np.sqrt(variance[kept])).T @ terms
+LEVELS = (0.05, 0.002)
+"""The chance that any idle term enters: of those that both models hold, and of the others."""
+
+
+class Candidate(NamedTuple):
+    """Terms (n, k) that enter together."""
+
+    name: str
+    terms: Array
+
+
+Tiers = Sequence[Sequence[Candidate]]
+"""Those of both models, then the others. The first are chosen without regard to the second."""
 
 
 def patient_shares(sampling: Sampling, rows: int) -> Array:
     """How much of an independent patient each row is: rows that are drawn together make one."""
-    if sampling.clusters is None:
-        return np.ones(rows)
-    return 1 / np.bincount(sampling.clusters)[sampling.clusters]
+    return 1 / cluster_totals(np.ones(rows), sampling.clusters)
 
 
 class IpcwModel:
@@ -52,14 +58,14 @@ class IpcwModel:
 
     Who leaves can change over time, as when dropout gives way to the study's end. Where the
     hazards are clearly not proportional, each period gets coefficients of its own.
-    `whole` is the model of all the time as one period.
+    `whole` is the model of all the time as one period, and `names` are those of its candidates.
     """
 
-    def __init__(self, whole: "Period", until: Array) -> None:
-        order = whole.order
+    def __init__(self, whole: "Period", names: Sequence[str], until: Array) -> None:
+        order, self.names = whole.order, names
         self._order, self._back, self._until = order, np.argsort(order), until[order]
         self.periods = [whole]
-        while len(self.periods) < MOST_PERIODS:
+        while names and len(self.periods) < MOST_PERIODS:
             clearest = min(self.periods, key=lambda period: period.change_p)
             if clearest.change_p >= CLEAR_CHANGE:
                 break
@@ -68,31 +74,50 @@ class IpcwModel:
 
     @classmethod
     def of_censoring(
-        cls, columns: Array, sampling: Sampling, timeline: Timeline, lost: Array, until: Array
+        cls, tiers: Tiers, sampling: Sampling, timeline: Timeline, lost: Array, until: Array
     ) -> Self:
         """In the patients' own order an event precedes a censoring at the same time."""
         order, just_before = np.arange(len(lost)), np.nextafter(until, -np.inf)
-        whole = Period.of(columns, sampling, order, timeline.time, timeline.entry, lost)
-        return cls(whole, just_before)
+        fit = partial(Period.of, sampling, order, timeline.time, timeline.entry, lost)
+        return cls(*_select(fit, tiers, sampling, len(lost)), just_before)
 
     @classmethod
     def of_entry(
-        cls, columns: Array, sampling: Sampling, timeline: Timeline, late: Array, until: Array
+        cls, tiers: Tiers, sampling: Sampling, timeline: Timeline, late: Array, until: Array
     ) -> Self:
         """Seen backwards from the horizon, to enter is to leave."""
         assert timeline.entry is not None
         order = np.argsort(timeline.entry, kind="stable")
-        whole = Period.of(columns, sampling, order, -timeline.entry, -timeline.time, late)
-        return cls(whole, -until)
+        fit = partial(Period.of, sampling, order, -timeline.entry, -timeline.time, late)
+        return cls(*_select(fit, tiers, sampling, len(late)), -until)
 
-    def cumulative_hazard(self, frequencies: Array) -> Array:
-        """Refitted to each row of frequencies (batch, n), in the periods found in the full data."""
-        frequencies = frequencies.take(self._order, axis=1)
-        key = sha1(frequencies.data, usedforsecurity=False).digest()
+    def refit(self, frequencies: Array) -> Array:
+        """Coefficients (periods, batch, k), for the terms and periods found in the full data."""
+        ordered = frequencies.take(self._order, axis=1)
+        return np.array([period.refit(ordered) for period in self.periods])
+
+    def cumulative_hazard(self, frequencies: Array, fits: Array) -> Array:
+        ordered = frequencies.take(self._order, axis=1)
         hazards = (
-            period.cumulative_hazard(frequencies, key, self._until) for period in self.periods
+            period.family.resampled(ordered).cumulative_hazard(theta, self._until)
+            for period, theta in zip(self.periods, fits.astype(ordered.dtype), strict=True)
         )
         return reduce(np.add, hazards).take(self._back, axis=1)
+
+
+def _select(
+    fit: Callable[[Array], "Period"], tiers: Tiers, sampling: Sampling, rows: int
+) -> tuple["Period", list[str]]:
+    """The model with each candidate whose score test passes, given those that passed before it."""
+    chosen: list[Candidate] = []
+    model = fit(np.empty((0, rows)))
+    for level, tier in zip(LEVELS, tiers, strict=True):
+        left = list(tier)
+        while any(passes := [model.score_p(x.terms, sampling) < level / len(tier) for x in left]):
+            chosen += compress(left, passes)
+            left = [each for each, passed in zip(left, passes, strict=True) if not passed]
+            model = fit(spanning_columns([each.terms for each in chosen]))
+    return model, list(dict.fromkeys(each.name for each in chosen))
 
 
 class Period:
@@ -102,7 +127,7 @@ class Period:
     """
 
     def __init__(self, family: Cox, order: Array, share: Array) -> None:
-        self.family, self.order, self._share, self._fits = family, order, share, Memo()
+        self.family, self.order, self._share, self.memo = family, order, share, Memo()
         for self._least_ridge in _LEAST_RIDGES:
             objective = Penalised(family, ridge=self._ridge(family))
             self._maximum = maximise(objective, np.zeros((1, family.size)), _PRECISE)
@@ -113,12 +138,12 @@ class Period:
     @classmethod
     def of(
         cls,
-        columns: Array,
         sampling: Sampling,
         order: Array,
         time: Array,
         entry: Array | None,
         leaves: Array,
+        columns: Array,
     ) -> Self:
         ones = np.ones((1, len(time)))
         share, case_weight = patient_shares(sampling, len(time))[order], sampling.case_weight
@@ -145,20 +170,36 @@ class Period:
         families = (replace(self.family, event=self.family.event & x) for x in (later, ~later))
         return [Period(family, self.order, self._share) for family in families]
 
-    def cumulative_hazard(self, frequencies: Array, key: bytes, until: Array) -> Array:
-        """The fits are kept under `key`, since every further measure asks for them again."""
-        if not frequencies[:, self.family.event].any():
-            return np.zeros_like(frequencies)
+    def score_p(self, terms: Array, sampling: Sampling) -> float:
+        """The robust score test of adding these terms (n, k), in the patients' own order."""
+        expected = self.expected()
+        residuals = self.family.weight[0] * self.family.event - expected
+        held, added = self.family.basis.columns, spanning_columns([terms[self.order]])
+        weighted = held * expected
+        added -= np.linalg.lstsq(weighted @ held.T, weighted @ added.T)[0].T @ held
+        clusters = None if sampling.clusters is None else sampling.clusters[self.order]
+        scores = cluster_sums(added * residuals, clusters)
+        variance, directions = np.linalg.eigh(scores @ scores.T)
+        kept = variance > 1e-9 * expected.sum()
+        chisq = ((scores.sum(axis=1) @ directions[:, kept]) ** 2 / variance[kept]).sum()
+        return float(chdtrc(kept.sum(), chisq)) if kept.any() else 1
+
+    @remembered
+    def expected(self) -> Array:
+        """Each patient's weighted cumulative hazard over their time at risk."""
+        return self.family.expected_events(self.score[None])[0]
+
+    def refit(self, frequencies: Array) -> Array:
         family = self.family.resampled(frequencies)
-        if key not in self._fits:
-            objective = _Refit(family, self._ridge(family), self._maximum.inverse[0])
-            tolerance, steps = (_QUICK, 12) if frequencies.dtype == np.float32 else (_PRECISE, 200)
-            self._fits[key] = maximise(objective, self._maximum.theta, tolerance, steps).theta
-        return family.cumulative_hazard(self._fits[key].astype(frequencies.dtype), until)
+        objective = _Refit(family, self._ridge(family), self._maximum.inverse[0])
+        tolerance, steps = (_QUICK, 12) if is_quick(frequencies) else (_PRECISE, 200)
+        return maximise(objective, self._maximum.theta, tolerance, steps).theta
 
     def _likeliest_change(self) -> tuple[float, float]:
         """The time with the largest score test for a change in the coefficients, and its p."""
         family, event = self.family, self.family.event
+        if not family.size:
+            return np.nan, 1
         times, weight = family.timeline.time[event], family.weight[0, event]
         residuals = family.schoenfeld_residuals(self._maximum.theta) * weight
         part, events = weight.cumsum() / weight.sum(), self._share[event].cumsum()

@@ -1,39 +1,55 @@
 """A yes/no outcome in matched sets: each patient is scored by their chance of being the case."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
 from predimp_core.arrays import Array
+from predimp_core.groups import Groups
+from predimp_core.memo import Memo, remembered
 from predimp_core.models.basis import Basis
 from predimp_core.models.conditional import Conditional, chances_in_set
 from predimp_core.models.family import Family
-from predimp_core.models.groups import Groups
 from predimp_core.models.methods import METHODS, Method
 from predimp_core.outcomes.binary import Binary
-from predimp_core.outcomes.outcome import Cite, RiskFormula
+from predimp_core.outcomes.wording import Cite, RiskFormula
+from predimp_core.patients.sampling import Sampling
 from predimp_core.text.phrases import counted
 
 
+@dataclass(frozen=True)
 class Matched(Binary):
-    """Its sampling's clusters are the sets."""
+    """Its sampling's clusters are the sets, unless each imputation of one is a set of its own."""
 
     description = "matched sets"
     regression = "conditional logistic regressions"
     has_intercept = False
     conditional = True
 
+    stacked_sets: Array | None = field(default=None, kw_only=True)
+    memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
+
     @classmethod
     def methods(cls) -> list[Method]:
         return [method for method in METHODS.values() if method.any_likelihood]
 
     @property
+    @remembered
     def sets(self) -> Groups:
         assert self.sampling.clusters is not None
-        return Groups(self.sampling.clusters)
+        return Groups(self.sampling.clusters if self.stacked_sets is None else self.stacked_sets)
+
+    def take(self, rows: Array, sampling: Sampling) -> Self:
+        """The second copies of a set's members make a second set, and so on."""
+        copy = np.arange(len(rows)) - np.searchsorted(rows, rows)
+        sets = np.unique(self.sets.code[rows] * len(rows) + copy, return_inverse=True)[1]
+        return replace(super().take(rows, sampling), stacked_sets=sets)
 
     def likelihood(self, basis: Basis) -> Family:
-        return Conditional(basis, self.all_patients, self.sets, self.observed.astype(bool))
+        weight, event = self.sampling.weigh(self.all_patients), self.observed.astype(bool)
+        return Conditional(basis, weight, self.sets, event, case_weight=self.sampling.case_weight)
 
     def scored_log_odds(self, linear: Array) -> Array:
         """Against the rest of the set, which is summed apart for its likeliest member."""

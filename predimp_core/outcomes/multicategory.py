@@ -15,7 +15,8 @@ from predimp_core.models.basis import Basis
 from predimp_core.models.multinomial import Multinomial, log_probabilities
 from predimp_core.outcomes.column import class_outcome
 from predimp_core.outcomes.options import OutcomeOptions
-from predimp_core.outcomes.outcome import Cite, Outcome, RiskFormula
+from predimp_core.outcomes.outcome import Outcome
+from predimp_core.outcomes.wording import Cite, RiskFormula
 from predimp_core.patients.selection import Patients
 from predimp_core.text.phrases import counted, listed, named, quoted
 

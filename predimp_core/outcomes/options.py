@@ -46,6 +46,9 @@ class OutcomeOptions(Options):
     censoring: Literal["modelled", "independent"] = Field(
         "modelled", description="with follow-up: modelled on the covariates, or independent"
     )
+    fit_to: Literal["horizon", "all"] = Field(
+        "horizon", description="with follow-up: fit the models up to the horizon, or to all of it"
+    )
     multicategory: Annotated[bool, Needs.CLASSES] = Field(
         False, description="the outcome has several classes"
     )

@@ -24,9 +24,11 @@ from predimp_core.models.parallel_slopes import parallel_slopes_p
 from predimp_core.models.proportional_odds import ProportionalOdds
 from predimp_core.outcomes.column import MAX_CLASSES
 from predimp_core.outcomes.event import about_idi_and_nri
+from predimp_core.outcomes.fitting import Reported
 from predimp_core.outcomes.levels import MAX_LEVELS, read_levels
 from predimp_core.outcomes.options import OutcomeOptions
-from predimp_core.outcomes.outcome import Cite, Outcome, Reported, RiskFormula
+from predimp_core.outcomes.outcome import Outcome
+from predimp_core.outcomes.wording import Cite, RiskFormula
 from predimp_core.patients.selection import Patients
 from predimp_core.text.phrases import counted, listed, named, quoted
 
@@ -125,7 +127,7 @@ class Ordered(Outcome):
         below = self.counts.cumsum()[:-1]
         return np.minimum(below, len(self) - below)
 
-    def imputation_terms(self) -> Array:
+    def imputation_terms(self, complete: Array | None = None) -> Array:
         """Many levels would cost a term each, where a curve in their normal scores costs two."""
         if len(self.labels) <= _FEW_LEVELS:
             return super().imputation_terms()

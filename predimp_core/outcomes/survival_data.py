@@ -1,5 +1,6 @@
-"""The course of each patient's follow-up, and the weights that score it at a horizon."""
+"""Each patient's follow-up, and the weights that score it at a horizon."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -7,8 +8,8 @@ import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.memo import Memo, remembered
-from predimp_core.models.timeline import Timeline, ratio, running_total
-from predimp_core.outcomes.ipcw import IpcwModel, patient_shares
+from predimp_core.models.timeline import Timeline, ratio
+from predimp_core.outcomes.ipcw import IpcwModel, Tiers, patient_shares
 from predimp_core.patients.sampling import Sampling
 
 LEAST_CAP = 20
@@ -28,7 +29,7 @@ class SurvivalData:
     entry
         The time after which each patient was observed; -inf for those who were from the start,
         and None if all were.
-    terms : ndarray, shape (k, n)
+    terms
         What censoring and entry may depend on; None if they are taken to be independent.
     """
 
@@ -36,7 +37,7 @@ class SurvivalData:
     event: Array
     competing: Array
     entry: Array | None = None
-    terms: Array | None = None
+    terms: Tiers | None = None
     memo: Memo = field(default_factory=Memo, init=False, repr=False)
 
     def take(self, chosen: Array) -> Self:
@@ -75,33 +76,28 @@ class SurvivalData:
         at_risk, before = self.timeline.staying(np.ones(len(self.time)), leaves)
         return before * (1 - ratio(self.timeline.leaving(leaves), at_risk))
 
-    def nelson_aalen(self, leaves: Array) -> Array:
-        """The cumulative hazard of leaving in this way, over each patient's own time at risk."""
-        timeline = self.timeline
-        steps = timeline.leaving(leaves) / timeline.at_risk(np.ones(len(self.time)))
-        total, rising = running_total(steps[::-1]), timeline.moments[::-1]
-        start = 0 if self.entry is None else total[np.searchsorted(rising, self.entry, "right")]
-        return total[np.searchsorted(rising, self.time, "right")] - start
-
     def median_follow_up(self) -> float:
         """The time by which half would have been censored, had there been no events; or NaN."""
         reached = self.timeline.moments[self.kaplan_meier(~self.ended) <= 0.5 + 1e-12]
         return float(reached[-1]) if len(reached) else np.nan
 
-    def weights(self, frequencies: Array, sampling: Sampling, horizon: float) -> Array:
+    def weights(
+        self, frequencies: Array, sampling: Sampling, horizon: float, fits: Sequence[Array]
+    ) -> Array:
         """Each known outcome's weight over the chance that it came to be known.
 
-        That chance is estimated from the same frequencies (..., n). The weights add up to those of
-        the patients who entered before the horizon. A modelled chance is kept above one over the
-        square root of n, so that no patient stands for a large part of the cohort.
+        That chance is estimated from the same frequencies (batch, n), to which the `ipcw_models`
+        have these `fits`. The weights add up to those of the patients who entered before the
+        horizon. A modelled chance is kept above one over the square root of n, so that no patient
+        stands for a large part of the cohort.
         """
         weight = sampling.weigh(frequencies)
-        if models := self._models(sampling, horizon):
-            rows = frequencies.reshape(-1, frequencies.shape[-1])
-            hazard = sum(model.cumulative_hazard(rows) for model in models)
-            patients = rows @ patient_shares(sampling, rows.shape[1])
+        if models := self.ipcw_models(sampling, horizon):
+            fitted = zip(models.values(), fits, strict=True)
+            hazard = sum(model.cumulative_hazard(frequencies, fit) for model, fit in fitted)
+            patients = frequencies @ patient_shares(sampling, len(self.time))
             cap = np.maximum(np.sqrt(patients), LEAST_CAP)[:, None]
-            standing_for = np.exp(np.minimum(hazard, np.log(cap))).reshape(frequencies.shape)
+            standing_for = np.exp(np.minimum(hazard, np.log(cap)))
             scored = weight * standing_for * self.known(horizon)
         elif self.entry is not None:
             scored = self._kaplan_meier_shares(weight, horizon)
@@ -125,14 +121,15 @@ class SurvivalData:
         return steps + followed * ratio(left, followed.sum(axis=-1, keepdims=True))
 
     @remembered
-    def _models(self, sampling: Sampling, horizon: float) -> list[IpcwModel]:
+    def ipcw_models(self, sampling: Sampling, horizon: float) -> dict[str, IpcwModel]:
+        """By what they model. There are none unless the data show that it depends on a term."""
         if self.terms is None:
-            return []
-        models, shared = [], (self.terms, sampling, self.timeline)
+            return {}
+        models, shared = {}, (self.terms, sampling, self.timeline)
         until = np.minimum(self.time, horizon)
         if (lost := self.lost(horizon)).any():
-            models.append(IpcwModel.of_censoring(*shared, lost, until))
+            models["censoring"] = IpcwModel.of_censoring(*shared, lost, until)
         entry = self.entry
         if entry is not None and (late := (entry > entry.min()) & (entry < horizon)).any():
-            models.append(IpcwModel.of_entry(*shared, late, until))
-        return models
+            models["entry"] = IpcwModel.of_entry(*shared, late, until)
+        return models if any(model.names for model in models.values()) else {}

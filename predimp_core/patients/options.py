@@ -11,6 +11,13 @@ class ImputationOptions(Options):
     incomplete: Literal["impute", "exclude"] = Field(
         default="impute", description="whether to impute or exclude patients who lack a covariate"
     )
+    limited_imputation: bool = Field(
+        default=False,
+        description="leave incomplete patients out of grouped and cross-validated studies",
+    )
+    trust_imputation: bool = Field(
+        default=False, description="give the imputed verdict even if complete rows contradict it"
+    )
     auxiliary: Annotated[tuple[str, ...], Names.GROUPS, Needs.FITTING] = Field(
         default=(), description="further columns that help to impute, and enter neither model"
     )

@@ -11,7 +11,8 @@ from functools import cache
 import numpy as np
 from scipy.special import pdtr
 
-from predimp_core.arrays import Array, chunks, sums_by
+from predimp_core.arrays import Array, chunks
+from predimp_core.groups import cluster_sums
 
 VERY_MANY = 50_000
 
@@ -81,13 +82,6 @@ class Sampling:
         return self.clusters, np.unique(self.clusters, return_index=True)[1]
 
 
-def cluster_totals(values: Array, clusters: Array | None) -> Array:
-    """For each row, the sum of the values (batch, n) over its cluster."""
-    if clusters is None:
-        return values
-    return sums_by(clusters, values).astype(values.dtype)[:, clusters]
-
-
 def design_effect(observed: Array, clusters: Array | None) -> float:
     """How many rows tell as much of the classes' shares as an independent one; at least 1."""
     return max(variance_ratio(centred_classes(observed), clusters), 1)
@@ -101,10 +95,7 @@ def centred_classes(observed: Array) -> Array:
 
 def variance_ratio(values: Array, clusters: Array | None) -> float:
     """The sum of squares of the clusters' totals, over that of the values (..., n) themselves."""
-    if clusters is None:
-        return 1
-    totals = sums_by(clusters, values)
-    return float((totals**2).sum() / (values**2).sum())
+    return float((cluster_sums(values, clusters) ** 2).sum() / (values**2).sum())
 
 
 def _multinomial(rng: np.random.Generator, resamples: int, units: int) -> Array:

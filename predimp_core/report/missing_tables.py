@@ -10,8 +10,8 @@ from predimp_core.analysis.missingness import Missingness, complete_rows, missin
 from predimp_core.analysis.variants import Variant
 from predimp_core.comparison.result import Result
 from predimp_core.data.options import Needs
-from predimp_core.outcomes.outcome import Cite
-from predimp_core.patients.imputation import CYCLES, DONORS
+from predimp_core.imputation.equations import CYCLES, DONORS
+from predimp_core.outcomes.wording import Cite
 from predimp_core.report.group_tables import described, variants_table
 from predimp_core.report.table import INDENT, TextTable
 from predimp_core.text.phrases import counted, listed, named

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from predimp_core.arrays import Array
+from predimp_core.groups import cluster_sums
 from predimp_core.indices.losses import patient_odds_loss
 from predimp_core.patients.sampling import VERY_MANY
 from predimp_core.resampling.experiment import Experiment
@@ -40,9 +41,7 @@ def with_adaptive_resamples(experiment: Experiment) -> Experiment:
 def _has_a_normal_mean(gain: Array, weight: Array, clusters: Array | None) -> bool:
     gain = np.where(weight > 0, gain, 0)
     total = gain @ weight
-    pull = weight * (gain - total / weight.sum())
-    if clusters is not None:
-        pull = np.bincount(clusters, pull)
+    pull = cluster_sums(weight * (gain - total / weight.sum()), clusters)
     error = np.sqrt(pull @ pull)
     square = (pull / error) ** 2
     even = abs(square @ pull / error) < _SKEWNESS and square @ square < _KURTOSIS

@@ -1,7 +1,7 @@
 """Score two models on the full data and in every resample."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -13,11 +13,10 @@ from predimp_core.arrays import Array, chunks
 from predimp_core.indices.prediction import Prediction
 from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.memo import Memo, remembered
-from predimp_core.models.model import Refits
 from predimp_core.outcomes.outcome import Outcome
-from predimp_core.resampling.intervals import Estimate, allowing_for
+from predimp_core.resampling.intervals import Behaviour, Estimate, allowing_for
 from predimp_core.resampling.plans import Plan
-from predimp_core.resampling.procedures import Procedure
+from predimp_core.resampling.steps import Fit, Regressions, Resamples, Step
 from predimp_core.resampling.tasks import Progress, run_if_large, run_tasks
 from predimp_core.resampling.what_if import Changed, changed_samples, probing_samples
 from predimp_core.stopping import checkpoint
@@ -33,34 +32,57 @@ _NOTHING = 1e-13
 
 @dataclass(frozen=True)
 class Experiment:
-    """The old and the new procedure, a plan for resampling, and once it has run, their fits.
+    """Two models' risks, the steps that led to them, and a plan for repeating those steps.
 
     Attributes
     ----------
+    outcome
+        What the risks are scored against.
+    log_odds
+        The old and the new model's from the full data, each as a batch of one.
+    regressions
+        By role, what is fitted unless a step chooses otherwise.
     alike
         The two fits give every patient the same risk, so the old one is scored for both.
-    refits
-        For each batch, the old and the new procedure's fits. A later measure reuses them.
+    learnt
+        Once it has run, what each step learnt from each batch. A later measure reuses it.
     """
 
     plan: Plan
-    procedures: tuple[Procedure, Procedure]
+    outcome: Outcome
+    log_odds: tuple[Array, ...]
+    steps: tuple[Step, ...]
+    regressions: dict[int, Regressions] = field(default_factory=dict)
     alike: bool = False
-    refits: tuple[tuple[Refits, ...], ...] = ()
+    learnt: tuple[tuple[Any, ...], ...] = ()
     memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
-
-    @property
-    def outcome(self) -> Outcome:
-        return self.plan.outcome
 
     def apparent(self) -> tuple[Prediction, ...]:
         """The old and the new prediction on the scored patients as they are."""
-        old, new = (procedure.log_odds for procedure in self.procedures)
+        old, new = self.log_odds
         return self.outcome.predictions(self._weight(), old, old if self.alike else new)
 
     @remembered
     def _weight(self) -> Array:
         return self.outcome.weights(self.outcome.all_patients)
+
+    @remembered
+    def original(self, dtype: np.dtype) -> WeightedSample:
+        return self.outcome.sample(self._weight().astype(dtype, copy=False))
+
+    def repeat(self, batch: int) -> tuple[Resamples, tuple[Any, ...]]:
+        """One batch after all the steps, and what each of them learnt."""
+        frequencies, seed = self.plan.draw(batch), self.plan.seed_of(batch)
+        resamples, learnt = Resamples(self.outcome, frequencies, seed, self.regressions, {}), []
+        for at, step in enumerate(self.steps if len(resamples) else ()):
+            learnt.append(self.learnt[batch][at] if self.learnt else step.learn_batch(resamples))
+            resamples = step.apply(resamples, learnt[-1])
+        return resamples, tuple(learnt)
+
+    def learnt_by(self, kind: type[Step]) -> list[Any]:
+        """What the steps of this kind learnt, batch by batch."""
+        own = [at for at, step in enumerate(self.steps) if isinstance(step, kind)]
+        return [batch[at] for batch in filter(None, self.learnt) for at in own]
 
     def run(
         self,
@@ -69,7 +91,7 @@ class Experiment:
         progress: Progress | None = None,
         groups: int = 1,
     ) -> tuple[Self, dict[str, Array]]:
-        """This experiment with its fits kept, and each value as (scorings, resamples, ...).
+        """This experiment with what it learnt, and each value as (scorings, resamples, ...).
 
         A measure that takes the patients in several `groups` gets more resamples at a time.
         """
@@ -80,10 +102,10 @@ class Experiment:
         parts = [part for _, scored in batches for part in scored]
         keys = parts[0] if parts else ()
         values = {key: np.concatenate([part[key] for part in parts], axis=1) for key in keys}
-        return replace(self, refits=tuple(refits for refits, _ in batches)), values
+        return replace(self, learnt=tuple(learnt for learnt, _ in batches)), values
 
     def summarise(
-        self, measure: Measure, values: Mapping[str, Array], unbounded: Collection[str] = ()
+        self, measure: Measure, values: Mapping[str, Array], behaviour: Callable[[str], Behaviour]
     ) -> dict[str, Estimate]:
         estimates: dict[str, Estimate] = {}
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
@@ -92,11 +114,11 @@ class Experiment:
             for key, value in apparent.items():
                 estimates[key] = Estimate.without_resamples(value, self.plan.refits)
                 if key in values and values[key].shape[1] > 1:
-                    stacked[key in unbounded, np.shape(value)].append(key)
-            for (winsorised, _), keys in stacked.items():
+                    stacked[behaviour(key), np.shape(value)].append(key)
+            for (shared, _), keys in stacked.items():
                 resampled = np.stack([values[key] for key in keys], axis=2)
                 found = self.plan.summarise(
-                    np.array([apparent[k] for k in keys]), resampled, winsorised
+                    np.array([apparent[k] for k in keys]), resampled, shared
                 )
                 estimates |= {key: Estimate(*each) for key, *each in zip(keys, *found, strict=True)}
             gains = {
@@ -106,7 +128,9 @@ class Experiment:
                 if not key.endswith(("old", "new"))
             }
             if gains:
-                estimates |= self._zero_if_unchanged(measure, self._with_unseen(measure, gains))
+                widened = self._with_unseen(measure, gains)
+                gains = {key: gain.unless_pointlike() for key, gain in widened.items()}
+                estimates |= self._zero_if_unchanged(measure, gains)
         return estimates
 
     def _with_unseen(self, measure: Measure, gains: dict[str, Estimate]) -> dict[str, Estimate]:
@@ -142,7 +166,7 @@ class Experiment:
 
     def on_sample(self, measure: Measure, sample: WeightedSample) -> Mapping[str, Array]:
         """The full data's fits, on other classes or weights of the same patients."""
-        return self.scored(measure, sample, *(procedure.log_odds for procedure in self.procedures))
+        return self.scored(measure, sample, *self.log_odds)
 
     def scored(
         self, measure: Measure, sample: WeightedSample, old: Array, new: Array
@@ -151,34 +175,40 @@ class Experiment:
         return measure(*(self.outcome.prediction(sample, log_odds) for log_odds in both))
 
     def continued(self, resamples: int, stream: int) -> Self:
-        """The same procedures, with further resamples from a stream of their own."""
-        return replace(self, plan=replace(self.plan, resamples=resamples, stream=stream), refits=())
+        """The same steps, with further resamples from a stream of their own."""
+        return replace(self, plan=replace(self.plan, resamples=resamples, stream=stream), learnt=())
 
-    def estimate(self, measure: Measure, progress: Progress | None = None) -> dict[str, Estimate]:
+    def estimate(
+        self, measure: Measure, behaviour: Behaviour = Behaviour.SMOOTH
+    ) -> dict[str, Estimate]:
         """Estimates and intervals for any further measure, from the same resamples and fits."""
-        return self.summarise(measure, self.run(measure, progress=progress)[1])
+        return self.summarise(measure, self.run(measure)[1], lambda _: behaviour)
 
     def resampled_coefficients(self) -> tuple[Array, ...]:
         """The old and the new model's coefficients in every resample, on their bases."""
-        by_model = zip(*filter(None, self.refits), strict=True)
-        return tuple(np.concatenate([fit.coefficients for fit in fits]) for fits in by_model)
+        fits = self.learnt_by(Fit)
+        return tuple(
+            np.concatenate([each[role].coefficients for each in fits]) for role in self.regressions
+        )
 
 
 def _run_batch(
     shared: tuple[Experiment, Measure, int], batch: int
-) -> tuple[tuple[Refits, ...], list[Mapping[str, Array]]]:
+) -> tuple[tuple[Any, ...], list[Mapping[str, Array]]]:
     experiment, measure, groups = shared
-    plan, procedures = experiment.plan, experiment.procedures
-    if not len(frequencies := plan.draw(batch)):
-        return (), []
-    refits = experiment.refits[batch] if experiment.refits else _repeat(procedures, frequencies)
-    parts = chunks(len(frequencies), groups * _SCORED_CELLS // frequencies.shape[1])
-    predictions = (each.predict(fits, parts) for each, fits in zip(procedures, refits, strict=True))
-    scored = []
-    for part, old, new in zip(parts, *predictions, strict=True):
+    resamples, learnt = experiment.repeat(batch)
+    frequencies, linear, scored = resamples.frequencies, resamples.linear, []
+    original = experiment.original(frequencies.dtype)
+    for part in chunks(len(frequencies), groups * _SCORED_CELLS // frequencies.shape[1]):
         checkpoint()
-        scored.append(experiment.scored(measure, plan.scorings(frequencies[part]), old, new))
-    return refits, scored
+        assert resamples.weight is not None, "the last step weighs"
+        sample = experiment.plan.scorings(original, frequencies[part], resamples.weight[part])
+        old, new = (
+            experiment.outcome.scored_log_odds(linear[role][part]) if role in linear else fixed
+            for role, fixed in enumerate(experiment.log_odds)
+        )
+        scored.append(experiment.scored(measure, sample, old, new))
+    return learnt, scored
 
 
 def _score_changed(shared: tuple[Experiment, Measure], changed: Changed) -> Mapping[str, Array]:
@@ -190,16 +220,6 @@ def _score_changed(shared: tuple[Experiment, Measure], changed: Changed) -> Mapp
 def _defined_mean(values: list[Array]) -> Array:
     """A change may take a subgroup's only event, and leave its AUC undefined."""
     return np.nansum(values, axis=0) / np.sum(~np.isnan(values), axis=0)
-
-
-def _repeat(procedures: tuple[Procedure, Procedure], frequencies: Array) -> tuple[Refits, ...]:
-    old, new = (procedure.repeat(frequencies, quick=True) for procedure in procedures)
-    # Where a term dropped out the two models may be one and the same. Only precise fits of both
-    # keep the NRI from counting their rounding errors as moves.
-    for procedure, fit, other in zip(procedures, (old, new), (new, old), strict=True):
-        if (rows := other.dropped_term & ~fit.dropped_term).any():
-            fit.coefficients[rows] = procedure.repeat(frequencies[rows], quick=False).coefficients
-    return old, new
 
 
 def of_group(values: Mapping[str, Array], group: int) -> dict[str, Array]:

@@ -3,10 +3,11 @@
 Values have the resamples on their first axis; any further axes, such as a curve's, are kept.
 """
 
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import expit, logit, ndtri, stdtrit
 
 from predimp_core.arrays import Array
 
@@ -17,6 +18,16 @@ _CLEAR = 10
 SKEW_STRETCH = 0.15
 UNBOUNDED_STRETCH = 0.2
 WIDEST = 1.29  # times the width of the percentile interval
+COUNTED_STRETCH = 0.08
+PROPORTION_STRETCH = 0.07
+
+
+class Behaviour(Enum):
+    """How a measure varies over resamples, which decides its interval."""
+
+    SMOOTH = auto()
+    UNBOUNDED = auto()  # one patient's loss grows exponentially, so means are winsorised
+    COUNTED = auto()  # it counts the patients beyond a threshold
 
 
 class Estimate(NamedTuple):
@@ -32,6 +43,15 @@ class Estimate(NamedTuple):
         """An apparent value is itself the estimate only if nothing was fitted to the patients."""
         unknown = np.full(np.shape(apparent), np.nan)
         return cls(apparent, unknown if refits else apparent, unknown, unknown)
+
+    def unless_pointlike(self) -> "Estimate":
+        """A handful of patients can give every resample one value, which is no certainty.
+
+        A curve keeps such points, where its ribbon closes.
+        """
+        if np.ndim(self.estimate) or self.lower != self.upper:
+            return self
+        return self._replace(lower=np.array(np.nan), upper=np.array(np.nan))
 
     def widened(self, factor: float) -> "Estimate":
         if factor == 1:
@@ -62,6 +82,35 @@ def optimism_corrected(
     return Estimate(apparent, estimate, estimate - arms[0], estimate + arms[1])
 
 
+def from_optimism(apparent: Array, own: Array, original: Array, normal: bool = False) -> Estimate:
+    """For a measure that counts patients beyond a threshold.
+
+    A refit moves many patients over it, in the resample and in the original alike. That says
+    nothing about the one model at hand, and drops out of the optimism, whose spread is used.
+    """
+    optimism = own - original
+    estimate = apparent - _mean(optimism, False)
+    below, above = (1 + COUNTED_STRETCH) * _arms(optimism, False, normal)
+    return Estimate(apparent, estimate, estimate - below, estimate + above)
+
+
+def allowing_for_tuning(found: Estimate, own: Array, original: Array, unbounded: bool) -> Estimate:
+    """Where the full data shrink a term away, resamples that keep it overstate the optimism."""
+    above = _arms(original - own, unbounded, False)[1]
+    return found._replace(upper=np.maximum(found.upper, found.estimate + above))
+
+
+def as_proportion(found: Estimate) -> Estimate:
+    """The same arms on the scale of log-odds, since a share near one can fall further than rise."""
+    centre = np.clip(found.estimate, 0.01, 0.99)
+    slope = (1 + PROPORTION_STRETCH) / (centre * (1 - centre))
+    lower, upper = (
+        found.estimate - centre + expit(logit(centre) + slope * (limit - found.estimate))
+        for limit in found[2:]
+    )
+    return found._replace(lower=lower, upper=upper)
+
+
 def allowing_for(found: Estimate, move: Array) -> Estimate:
     """Add a move that the resamples could not show to the arm on its side, in quadrature."""
     move = np.where(np.isfinite(move), move, 0)
@@ -83,8 +132,14 @@ def ruled_by_a_few(own: Array, original: Array) -> bool:
 
 
 def percentile(apparent: Array, values: Array, normal: bool = False) -> Estimate:
-    """For risks that were not fitted to the scored patients, and so carry no optimism."""
-    return Estimate(apparent, apparent, *_tails(values, normal))
+    """For risks that were not fitted to the scored patients, and so carry no optimism.
+
+    A measure that jumps can leave most resamples on one side of it. Each arm is therefore at least
+    half of what the resamples show about their own median.
+    """
+    tails = _tails(values, normal)
+    lower, upper = apparent + (tails - _quantiles(values, (0.5,))) / 2
+    return Estimate(apparent, apparent, np.minimum(tails[0], lower), np.maximum(tails[1], upper))
 
 
 def cross_validated(apparent: Array, values: Array, folds: int) -> Estimate:

@@ -16,8 +16,11 @@ from predimp_core.indices.weighted_sample import Scorings, WeightedSample
 from predimp_core.memo import Memo, remembered
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.resampling.intervals import (
+    Behaviour,
     Estimate,
+    allowing_for_tuning,
     cross_validated,
+    from_optimism,
     optimism_corrected,
     percentile,
     ruled_by_a_few,
@@ -35,7 +38,8 @@ class Plan(ABC):
 
     Plans that differ only in `stream` draw independent resamples. A bootstrap's intervals are
     widened by the factor `stretch`. `normal` says that its values are expected to be normal.
-    An `adaptive` plan may end with fewer resamples, or with more.
+    An `adaptive` plan may end with fewer resamples, or with more. In a `tuned` one, each fit
+    chooses its own penalty.
     """
 
     kind: ClassVar[str]
@@ -49,6 +53,7 @@ class Plan(ABC):
     stretch: float = 1.0
     normal: bool = False
     adaptive: bool = False
+    tuned: bool = False
     memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
     @property
@@ -79,11 +84,16 @@ class Plan(ABC):
         return frequencies if usable.all() else frequencies[usable]
 
     @abstractmethod
-    def scorings(self, frequencies: Array) -> WeightedSample:
-        """Who each resample's models are scored on, with weights (scorings, resamples, n)."""
+    def scorings(
+        self, original: WeightedSample, frequencies: Array, weight: Array
+    ) -> WeightedSample:
+        """Who each resample's models are scored on, with weights (scorings, resamples, n).
+
+        `weight` is that of the resamples' own patients, and `original` the full data.
+        """
 
     @abstractmethod
-    def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
+    def summarise(self, apparent: Array, values: Array, behaviour: Behaviour) -> Estimate:
         """`values` has the shape (scorings, resamples, ...)."""
 
     @property
@@ -95,13 +105,11 @@ class Plan(ABC):
         """Whether a few resamples decide the estimate without widening its interval."""
         return False
 
-    @remembered
-    def _original(self, dtype: np.dtype) -> WeightedSample:
-        weight = self.outcome.weights(self.outcome.all_patients.astype(dtype))
-        return self.outcome.sample(weight.astype(dtype, copy=False))
+    def seed_of(self, batch: int) -> tuple[int, ...]:
+        return self.seed, batch, self.stream
 
     def _generator(self, batch: int) -> np.random.Generator:
-        return np.random.default_rng([self.seed, batch, self.stream])
+        return np.random.default_rng(self.seed_of(batch))
 
     def _scored_member(self) -> Array:
         return self.outcome.member & self.outcome.known
@@ -119,12 +127,18 @@ class Bootstrap(Plan):
 
     kind = "bootstrap"
 
-    def scorings(self, frequencies: Array) -> WeightedSample:
-        original = self._original(frequencies.dtype)
-        return Scorings(original.reweighted(self.outcome.weights(frequencies)), original)
+    def scorings(
+        self, original: WeightedSample, frequencies: Array, weight: Array
+    ) -> WeightedSample:
+        return Scorings(original.reweighted(weight), original)
 
-    def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
-        found = optimism_corrected(apparent, values[0], values[1], unbounded, self.normal)
+    def summarise(self, apparent: Array, values: Array, behaviour: Behaviour) -> Estimate:
+        (own, original), unbounded = values, behaviour is Behaviour.UNBOUNDED
+        if behaviour is Behaviour.COUNTED:
+            return from_optimism(apparent, own, original, self.normal).widened(self.stretch)
+        found = optimism_corrected(apparent, own, original, unbounded, self.normal)
+        if self.tuned:
+            found = allowing_for_tuning(found, own, original, unbounded)
         return found.widened(self.stretch)
 
     def is_ruled_by_a_few(self, values: Array) -> bool:
@@ -138,10 +152,12 @@ class FixedRisks(Plan):
     kind = "fixed_risks"
     refits = False
 
-    def scorings(self, frequencies: Array) -> WeightedSample:
-        return self._original(frequencies.dtype).reweighted(self.outcome.weights(frequencies)[None])
+    def scorings(
+        self, original: WeightedSample, frequencies: Array, weight: Array
+    ) -> WeightedSample:
+        return original.reweighted(weight[None])
 
-    def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
+    def summarise(self, apparent: Array, values: Array, behaviour: Behaviour) -> Estimate:
         return percentile(apparent, values[0], self.normal).widened(self.stretch)
 
 
@@ -171,9 +187,10 @@ class CrossValidation(Plan):
         fold = self.outcome.sampling.folds(self._generator(batch), self.folds, classes)
         return (fold != np.arange(self.folds)[:, None]).astype(np.float32)
 
-    def scorings(self, frequencies: Array) -> WeightedSample:
-        original = self._original(frequencies.dtype)
+    def scorings(
+        self, original: WeightedSample, frequencies: Array, weight: Array
+    ) -> WeightedSample:
         return original.reweighted(((1 - frequencies) * original.weight)[None])
 
-    def summarise(self, apparent: Array, values: Array, unbounded: bool) -> Estimate:
+    def summarise(self, apparent: Array, values: Array, behaviour: Behaviour) -> Estimate:
         return cross_validated(apparent, values[0], self.folds)

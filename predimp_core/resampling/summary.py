@@ -9,6 +9,7 @@ from predimp_core.errors import Caution
 from predimp_core.resampling.experiment import Experiment
 from predimp_core.resampling.intervals import WIDEST, WINSORISED_SHARE
 from predimp_core.resampling.plans import CrossValidation, FixedRisks
+from predimp_core.resampling.steps import Fit
 from predimp_core.resampling.what_if import CHANGED
 from predimp_core.text.phrases import counted, sentences
 
@@ -37,7 +38,9 @@ class ResamplingSummary:
     @classmethod
     def of(cls, experiment: Experiment, used: int, further: int) -> Self:
         def count(flag: str) -> int:
-            either = ([getattr(fit, flag) for fit in fits] for fits in experiment.refits if fits)
+            either = (
+                [getattr(x, flag) for x in fits.values()] for fits in experiment.learnt_by(Fit)
+            )
             return sum(int(np.any(flags, axis=0).sum()) for flags in either)
 
         plan = experiment.plan

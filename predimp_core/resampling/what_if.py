@@ -11,9 +11,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from predimp_core.arrays import Array
+from predimp_core.groups import cluster_totals
 from predimp_core.indices.prediction import Prediction
 from predimp_core.indices.weighted_sample import WeightedSample
-from predimp_core.patients.sampling import cluster_totals
 
 CHANGED = 3
 _SWITCHINGS = 4

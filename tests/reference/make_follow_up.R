@@ -22,10 +22,11 @@ cases <- list(
   rotterdam = list(old = c("age", "grade"), marker = "log_nodes", horizon = 1826.5, data = with(rotterdam, data.frame(
     time = ifelse(recur == 1, rtime, dtime), status = ifelse(recur == 1, 1, 2 * death),
     age, grade, log_nodes = round(log1p(nodes), 3)))))
-# Where predimp finds that the hazards of censoring or of entry change, and so starts a new period.
-cases$melanoma$censoring_cut <- 1745
-cases$mgus2$entry_cut <- 17
-cases$rotterdam$entry_cut <- c(60, 477)
+# The terms on which predimp finds that censoring or entry depends, and where it starts a new period.
+cases$mgus2 <- c(cases$mgus2, list(censoring_on = "mspike", late_censoring_cut = c(98, 215)))
+cases$pbc <- c(cases$pbc, list(censoring_on = "albumin", entry_on = "albumin"))
+cases$melanoma <- c(cases$melanoma, list(censoring_on = "age"))
+cases$rotterdam <- c(cases$rotterdam, list(entry_on = c("grade", "log_nodes"), entry_cut = c(68, 477)))
 
 exact <- coxph.control(eps = 1e-12, iter.max = 100, toler.chol = 1e-13)
 model <- function(left, terms) reformulate(terms, left, env = parent.frame())
@@ -59,26 +60,24 @@ product_limit_weights <- function(data, horizon) {
   ifelse(data$status > 0 & data$time <= horizon, step[match(data$time, curve$time)],
          followed * at(curve, horizon)$surv / sum(followed))
 }
-cox_weights <- function(data, horizon, terms, censoring_cut = NULL, entry_cut = NULL) {
-  x <- scale(as.matrix(data[terms]), scale = FALSE)
-  x <- x %*% solve(chol(crossprod(x) / nrow(x)))
-  hazard <- function(leaves, response, times) {
+cox_weights <- function(data, horizon, case) {
+  hazard <- function(leaves, response, times, terms) {
     if (!any(leaves)) return(0)
-    theta <- max(ncol(x) - sum(leaves) / 10, 0)
-    beta <- coef(coxph(model(response, if (theta) "ridge(x, theta = theta, scale = FALSE)" else "x"), data, control = exact))
-    score <- drop(x %*% beta)
-    fixed <- coxph(model(response, "score"), data, init = 1, iter.max = 0, model = TRUE)
-    base <- basehaz(fixed, centered = FALSE)
-    c(0, base$hazard)[findInterval(times, base$time) + 1] * exp(score)
+    fit <- coxph(model(response, c("1", terms)), data, control = exact, model = TRUE)
+    base <- survfit(fit, ctype = 2, se.fit = FALSE)
+    score <- if (is.null(terms)) 0 else fit$linear.predictors
+    c(0, base$cumhaz)[findInterval(times, base$time) + 1] * exp(score)
   }
+  censoring_cut <- case$late_censoring_cut
+  entry_cut <- case$entry_cut
   lost <- data$status == 0 & data$time < horizon
   until <- pmin(data$time, horizon)
   late <- data$entry > 0 & data$entry < horizon
   data$exit <- data$time - 0.01 * (data$status > 0)
   leaving <- lapply(0:length(censoring_cut), function(period)
-    hazard(lost & findInterval(data$time, censoring_cut) == period, "Surv(entry, exit, leaves)", until - 0.005))
+    hazard(lost & findInterval(data$time, censoring_cut) == period, "Surv(entry, exit, leaves)", until - 0.005, case$censoring_on))
   entering <- lapply(0:length(entry_cut), function(period)
-    hazard(late & findInterval(data$entry, entry_cut, left.open = TRUE) == period, "Surv(-time, -entry, leaves)", -until))
+    hazard(late & findInterval(data$entry, entry_cut, left.open = TRUE) == period, "Surv(-time, -entry, leaves)", -until, case$entry_on))
   (!lost & data$entry < horizon) * exp(Reduce(`+`, c(leaving, entering)))
 }
 
@@ -103,10 +102,7 @@ answers <- Map(function(name, case) {
   terms <- list(case$old, c(case$old, case$marker))
   any_event <- transform(data, status = +(status > 0))
   cox_risk <- function(fit) 1 - drop(at(survfit(fit, data), horizon)$surv)
-  modelled <- function(data, risks) {
-    if (is.null(case$censoring_cut)) return(scores(data, risks, horizon, terms[[2]]))
-    weighted(data, risks, horizon, cox_weights(transform(data, entry = 0), horizon, terms[[2]], case$censoring_cut))
-  }
+  modelled <- function(data, risks) scores(data, risks, horizon, c(case$censoring_on, "1"))
   observed <- function(curve) with(at(curve, horizon), list(risk = pstate[, 2], se = std.err[, 2]))
 
   fits <- lapply(terms, function(x) crr(data$time, data$status, as.matrix(data[x]), gtol = 1e-12, maxiter = 50))
@@ -130,7 +126,7 @@ answers <- Map(function(name, case) {
     risks <- lapply(fits, cox_risk)
     list(coef = coef(fits[[2]]), chisq = 2 * (fits[[2]]$loglik[2] - fits[[1]]$loglik[2]), risks = head(risks[[2]]),
          independent = weighted(data, risks, horizon, product_limit_weights(data, horizon)),
-         modelled = weighted(data, risks, horizon, cox_weights(data, horizon, terms[[2]], entry_cut = case$entry_cut)))
+         modelled = weighted(data, risks, horizon, cox_weights(data, horizon, case)))
   }
   fits <- lapply(terms, function(x) coxph(model("Surv(entry, time, status)", x), any_event, control = exact, model = TRUE))
   late <- c(entered(any_event, fits), list(concordance = list(concordance(fits[[2]])$concordance)))
@@ -141,7 +137,13 @@ answers <- Map(function(name, case) {
                                           ties = "breslow", control = exact, model = TRUE, robust = FALSE))
   curve <- survfit(Surv(entry, time, factor(status)) ~ 1, data, id = id)
   both <- c(entered(data, fits), list(observed = observed(curve)["risk"]))
-  c(case[c("old", "marker", "horizon")], list(competing = competing, single = single, late = late, competing_late = both))
+  # Follow-up cut at the horizon by hand.
+  cut <- transform(data, status = status * (time <= horizon), time = pmin(time, horizon))
+  to_horizon <- list(
+    single = coef(coxph(model("Surv(time, status > 0)", terms[[2]]), cut, control = exact)),
+    late = coef(coxph(model("Surv(entry, time, status > 0)", terms[[2]]), cut[cut$entry < horizon, ], control = exact)),
+    competing = crr(cut$time, cut$status, as.matrix(cut[terms[[2]]]), gtol = 1e-12, maxiter = 50)$coef)
+  c(case[c("old", "marker", "horizon")], list(to_horizon = to_horizon, competing = competing, single = single, late = late, competing_late = both))
 }, names(cases), cases)
 jsonlite::write_json(answers, "follow_up.json", digits = 10, auto_unbox = TRUE)
 

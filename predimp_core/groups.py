@@ -20,8 +20,12 @@ class Groups:
         return len(self.sizes)
 
     def sum(self, values: Array) -> Array:
-        """(batch, n) -> (batch, groups)."""
-        return np.ascontiguousarray((self._summing(values.dtype) @ values.T).T)
+        """(n,) -> (groups,), or (batch, n) -> (batch, groups)."""
+        summing = self._summing(np.result_type(values, np.float32))
+        return np.ascontiguousarray((summing @ values.T).T)
+
+    def mean(self, values: Array) -> Array:
+        return self.sum(values) / self.sizes
 
     def weighted_sums(self, values: Array, columns: Array) -> Array:
         """Of the values (batch, n) times each of the columns (k, n): (batch, k, groups)."""
@@ -44,3 +48,13 @@ class Groups:
         starts = (self._bounds[:-1] + patients * np.arange(count)[:, None]).ravel()
         entries = columns[:, self._order].ravel(), np.tile(self._order, count)
         return csr_array((*entries, np.append(starts, columns.size)), (len(starts), patients))
+
+
+def cluster_sums(values: Array, clusters: Array | None) -> Array:
+    """Each cluster's sum of the values (..., n). With no codes, each row is a cluster."""
+    return values if clusters is None else Groups(clusters).sum(values)
+
+
+def cluster_totals(values: Array, clusters: Array | None) -> Array:
+    """The same, for each row."""
+    return values if clusters is None else cluster_sums(values, clusters).take(clusters, axis=-1)
