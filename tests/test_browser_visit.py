@@ -86,7 +86,7 @@ def test_choices_outlast_files_that_cannot_be_read_or_do_not_fit(visitor, tmp_pa
 
 def test_numbers_are_taken_as_they_were_typed(visitor):
     compared(visitor).click("Clinical use", "tab")
-    for typed in ("30", "3", "7,5", "7"):
+    for typed in ("30", "3, 7", "7,5", "10,20"):
         visitor.fill("thresholds", typed)
     assert values(visitor, "thresholds") == [["3%", "7%", "7.5%", "30%"]]
     visitor.click("Sensitivity, counts and risk categories", None)
