@@ -6,6 +6,7 @@ Python's parser finds the structure and nothing more. Only the forms listed here
 
 import ast
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from keyword import iskeyword
@@ -32,6 +33,8 @@ _SIGNS: dict[type, str] = {
 _QUOTED = re.compile(r"""`(?:[^`]|``)*`|"(?:[^"]|"")*"|'(?:[^']|'')*'""")
 _BARE_NAME = re.compile(r"[^\W\d]\w*")
 _FOREIGN = re.compile(r"[^\w .,:+\-*/<>=!()\[\]{}]")
+# Python warns of such as "65and", which it reads as meant. Silencing one call is not thread-safe.
+warnings.filterwarnings("ignore", module="<expression>")
 _DEEPEST_BRACKETS = 20
 _SYNTAX = (
     "Write == for equality, join conditions with and, or and not, put text in quotation marks, "
@@ -145,7 +148,7 @@ class _Reader:
             if depth > _DEEPEST_BRACKETS:
                 raise self._too_deep()
         try:
-            return ast.parse(masked, mode="eval").body
+            return ast.parse(masked, "<expression>", mode="eval").body
         except (RecursionError, MemoryError):
             raise self._too_deep() from None
         except (SyntaxError, ValueError):
