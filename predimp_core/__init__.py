@@ -1,36 +1,20 @@
-"""Does a new marker really improve prediction?"""
+"""Does a new marker really improve prediction?
 
-from predimp_core.analysis.adequacy import new_information, sample_size
-from predimp_core.analysis.equation import equation
-from predimp_core.analysis.magnitude import how_much
-from predimp_core.analysis.method_comparison import compare_methods
-from predimp_core.analysis.planning.plan import plan
-from predimp_core.analysis.prediction import predict_patient
-from predimp_core.analysis.robustness import robustness
-from predimp_core.analysis.screening import screen
-from predimp_core.analysis.shape import fitted_shape
-from predimp_core.comparison.compare import compare
-from predimp_core.comparison.result import Result
-from predimp_core.comparison.settings import Settings
-from predimp_core.errors import Cancelled, PredimpError, SeparationError
-from predimp_core.simulation.study import simulate
+The names in api.py load on first use, so that the command can be interrupted while they do.
+"""
 
-__all__ = [
-    "Cancelled",
-    "PredimpError",
-    "Result",
-    "SeparationError",
-    "Settings",
-    "compare",
-    "compare_methods",
-    "equation",
-    "fitted_shape",
-    "how_much",
-    "new_information",
-    "plan",
-    "predict_patient",
-    "robustness",
-    "sample_size",
-    "screen",
-    "simulate",
-]
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from predimp_core.api import *  # noqa: F403
+else:
+
+    def __getattr__(name):
+        if find_spec(f"{__name__}.{name}"):
+            return import_module(f"{__name__}.{name}")
+        return getattr(import_module(f"{__name__}.api"), name)
+
+    def __dir__():
+        return __getattr__("__all__")

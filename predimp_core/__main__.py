@@ -1,6 +1,17 @@
+"""The command's entrance."""
+
+import signal
 import sys
 
-from predimp_core.cli import main
+
+def main() -> int:
+    # While the libraries load there is nothing to tidy, so Ctrl-C can simply end the process.
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    from predimp_core import cli
+
+    signal.signal(signal.SIGINT, handler)
+    return cli.main()
+
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -13,7 +13,8 @@ LAYERS = [
     *("errors", "stopping", "arrays", "memo", "groups", "limits", "text"),
     *("data", "files", "patients", "design", "imputation"),
     *("models", "indices", "curves", "outcomes", "resampling", "comparison", "analysis"),
-    *("simulation", "figures", "report", "lessons", "__init__", "ui", "command", "cli", "__main__"),
+    *("simulation", "figures", "report", "lessons", "api", "__init__"),
+    *("ui", "command", "cli", "__main__"),
 ]
 SHOWING = ("figures", "report", "lessons", "ui", "command", "pages")
 
@@ -91,4 +92,4 @@ def test_every_import_path_in_the_released_docs_works():
         ".resampling.cluster": "Cluster",
     }
     for path, names in released.items():
-        assert set(names.split()) <= vars(import_module(PACKAGE.name + path)).keys()
+        assert set(names.split()) <= set(dir(import_module(PACKAGE.name + path)))

@@ -1,0 +1,36 @@
+"""What `predimp_core` offers by name."""
+
+from predimp_core.analysis.adequacy import new_information, sample_size
+from predimp_core.analysis.equation import equation
+from predimp_core.analysis.magnitude import how_much
+from predimp_core.analysis.method_comparison import compare_methods
+from predimp_core.analysis.planning.plan import plan
+from predimp_core.analysis.prediction import predict_patient
+from predimp_core.analysis.robustness import robustness
+from predimp_core.analysis.screening import screen
+from predimp_core.analysis.shape import fitted_shape
+from predimp_core.comparison.compare import compare
+from predimp_core.comparison.result import Result
+from predimp_core.comparison.settings import Settings
+from predimp_core.errors import Cancelled, PredimpError, SeparationError
+from predimp_core.simulation.study import simulate
+
+__all__ = [
+    "Cancelled",
+    "PredimpError",
+    "Result",
+    "SeparationError",
+    "Settings",
+    "compare",
+    "compare_methods",
+    "equation",
+    "fitted_shape",
+    "how_much",
+    "new_information",
+    "plan",
+    "predict_patient",
+    "robustness",
+    "sample_size",
+    "screen",
+    "simulate",
+]
