@@ -33,6 +33,7 @@ _CENSORING = {
     "modelled": "May depend on the covariates (recommended)",
     "independent": "Is unrelated to them",
 }
+_FITTED_TO = {"horizon": "Follow-up until the time predicted (recommended)", "all": "All follow-up"}
 
 
 def ask_about_other_values(status: ColumnReview) -> None:
@@ -137,6 +138,12 @@ def _rarer_questions(table: Table) -> None:
         list(_CENSORING),
         format_func=_CENSORING.__getitem__,
         **setting("censoring", "modelled"),
+    )
+    second.radio(
+        "Fit the models to",
+        list(_FITTED_TO),
+        format_func=_FITTED_TO.__getitem__,
+        **setting("fit_to", "horizon"),
     )
 
 
