@@ -12,8 +12,9 @@ from predimp_core.analysis.shape import fitted_shape
 from predimp_core.comparison.compare import compare
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
-from predimp_core.errors import Cancelled, PredimpError, SeparationError
+from predimp_core.errors import PredimpError, SeparationError
 from predimp_core.simulation.study import simulate
+from predimp_core.stopping import Cancelled
 
 __all__ = [
     "Cancelled",

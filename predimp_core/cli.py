@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from predimp_core.analysis.magnitude import SMALL
 from predimp_core.analysis.planning.guesses import Guesses
 from predimp_core.analysis.planning.plan import POWER
 from predimp_core.command import analyses
@@ -111,6 +112,9 @@ def _screen_arguments(command: ArgumentParser) -> None:
 
 def _plan_arguments(command: ArgumentParser) -> None:
     command.add_argument("--power", type=float, default=POWER, help="the chance of showing it")
+    command.add_argument(
+        "--smallest-gain", type=float, default=SMALL, help="the least fall in error that matters"
+    )
     guesses = command.add_argument_group("guesses, in place of a pilot study's file")
     for name, field in Guesses.model_fields.items():
         guesses.add_argument(flag(name), dest=f"guess_{name}", help=field.description, metavar="X")

@@ -45,7 +45,3 @@ class PredimpError(Exception):
 
 class SeparationError(PredimpError):
     """The maximum likelihood estimate does not exist."""
-
-
-class Cancelled(PredimpError):
-    """Raised by a progress callback to stop the work that called it."""

@@ -6,12 +6,15 @@ from collections.abc import Callable
 _worker = threading.local()
 
 
-class Stopped(Exception):
-    """Not a `PredimpError`, which a calculation may take for a fault of the data, and remember."""
+class Cancelled(Exception):
+    """Ends work, from a checkpoint or from a progress callback.
+
+    It is no `PredimpError`, which a calculation may take for a fault of the data, and remember.
+    """
 
 
 def obey(check: Callable[[], None]) -> None:
-    """Have this thread's checkpoints call `check`, which may wait, or raise `Stopped`."""
+    """Have this thread's checkpoints call `check`, which may wait, or raise `Cancelled`."""
     _worker.check = check
 
 

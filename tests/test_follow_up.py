@@ -170,7 +170,7 @@ def test_every_exhibit_is_built_with_competing_events_and_late_entry():
         "Fine and Gray",
         "2 as a competing event",
         'entry in "entry"',
-        "Cox regression of",
+        "dependence of censoring on",
     ):
         assert words in methods
 

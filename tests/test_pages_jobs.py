@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 from paging import User
 
-from predimp_core.errors import Cancelled, PredimpError
+from predimp_core.errors import PredimpError
 from predimp_core.stopping import checkpoint
 from predimp_core.ui import jobs
 from predimp_core.ui import visit as visits
 from predimp_core.ui.faults import keep_values_out_of_logs
-from predimp_core.ui.jobs import Job
+from predimp_core.ui.jobs import Job, StoppedByVisitor
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_cancelled_work_stops_and_frees_its_memory(visit):
     assert work.started.wait(30)
     job.cancel()
     assert work.freed.wait(30)
-    assert isinstance(job.error, Cancelled)
+    assert isinstance(job.error, StoppedByVisitor)
 
 
 def test_work_that_tolerates_faults_of_the_data_does_not_take_a_stop_for_one(visit):

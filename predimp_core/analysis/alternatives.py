@@ -105,7 +105,7 @@ def _forms(result: Result) -> dict[str, Form]:
 
 def _shared(result: Result) -> list[str]:
     settings = result.settings
-    return [name for name in settings.old if name in settings.new and name != settings.centre]
+    return [name for name in settings.old if name in settings.new]
 
 
 def _pinning(result: Result, forms: Mapping[str, Form]) -> dict[str, Any]:

@@ -26,7 +26,7 @@ from predimp_core.indices.threshold import threshold_indices
 from predimp_core.indices.weighted_sample import EVENTS, NONEVENTS
 from predimp_core.memo import remembered
 from predimp_core.resampling.experiment import Experiment
-from predimp_core.resampling.intervals import Estimate
+from predimp_core.resampling.intervals import Behaviour, Estimate
 from predimp_core.text.phrases import sentences
 from predimp_core.text.rounding import fixed
 
@@ -89,7 +89,7 @@ class Reclassification:
 def decision_curves(result: Result) -> DecisionCurves:
     result.require_risks("A decision curve")
     thresholds = default_thresholds(risk_predictions(result, "A decision curve"))
-    found = result.experiment.estimate(partial(_net_benefits, thresholds))
+    found = result.experiment.estimate(partial(_net_benefits, thresholds), Behaviour.COUNTED)
     return DecisionCurves(thresholds, **found)
 
 

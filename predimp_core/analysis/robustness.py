@@ -19,7 +19,7 @@ from predimp_core.comparison.result import Result
 from predimp_core.comparison.verdict import Verdict, deciding_index, error_share
 from predimp_core.comparison.wording import VERDICT_LABELS
 from predimp_core.data.options import Needs
-from predimp_core.errors import Cancelled, PredimpError
+from predimp_core.errors import PredimpError
 from predimp_core.resampling.tasks import Progress, stage
 from predimp_core.text.json_values import json_values
 from predimp_core.text.phrases import counted, listed, sentences
@@ -206,8 +206,6 @@ def _in_other_centres(alternative: Alternative, result: Result) -> Variant:
     """The pooled gain in centres that the models were not fitted to."""
     try:
         pooled = leave_centres_out(result).pooled
-    except Cancelled:
-        raise
     except PredimpError as error:
         return Variant.refused(alternative.key, alternative.label, error)
     unsure: Verdict = "informative" if _is_associated(result) else "no_evidence"

@@ -9,7 +9,7 @@ from predimp_core.comparison.estimates import IndexValue, Value
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.verdict import Verdict
-from predimp_core.errors import Cancelled, Caution, PredimpError, Remedy
+from predimp_core.errors import Caution, PredimpError, Remedy
 from predimp_core.indices.catalogue import HEADLINE_INDICES
 from predimp_core.models.model import RatioTest
 from predimp_core.text.phrases import listed
@@ -39,8 +39,6 @@ class Variant:
     def attempt(cls, name: str, label: str, run: Callable[[], Result]) -> Self:
         try:
             found = run()
-        except Cancelled:
-            raise
         except PredimpError as error:
             return cls.refused(name, label, error)
         return cls(

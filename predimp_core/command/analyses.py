@@ -87,7 +87,9 @@ def plan(arguments: Namespace) -> Iterator[str]:
             pilot = predimp.compare(arguments.file, **_analysis(arguments), **how)
     elif any(value is not None for value in _analysis(arguments).values()):
         raise PredimpError("These settings describe a pilot study, so name its file too.")
-    found = predimp.plan(pilot, power=arguments.power, **guesses)
+    found = predimp.plan(
+        pilot, power=arguments.power, smallest_gain=arguments.smallest_gain, **guesses
+    )
     yield from [_json(found.to_dict())] if arguments.json else text.plan_text(found)
 
 

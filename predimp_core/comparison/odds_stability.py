@@ -18,7 +18,7 @@ from predimp_core.comparison.imputing import first_imputation
 from predimp_core.comparison.study import Study
 from predimp_core.comparison.verdict import deciding_index
 from predimp_core.data.column import Column
-from predimp_core.design.shapes import normal_reach
+from predimp_core.design.shapes import has_a_shape, normal_reach
 from predimp_core.design.terms import Coding
 from predimp_core.errors import Caution, Remedy
 from predimp_core.indices.losses import patient_odds_loss
@@ -64,7 +64,8 @@ def instability(
         if _exposure(dataset, models, resampled, name, *extreme) > tolerated:
             where = in_rows(np.sort(column.row_numbers[rows]))
             findings.append(f"{quoted(name)} ({where}; as far as {column.values[rows[0]]:g})")
-            if coding.shift is None and not coding.form.supplied and column.values.min() >= 0:
+            loggable = has_a_shape(column) and column.values.min() >= 0
+            if loggable and coding.shift is None and not coding.form.supplied:
                 remedies.append(Remedy(f"Use the logarithm of {name}", {"log": [name]}))
     excess_optimism = (odds.apparent - odds.estimate) - (gain.apparent - gain.estimate)
     if findings:

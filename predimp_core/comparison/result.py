@@ -93,6 +93,11 @@ class Result:
         return self.study.validated
 
     @property
+    def is_wide(self) -> bool:
+        """Whether a model has as many terms as there are events."""
+        return self.study.is_wide
+
+    @property
     def validation_table(self) -> Table | None:
         """The validation data, if they were given apart from the rest."""
         return self.study.second_file

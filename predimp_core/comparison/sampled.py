@@ -53,7 +53,7 @@ def plan_of(
     """`apart` counts the centres' baselines that are fitted beside the `parameters`."""
     stretch = _small_sample_stretch(outcome, parameters + apart) if settings.robust or apart else 1
     resamples, adaptive = settings.planned_resamples, settings.resamples == "auto"
-    tuned = kind.refits and settings.fitting_method.wide and settings.penalty is None
+    tuned = settings.tunes_penalty
     return kind(
         outcome,
         resamples,

@@ -161,6 +161,10 @@ class Settings(
         return METHODS[self.method] if self.method else self.outcome_type.methods()[0]
 
     @property
+    def tunes_penalty(self) -> bool:
+        return "penalty" in self.fitting_method.options and self.penalty is None
+
+    @property
     def indices(self) -> tuple[Index, ...]:
         every = catalogue(
             betas=self.betas,

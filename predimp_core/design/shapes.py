@@ -61,7 +61,7 @@ def choose_forms(
     free = [
         name
         for name in names
-        if options.shape == "auto" and not options.pins(name) and _has_a_shape(columns[name])
+        if options.shape == "auto" and not options.pins(name) and has_a_shape(columns[name])
     ]
     logs = {
         name: logged
@@ -97,7 +97,7 @@ def skewness(values: Array) -> float:
     return float(np.mean(square * scaled) / np.mean(square) ** 1.5)
 
 
-def _has_a_shape(column: Column) -> bool:
+def has_a_shape(column: Column) -> bool:
     """A number with very few values is a short scale, and stays a straight line."""
     values = column.values
     if column.kind != "number" or not (np.abs(values).max() < 1e100 and np.ptp(values) > 1e-100):

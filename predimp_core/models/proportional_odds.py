@@ -9,8 +9,8 @@ the rest depends on no covariate. The cost of a fit therefore hardly grows with 
 
 The parameters are the mean intercept, the slopes and the logarithms of the gaps, which no step can
 put out of order. Firth's penalty takes the observed information of the intercepts and slopes,
-carried over to these parameters. It then neither fills nor empties a rare level. But carrying it over
-rewards wide gaps, and so would undo the penalty under separation: beyond a gap of 8 it fades.
+carried over to these parameters. It then neither fills nor empties a rare level. But that rewards
+wide gaps, and so would undo the penalty under separation. Beyond a gap of 8 the reward fades out.
 """
 
 from dataclasses import dataclass

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from predimp_core.outcomes.fitting import Fitting
 from predimp_core.outcomes.reading import Reading
 from predimp_core.outcomes.scoring import Scoring
-from predimp_core.outcomes.wording import Cite as Cite
 from predimp_core.outcomes.wording import Wording
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from predimp_core.comparison.result import Result
-from predimp_core.outcomes.outcome import Cite
+from predimp_core.outcomes.wording import Cite
 from predimp_core.report.authors import blank
 from predimp_core.report.table import TextTable
 from predimp_core.text.phrases import listed

@@ -10,7 +10,7 @@ from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.sampled import size_text
 from predimp_core.data.formulas import columns_in
-from predimp_core.outcomes.outcome import Cite
+from predimp_core.outcomes.wording import Cite
 from predimp_core.report.missing_tables import imputation_methods
 from predimp_core.report.sampling import assumed_sampling, sampling_methods
 from predimp_core.report.table import INDENT, TextTable

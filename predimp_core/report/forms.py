@@ -8,7 +8,7 @@ from predimp_core.comparison.settings import Settings
 from predimp_core.design.shapes import EVENTS_PER_TERM, NONLINEARITY_LEVEL, SKEWED, STRAGGLERS
 from predimp_core.design.terms import Coding
 from predimp_core.errors import PredimpError
-from predimp_core.outcomes.outcome import Cite
+from predimp_core.outcomes.wording import Cite
 from predimp_core.report.table import TextTable
 from predimp_core.text.phrases import counted, listed, number_text, quoted
 from predimp_core.text.rounding import significant

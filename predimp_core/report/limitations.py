@@ -12,7 +12,12 @@ from predimp_core.data.options import Needs
 from predimp_core.errors import PredimpError
 from predimp_core.report.authors import blank
 from predimp_core.report.blocks import Block, Text
-from predimp_core.resampling.intervals import SKEW_STRETCH, UNBOUNDED_STRETCH, WIDEST
+from predimp_core.resampling.intervals import (
+    COUNTED_STRETCH,
+    SKEW_STRETCH,
+    UNBOUNDED_STRETCH,
+    WIDEST,
+)
 from predimp_core.resampling.what_if import CHANGED
 from predimp_core.text.phrases import counted
 from predimp_core.text.rounding import percent
@@ -99,6 +104,7 @@ def interval_recipe(result: Result) -> Iterator[Block]:
     elif not resampling.refitted:
         words = "U is the gain in a resample of the patients, with their risks held fixed:"
         lines = ["interval = the 2.5% point of U to its 97.5% point"]
+        lines.append("each arm is at least half of that about the median of U")
     else:
         words = (
             "A is the apparent gain. U is the gain of the models refitted to a resample, scored on "
@@ -112,7 +118,10 @@ def interval_recipe(result: Result) -> Iterator[Block]:
             f"s± = min(max((a± − a∓) / w, 0), {SKEW_STRETCH});  for odds-IDI, {UNBOUNDED_STRETCH}",
             f"e± = √(((1 + s±) a±)² + v±²) − a±;  c = min(1, {WIDEST - 1:.2f} w / (e− + e+))",
             "interval = estimate − (a− + c e−) to estimate + (a+ + c e+)",
+            f"for what is counted at a threshold: the arms of U − V, × {1 + COUNTED_STRETCH}",
         ]
+        if result.settings.tunes_penalty:
+            lines.append("with a tuned penalty: an upper arm of at least that of V − U")
     yield Text("paragraph", words)
     if resampling.stretch > 1 and not resampling.folds:
         lines.append(f"each arm × {resampling.stretch:.3f}, for the few independent units")

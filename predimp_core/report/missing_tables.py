@@ -10,7 +10,7 @@ from predimp_core.analysis.missingness import Missingness, complete_rows, missin
 from predimp_core.analysis.variants import Variant
 from predimp_core.comparison.result import Result
 from predimp_core.data.options import Needs
-from predimp_core.imputation.equations import CYCLES, DONORS
+from predimp_core.imputation.equations import CYCLES
 from predimp_core.outcomes.wording import Cite
 from predimp_core.report.group_tables import described, variants_table
 from predimp_core.report.table import INDENT, TextTable
@@ -72,27 +72,41 @@ def complete_rows_table(result: Result) -> TextTable:
 def imputation_methods(result: Result, cite: Cite) -> Iterator[str]:
     helping = result.settings.auxiliary
     works = ["imputation", *(["imputed_follow_up"] if result.offers(Needs.FOLLOW_UP) else [])]
-    sources = "the other covariates and the outcome"
-    if helping:
-        sources = f"the other covariates, the outcome and {named(helping, 30)}"
+    sources = ["the other covariates", *([] if result.is_wide else ["the outcome"])]
+    sources += [named(helping, 30)] if helping else []
     yield (
         "Both models used the same patients. Missing covariates, never the outcome, were imputed "
-        f"{result.imputations} times by chained equations{cite(*works)} ({CYCLES} cycles of "
-        f"predictive mean matching with {DONORS} donors) from {sources}. This assumes that they "
-        "were missing at random given those values."
+        f"{result.imputations} times by chained equations{cite(*works)} from {listed(sources)}. "
+        "This assumes that they were missing at random given those values."
     )
+    if result.is_wide:
+        yield (
+            "The outcome was left out so that no held-out patient's could leak into a fold. A "
+            "number got its prediction, which tends to understate a marker that has gaps."
+        )
+    else:
+        yield (
+            f"In each of {CYCLES} cycles, a patient got their prediction plus the residual of a "
+            f"donor with a similar one{cite('local_residuals')}."
+        )
+    if result.settings.patient or result.settings.matched:
+        yield "The equations had a random intercept for rows that belong together."
     if result.validated:
         yield "The development and the validation patients were imputed separately."
     yield "The models were fitted and scored on the stacked imputations."
     if any(isfinite(c.p) for c in result.models["new"].coefficients):
+        pooled = "the robust score tests were pooled"
+        if not result.settings.robust:
+            pooled = (
+                f"the stacked likelihood ratio{cite('pooled_ratio')} was divided by the rise in "
+                "variance that they give"
+            )
+        yield f"Standard errors follow Rubin's rules, and {pooled}."
+    if result.resampling.used and not result.is_wide:
         yield (
-            "Standard errors follow Rubin's rules, and the likelihood ratio was pooled"
-            f"{cite('pooled_ratio')}."
-        )
-    if result.resampling.used:
-        yield (
-            "Each resample refitted the imputation equations and drew its imputations again. The "
-            "gain concerns new patients in whom every covariate is measured."
+            "Resamples did not impute afresh: each refitted the imputation equations, and "
+            "reweighted every patient's imputations by how likely those made them. The gain "
+            "concerns new patients in whom every covariate is measured."
         )
 
 

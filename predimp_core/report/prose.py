@@ -51,6 +51,7 @@ def _design(result: Result, cite: Citations) -> Iterator[str]:
     else:
         yield from _covariates(result, cite)
         yield from _fitting(result, cite)
+    yield from result.steps_methods
     yield from selection_methods(result, cite)
     if settings.validation_rows:
         column, value = settings.validation_rows

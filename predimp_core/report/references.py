@@ -61,6 +61,8 @@ WORKS = {
     "2018.",
     "imputed_follow_up": "White IR, Royston P. Imputing missing covariate values for the Cox "
     "model. Stat Med 2009;28:1982–98.",
+    "local_residuals": "Morris TP, White IR, Royston P. Tuning multiple imputation by predictive "
+    "mean matching and local residual draws. BMC Med Res Methodol 2014;14:75.",
     "pooled_ratio": "Chan KW, Meng XL. Multiple improvements of multiple imputation likelihood "
     "ratio tests. Stat Sin 2022;32:1489–514.",
     "calibration": "Van Calster B, McLernon DJ, van Smeden M, Wynants L, Steyerberg EW. "

@@ -10,7 +10,7 @@ from predimp_core.comparison.result import Result
 from predimp_core.comparison.sampled import is_stratified
 from predimp_core.comparison.wording import estimate_note, value_text
 from predimp_core.figures.centres import shown_centres
-from predimp_core.outcomes.outcome import Cite
+from predimp_core.outcomes.wording import Cite
 from predimp_core.report.table import TextTable
 from predimp_core.text.phrases import named, quoted, sentences
 from predimp_core.text.rounding import UNDEFINED, decimals, fixed, interval_text

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from predimp_core.stopping import Stopped, checkpoint, obey
+from predimp_core.stopping import Cancelled, checkpoint, obey
 
 Progress = Callable[[float], None]
 """Is told the share of the work that is done. It may raise `Cancelled` to stop the work."""
@@ -89,7 +89,7 @@ def _run(task: Callable[[Shared, Item], Value], shared: Shared, item: Item) -> V
 
 def _end_if(stop: threading.Event) -> None:
     if stop.is_set():
-        raise Stopped
+        raise Cancelled
 
 
 def _cores() -> int:

@@ -9,9 +9,9 @@ from typing import Any, Generic, TypeVar
 
 import streamlit as st
 
-from predimp_core.errors import Cancelled, PredimpError
+from predimp_core.errors import PredimpError
 from predimp_core.resampling.tasks import Progress
-from predimp_core.stopping import Stopped, obey
+from predimp_core.stopping import Cancelled, obey
 from predimp_core.ui.faults import explained
 from predimp_core.ui.memory import release_memory
 from predimp_core.ui.text import notice
@@ -27,6 +27,10 @@ _IN_SIGHT_SECONDS = 1.0
 _ONE_LARGE_JOB = threading.Lock()
 _QUEUE: list["Job[Any]"] = []
 _RUNNING: list["Job[Any]"] = []
+
+
+class StoppedByVisitor(PredimpError):
+    """What a cancelled job shows in place of its value."""
 
 
 class Job(Generic[Value]):
@@ -59,14 +63,14 @@ class Job(Generic[Value]):
 
     def cancel(self) -> None:
         if not self.finished.is_set():
-            self.error = Cancelled("Stopped.")
+            self.error = StoppedByVisitor("Stopped.")
             self.finished.set()
 
     def _run(self, work: Callable[[Progress], Value]) -> None:
         obey(lambda: self._report(self.share))
         while not self.finished.is_set():
             try:
-                with suppress(Stopped), self._turn():
+                with suppress(Cancelled), self._turn():
                     value = work(self._report)
                     if not self.finished.is_set():
                         self.value = value
@@ -85,7 +89,7 @@ class Job(Generic[Value]):
             while self._gives_way() or (self._large and not _ONE_LARGE_JOB.acquire(blocking=False)):
                 self.queued = self._large
                 if self.finished.wait(_TICK_SECONDS):
-                    raise Stopped
+                    raise Cancelled
         finally:
             _QUEUE.remove(self)
             self.queued = False
@@ -118,7 +122,7 @@ class Job(Generic[Value]):
         while self._is_in_the_way() and not self.finished.wait(_TICK_SECONDS):
             pass
         if self.finished.is_set() or self._gives_way():
-            raise Stopped
+            raise Cancelled
 
 
 class Jobs(dict[str, Job[Any]]):
@@ -165,7 +169,7 @@ def in_background(
         forget(name)
         job = _jobs()[name] = Job(work, inputs, large)
     wait_for(job, doing, name)
-    if isinstance(job.error, Cancelled):
+    if isinstance(job.error, StoppedByVisitor):
         st.button("Stopped. Start again", key=f"restart_{name}", on_click=forget, args=(name,))
     elif job.error is not None:
         show_error(job.error)

@@ -5,9 +5,8 @@ import streamlit as st
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
 from predimp_core.data.options import Needs
-from predimp_core.errors import Cancelled
 from predimp_core.ui.controls import finding
-from predimp_core.ui.jobs import in_background, wait_for
+from predimp_core.ui.jobs import StoppedByVisitor, in_background, wait_for
 from predimp_core.ui.navigation import SETUP
 from predimp_core.ui.text import notice
 from predimp_core.ui.workspace import RESCORING, warn_if_out_of_date, workspace
@@ -30,7 +29,7 @@ def _await_run() -> bool:
             wait_for(job, f"Comparing the models{earlier}", "run")
             space.collect()
         space.refresh_result()
-        if isinstance(problem := space.problem, Cancelled):
+        if isinstance(problem := space.problem, StoppedByVisitor):
             notice("The comparison was stopped. Your choices are still in place.")
         elif problem is not None:
             finding(str(problem), "error", problem.remedies, "problem", space.settle)
@@ -43,7 +42,7 @@ def required_result() -> Result:
     top = st.container(gap="xxsmall")
     with top:
         _await_run()
-    failed = space.problem is not None and not isinstance(space.problem, Cancelled)
+    failed = space.problem is not None and not isinstance(space.problem, StoppedByVisitor)
     if space.result is None or failed:
         if space.problem is None:
             notice("There is no result yet. Upload your data, or try a sample.")

@@ -12,6 +12,7 @@ from predimp_core.errors import Remedy
 from predimp_core.text.phrases import counted
 from predimp_core.text.rounding import UNDEFINED, decimals, fixed, interval_text
 from predimp_core.ui.controls import finding
+from predimp_core.ui.setup.review import show_picture
 from predimp_core.ui.text import Tone, caption, notice, number_cards
 from predimp_core.ui.workspace import workspace
 
@@ -51,6 +52,7 @@ def show_numbers(result: Result, decisions: Sequence[Classification]) -> None:
 
 def show_cautions(result: Result) -> None:
     for number, caution in enumerate(result.cautions):
+        show_picture(caution)
         offer(caution.text, "caution", caution.remedies, f"caution{number}", workspace().settle)
 
 

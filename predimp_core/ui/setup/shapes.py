@@ -13,8 +13,7 @@ from predimp_core.report.forms import held_values
 from predimp_core.text.phrases import counted, sentences
 from predimp_core.ui.controls import bound
 from predimp_core.ui.setup.data import reviewed
-from predimp_core.ui.sheet import Bars, show_rows
-from predimp_core.ui.text import caption, literal
+from predimp_core.ui.text import caption, literal, paragraph
 from predimp_core.ui.workspace import workspace
 
 _UNFOLDED = 8
@@ -75,7 +74,7 @@ def _row(column: ColumnReview, coding: Coding, may_be_codes: bool) -> None:
         present = next(k for k, v in _FORMS.items() if v == (coding.form.log, bool(coding.knots)))
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         with st.container(width=300):
-            show_rows((), [(column.name, Bars(column.counts, column.bars))], numbers=(1,))
+            paragraph(column.name)
         st.segmented_control(
             f"Form of {literal(column.name)}",
             list(dict.fromkeys([*forms, present])),
