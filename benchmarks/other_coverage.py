@@ -15,7 +15,6 @@ from scenarios import NOISE, Scenario
 from scipy.special import logit
 
 from predimp_core.analysis.calibration import calibration
-from predimp_core.analysis.clinical import classification
 from predimp_core.comparison.estimates import Value
 from predimp_core.curves import calibration as formulas
 from predimp_core.indices.index import evaluate
@@ -33,13 +32,11 @@ SCENARIOS = (
 
 def trial(scenario: Scenario, seed: list[int], resamples: int) -> dict[str, float]:
     frame = scenario.draw(np.random.default_rng(seed), scenario.patients)
-    result = scenario.compare(frame, resamples=resamples, seed=seed[-1], thresholds=[scenario.rate])
+    result = scenario.compare(frame, resamples=resamples, seed=seed[-1])
     old, new = scenario.in_new_patients(result)
-    (classed,), calibrated = classification(result), calibration(result)[1]
+    calibrated = calibration(result)[1]
     gains = [result.indices[key] for key in ("power_idi_0.3", "didi", "nri_event_rate")]
-    gains += [classed.measures["net_benefit"]]
-    own = [result.indices[key] for key in ("delta_auc", "brier")]
-    own += [classed.measures[key] for key in ("sensitivity", "specificity", "ppv", "npv")]
+    own = [result.indices["brier"]]
     truth = evaluate([value.index for value in (*gains, *own)], old, new)
     pairs = {f"{value.index.label}: gain": (value, truth[value.index.key]) for value in gains}
     for value in own:

@@ -10,7 +10,7 @@ large new sample from the population.
 import argparse
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from timeit import repeat
 from typing import Any
@@ -27,6 +27,7 @@ from predimp_core.indices.catalogue import catalogue
 Rng = np.random.Generator
 NEW_PATIENTS = 40_000
 HORIZON = 1.0
+NOISE = [f"noise{at}" for at in range(24)]
 # The other indices have no say in the verdict, and would double the time.
 DECIDING = tuple(x for x in catalogue() if x.key in ("log_loss", "brier", "odds_idi"))
 
@@ -101,6 +102,19 @@ def with_gaps(rng: Rng, effect: float, size: int) -> pd.DataFrame:
     return frame.assign(m=frame.m.mask(rng.random(len(frame)) < expit(-1 + frame.x)))
 
 
+def panel(rng: Rng, effect: float, size: int) -> pd.DataFrame:
+    """More markers than events, of which only `m` can matter."""
+    noise = pd.DataFrame(rng.normal(size=(size, len(NOISE))), columns=NOISE)
+    return cohort(rng, effect, size, base=-1.3).join(noise)
+
+
+def lacking(draw: Callable, rng: Rng, effect: float, size: int, by: str = "") -> pd.DataFrame:
+    """Events lack the marker about twice as often. With `by`, those rows lack it together."""
+    frame = draw(rng, effect, size)
+    luck = rng.random(len(frame))[frame[by] if by else slice(None)]
+    return frame.assign(m=frame.m.mask(luck < expit(-1.6 + frame.y + 0.5 * frame.x)))
+
+
 @dataclass(frozen=True)
 class Design:
     label: str
@@ -149,6 +163,27 @@ DESIGNS = {
 }
 
 
+def _with_gaps_by_outcome(design: Design, by: str = "") -> Design:
+    draw, label = partial(lacking, design.draw, by=by), f"{design.label}, with gaps"
+    return replace(design, label=label, draw=draw, population=design.draw)
+
+
+_PANEL = {"new": ["x", "m", *NOISE], "method": "ridge"}
+DESIGNS |= {
+    "visits_gaps": _with_gaps_by_outcome(DESIGNS["visits"]),
+    "copies_gaps": _with_gaps_by_outcome(
+        Design("80 patients, 8 equal rows each", partial(visits, same=True), 80, BY_PATIENT), "id"
+    ),
+    "matched_gaps": _with_gaps_by_outcome(Design("80 sets of 3", matched, 80, {"matched": "set"})),
+    "small_gaps": _with_gaps_by_outcome(
+        Design("40 centres of 8", partial(centres, count=40), 320, BY_SITE)
+    ),
+    "panel_gaps": _with_gaps_by_outcome(
+        Design("25 markers, 80 patients", panel, 80, _PANEL, effect=1.2)
+    ),
+}
+
+
 def true_gain(result: Result, new: pd.DataFrame, columns: dict) -> float:
     losses = []
     for fitted in result.models.values():
@@ -180,6 +215,7 @@ def measure(key: str, effect: float, studies: int, resamples: int, seed: int) ->
                 "improved": result.verdict == "improved",
                 "informative": result.verdict == "informative",
                 "withheld": result.verdict is None,
+                "not imputed": result.study.not_imputed != "",
             }
         )
     return (100 * pd.DataFrame(rows).mean()).round(1).to_dict()
@@ -219,9 +255,9 @@ def main() -> None:
         return
     print(
         "| Design | Noise: covered | improved | informative | Useful: covered | improved "
-        "| Unstable | No verdict |"
+        "| Unstable | No verdict | Not imputed |"
     )
-    print("|---|---|---|---|---|---|---|---|")
+    print("|---" * 9 + "|")
     for key in arguments.designs:
         noise, useful = (
             measure(key, effect, arguments.studies, arguments.resamples, arguments.seed)
@@ -234,7 +270,9 @@ def main() -> None:
             useful["covered"],
             useful["improved"],
         ]
-        cells += [(noise[name] + useful[name]) / 2 for name in ("unstable", "withheld")]
+        cells += [
+            (noise[name] + useful[name]) / 2 for name in ("unstable", "withheld", "not imputed")
+        ]
         print(
             f"| {DESIGNS[key].label} | {' | '.join(f'{cell:.1f}' for cell in cells)} |", flush=True
         )

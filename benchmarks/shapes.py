@@ -18,7 +18,7 @@ import pandas as pd
 
 from predimp_core import compare
 
-COPIES = 20
+COPIES = 300
 QUICK = {"betas": [], "didi_grid": [0.5], "resamples": 300}
 PUBLIC = {
     ("survival", "gbsg"): ("status == 1", "age size nodes pgr er", "hormon meno"),
@@ -61,7 +61,7 @@ def trials(cohort: Cohort, shape: str) -> Iterator[dict]:
         result = compare(frame, "y", old=old, new=every, shape=shape, **QUICK)
         loss = result.indices["log_loss"].new.estimate
         yield {"cohort": name, "unstable": result.indices["odds_idi"].unstable, "log loss": loss}
-        for _ in range(COPIES):
+        for _ in range(-(-COPIES // len(numeric))):
             copy = frame[marker].rank(pct=True) + rng.normal(0, 0.1, len(frame))
             models = {"old": every, "new": [*every, "copy"], "shape": shape, "resamples": 0}
             # Neither "informative" nor "improved" is given without it.
