@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 from scenarios import Scenario
 
-from predimp_core import Settings
+from predimp_core import Result, Settings, two_stage
 from predimp_core.indices.catalogue import catalogue
 from predimp_core.indices.index import evaluate
+from predimp_core.indices.prediction import RiskPrediction
 from predimp_core.indices.threshold import threshold_indices
 
 SCENARIOS = (
@@ -34,14 +35,31 @@ def trial(scenario: Scenario, seed: list[int], resamples: int) -> dict[str, floa
     indices = [*DECIDING, *map(threshold_indices(scenario.rate).get, AT_THRESHOLD)]
     with mock.patch.object(Settings, "indices", indices):
         result = scenario.compare(frame, resamples=resamples, seed=seed[-1])
-    truth, covered = evaluate(indices[3:], *scenario.in_new_patients(result)), {}
-    for index in indices[3:]:
+    shown = [index for index in indices if index.key not in ("log_loss", "brier", "odds_idi")]
+    truth, covered = evaluate(shown, *scenario.in_new_patients(result)), {}
+    for index in shown:
         gain = result.indices[index.key]
         for whose, value, side in (("gain", gain, ""), ("new model", gain.new, "/new")):
             if np.isfinite(value.lower):
                 inside = value.lower <= truth[index.key + side].item() <= value.upper
                 covered[f"{index.measure_label or index.label}: {whose}"] = inside
-    return covered
+    return covered | _two_stage(scenario, result)
+
+
+def _two_stage(scenario: Scenario, result: Result) -> dict[str, bool]:
+    """Testing only in the band that is suggested."""
+    with mock.patch.object(Settings, "indices", DECIDING):
+        found = two_stage(result, threshold=scenario.rate)
+    old, new = scenario.in_new_patients(result)
+    tested = (found.between[0] <= old.risk()) & (old.risk() <= found.between[1])
+    staged = RiskPrediction(old.sample, np.where(tested, new.log_odds, old.log_odds))
+    gains = [found.gain, found.indices["log_loss"], found.indices["delta_auc"]]
+    truth = evaluate([gain.index for gain in gains], old, staged)
+    return {
+        f"Two stages: {gain.index.label}": gain.lower <= truth[gain.index.key].item() <= gain.upper
+        for gain in gains
+        if np.isfinite(gain.lower)
+    }
 
 
 def main() -> None:
@@ -51,7 +69,7 @@ def main() -> None:
     parser.add_argument("--scenarios", type=int, nargs="+", default=range(len(SCENARIOS)))
     asked = parser.parse_args()
     for number in asked.scenarios:
-        seeds = ([2029, number, at] for at in range(asked.datasets))
+        seeds = ([2030, number, at] for at in range(asked.datasets))
         with np.errstate(all="ignore"):
             trials = [trial(SCENARIOS[number], seed, asked.resamples) for seed in seeds]
         shares = 100 * pd.DataFrame(trials).astype(float).mean()

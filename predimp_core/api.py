@@ -9,6 +9,7 @@ from predimp_core.analysis.prediction import predict_patient
 from predimp_core.analysis.robustness import robustness
 from predimp_core.analysis.screening import screen
 from predimp_core.analysis.shape import fitted_shape
+from predimp_core.analysis.two_stage import two_stage
 from predimp_core.comparison.compare import compare
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
@@ -34,4 +35,5 @@ __all__ = [
     "sample_size",
     "screen",
     "simulate",
+    "two_stage",
 ]

@@ -34,7 +34,7 @@ def threshold_indices(threshold: float) -> dict[str, Index]:
             meaning="",
             measure=partial(_measure, key=key, threshold=threshold),
             measure_bounds=None if key == "net_benefit" else (0, 1),
-            counted=key not in ("ppv", "npv"),
+            counted=True,
             proportion=key in RATES,
         )
         for key, label in (RATES | SHARES).items()

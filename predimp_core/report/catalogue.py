@@ -27,6 +27,7 @@ from predimp_core.figures import (
 )
 from predimp_core.figures.chart import Chart
 from predimp_core.figures.flow import flow_diagram
+from predimp_core.figures.two_stage import two_stage_figure
 from predimp_core.report import (
     clinical_tables,
     flow,
@@ -40,6 +41,7 @@ from predimp_core.report import (
 )
 from predimp_core.report.names import paper_style
 from predimp_core.report.table import TextTable
+from predimp_core.report.two_stage_table import two_stage_table
 from predimp_core.text.phrases import named, quoted
 
 SECTIONS = {
@@ -113,6 +115,10 @@ def _has_subgroup(result: Result) -> bool:
 
 def _has_categories(result: Result) -> bool:
     return bool(result.settings.cutoffs or result.settings.thresholds)
+
+
+def _has_a_band(result: Result) -> bool:
+    return result.has_risks and result.settings.test_between is not None
 
 
 def _has_numbers(result: Result) -> bool:
@@ -253,6 +259,12 @@ EXHIBITS = {each.key: each for each in (
     Exhibit("reclassification", "clinical", "table", "Reclassification",
             "Off the diagonal, the new model puts patients in another risk category.",
             _at_cut(clinical_tables.reclassification_table), _has_categories),
+    Exhibit("two_stage", "clinical", "table", "Testing in two stages",
+            "The marker is measured only where the old risk lies in a band.",
+            _at_cut(two_stage_table), _has_a_band, Needs.RISK),
+    Exhibit("two_stage_plot", "clinical", "figure", "Whom to test",
+            "Where the curve flattens, testing more patients adds little.",
+            _at_cut(two_stage_figure), _has_a_band, Needs.RISK),
     Exhibit("subgroup_plot", "subgroups", "figure", "Gain by subgroup",
             "Look for a group whose interval lies far from the overall gain.",
             models.subgroups_figure, _has_subgroup, printed=_never),

@@ -21,6 +21,7 @@ from predimp_core.ui.result.calculator import calculator
 from predimp_core.ui.result.cut import choose_cut
 from predimp_core.ui.result.exhibits import computed, show, show_exhibits, show_section
 from predimp_core.ui.result.shares import choose_shares
+from predimp_core.ui.result.two_stage import whom_to_test
 from predimp_core.ui.text import bullets, caption, heading, paragraph
 
 _ACTING = "The risks from which you would act. Until you give one, the average risk stands in."
@@ -77,6 +78,7 @@ def _clinical_use(result: Result) -> None:
         choose_cut(result)
     show_exhibits(result, "per_thousand", "decision")
     lazy_fold("Sensitivity, counts and risk categories", "counts_open", partial(_counts, result))
+    lazy_fold("Must everyone be tested?", "two_stage_open", partial(whom_to_test, result))
 
 
 def _counts(result: Result) -> None:
