@@ -15,8 +15,9 @@ from predimp_core.analysis.settings_file import (
 )
 from predimp_core.files.reading import read_table
 
-# Saved by release 0.1.0, with what it found. It must never be made again.
+# Saved by the releases that wrote these formats, with what they found. Never make them again.
 FORMAT_1 = json.loads((FOLDER / "format_1.json").read_text())
+FORMAT_2 = json.loads((FOLDER / "format_2.json").read_text())
 
 
 def edited(**changes):
@@ -130,4 +131,13 @@ def test_a_file_in_format_1_refits_the_models_that_the_first_release_fitted(name
     assert apparent == pytest.approx(stored["apparent"], abs=1e-7)
     terms = [c.term.name for model in result.models.values() for c in model.coefficients]
     assert terms == stored["terms"]
+    assert load_settings(save_settings(result)) == result.settings
+
+
+@pytest.mark.parametrize("name", FORMAT_2)
+def test_a_file_in_format_2_refits_the_same_models_to_the_same_patients(name):
+    stored = FORMAT_2[name]
+    result = compare(FOLDER / "data" / stored["data"], settings=load_settings(stored["file"]))
+    found = {c.term.name: c.estimate for c in result.models["new"].coefficients}
+    assert (result.n, found) == (stored["n"], pytest.approx(stored["coefficients"], abs=1e-7))
     assert load_settings(save_settings(result)) == result.settings
