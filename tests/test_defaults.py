@@ -111,7 +111,7 @@ def test_a_patients_rows_get_one_imputed_value_where_the_recorded_ones_share_one
 
 def test_a_cross_validated_study_is_imputed_without_its_outcomes():
     data, values = study(("binary", "cohort", "imputed", "ridge", "cross_validated"))
-    data["m"] = data.m.mask(data.index % 2 == 0)
+    data["m"] = data.m.mask(data.y.groupby(data.y).cumcount() % 3 == 0)
     result = compare(data, **values, resamples=0)
     assert result.n == len(data) and result.is_wide
     patients = result.study.fitted.patients

@@ -18,7 +18,7 @@ from predimp_core.files.reading import Upload, read_table
 EXPORTS = Path(__file__).parent / "exports"
 USUAL = {"outcome": "died", "old": ["age"], "new": ["age", "marker"], "resamples": 0}
 USUAL |= {"shape": "linear", "incomplete": "exclude"}
-TIMED = {"time": "days", "horizon": 730, "method": "ml"}
+TIMED = {"time": "days", "horizon": 730, "method": "ml", "fit_to": "all"}
 COX_MARKER = pytest.approx(0.606512, abs=1e-6)
 OTHERS = {"old": ["Age"], "new": ["Age", "Troponin"]}
 

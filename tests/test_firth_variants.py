@@ -17,7 +17,7 @@ from predimp_core.models.left_out import summed_log_loss
 from predimp_core.models.methods import METHODS, Request
 from predimp_core.outcomes.binary import Binary
 from predimp_core.patients.sampling import Sampling
-from predimp_core.report.prose import methods_paragraphs
+from predimp_core.report.prose import further_methods
 from predimp_core.report.references import Citations
 
 TUNABLE = ["firth", "flic", "flac"]
@@ -85,9 +85,9 @@ def test_wide_data_give_both_models_the_wide_firth_with_ridge_and_the_methods_sa
     firth = run("wide", method="firth", old=[], new=old).models["new"].model
     assert in_terms(wide.models["old"].model) == pytest.approx(in_terms(firth))
     assert wide.resampling.kind == "cross_validation"
-    assert "As predimp defines" in " ".join(methods_paragraphs(wide, Citations()))
+    assert "As predimp defines" in " ".join(further_methods(wide, Citations()))
     narrow = run("pima", method="firth_ridge")
-    assert "As predimp defines" not in " ".join(methods_paragraphs(narrow, Citations()))
+    assert "As predimp defines" not in " ".join(further_methods(narrow, Citations()))
 
 
 def test_the_left_out_loss_of_a_table_is_exact_however_sparse():
@@ -168,7 +168,7 @@ def test_a_tuned_tau_keeps_firths_nested_test_even_with_imputation_and_gives_no_
     assert tuned.imputations
     assert tuned.nested_test == usual.nested_test
     assert tuned.models["new"].to_frame().lower.isna().all()
-    assert "tuned again in every refit" in " ".join(methods_paragraphs(tuned, Citations()))
+    assert "tuned again in every refit" in " ".join(further_methods(tuned, Citations()))
 
 
 def test_the_command_takes_a_tuned_tau_and_one_strength_is_tuned_at_a_time(tmp_path, capsys):

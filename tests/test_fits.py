@@ -29,7 +29,7 @@ def request_for(kind, x, y, time):
     matrix, added = np.column_stack([np.ones(len(x)), x]), np.zeros(x.shape[1] + 1, bool)
     if kind == "follow_up":
         order = latest_first(time, y > 0)
-        outcome = FollowUp(("0", "1"), (y[order] > 0) * 1, time[order], 4)
+        outcome = FollowUp(("0", "1"), (y[order] > 0) * 1, time[order], 4, fit_to="all")
         return Request(outcome, matrix[order], added)
     several = kind == "multicategory"
     outcome = Multicategory(("a", "b", "c"), y) if several else Binary(("0", "1"), (y > 0) * 1)
@@ -94,7 +94,7 @@ def test_a_separated_resample_is_fitted_by_firth_and_counted():
 
 @pytest.mark.parametrize("name", ["asah", "endometrial", "birthwt", "sex2", "pima"])
 def test_stopping_early_in_single_precision_errs_far_less_than_monte_carlo(name):
-    result = run_case(name, resamples=250)
+    result = run_case(name, resamples=500)
     quick, plan = result.experiment, result.experiment.plan
     counts = plan.draw(0).astype(float)
     measure, exact = index_measure(result.settings.indices), []
@@ -180,6 +180,7 @@ def test_firths_cox_fit_is_finite_under_monotone_likelihood_and_matches_an_optim
     x[:, 2] = (y == 0) & (np.arange(60) % 2 == 0)
     frame = pd.DataFrame(x, columns=["a", "b", "spared"]).assign(died=y > 0, time=time)
     arguments = {"old": ["a"], "new": ["a", "b", "spared"], "time": "time", "horizon": 5}
+    arguments["fit_to"] = "all"
     with pytest.raises(SeparationError, match='by "spared"'):
         compare(frame, "died", method="ml", **arguments)
     result = compare(frame, "died", resamples=0, **arguments)

@@ -193,10 +193,10 @@ def test_a_covariate_that_fixes_the_time_of_entry_withholds_the_verdict():
     assert melanoma(entry="entry").verdict is not None
 
 
-def test_imputation_gets_each_causes_flag_and_hazard_over_the_time_at_risk():
+def test_imputation_gets_each_causes_flag_less_its_hazard_over_the_time_at_risk():
     """By hand: 2 are at risk at time 2, then 2 at time 3, and 1 at time 4."""
     time, event, entry = np.array([4.0, 3, 2]), np.array([1, 0, 1]), np.array([2.5, -np.inf, 1])
     assert list(latest_first(time, event)) == [0, 1, 2]
     outcome = replace(FollowUp(("0", "1"), event, time, 4), competing=event == 0, entry=entry)
-    expected = [[1, 1, 0, 0.5], [0, 0.5, 1, 0.5], [1, 0.5, 0, 0]]
+    expected = [[1 - 1, 0 - 0.5], [0 - 0.5, 1 - 0.5], [1 - 0.5, 0 - 0]]
     assert outcome.imputation_terms() == pytest.approx(np.array(expected))

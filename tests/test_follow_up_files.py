@@ -16,7 +16,8 @@ from predimp_core.report import build_report, table
 
 FILES = Path(__file__).parent / "follow_up"
 PLAIN = {"outcome": "died", "old": ["age"], "new": ["age", "marker"], "horizon": 730}
-PLAIN |= {"method": "ml", "shape": "linear", "censoring": "independent", "resamples": 0}
+PLAIN |= {"method": "ml", "shape": "linear", "resamples": 0}
+PLAIN |= {"censoring": "independent", "fit_to": "all"}
 CLEAN = (72, 0.606512, 0.13712)
 
 

@@ -1,9 +1,10 @@
 """The same two models, scored within groups of patients. They are not refitted in each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
+from math import nan
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from predimp_core.comparison.estimates import IndexValue, index_values
 from predimp_core.comparison.imputing import Stacked
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.verdict import deciding_index
+from predimp_core.comparison.wording import is_nil
 from predimp_core.data.column import Column
 from predimp_core.errors import PredimpError
 from predimp_core.indices.catalogue import HEADLINE_INDICES
@@ -77,6 +79,9 @@ def _subgroups(result: Result, name: str) -> tuple[Subgroup, ...]:
         if at in scorable:
             within = partial(_within, indices, scorable[at])
             values = index_values(experiment, indices, of_group(resampled, at), within)
+            for key in (x for x in keys if is_nil(values[x]) and not is_nil(result.indices[x])):
+                # Models that rank a few patients alike need not agree on their whole group.
+                values[key] = replace(values[key], lower=nan, upper=nan)
             if result.indices["odds_idi"].unstable:
                 values["odds_idi"] = values["odds_idi"].as_unstable()
         found.append(Subgroup(label, len(rows), tuple(counts[at].tolist()), values))

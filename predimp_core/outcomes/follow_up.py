@@ -167,10 +167,11 @@ class FollowUp(EventOutcome):
         return CoxStrata(replace(self.likelihood(basis), clusters=self.sampling.clusters), centres)
 
     def imputation_terms(self, complete: Array | None = None) -> Array:
-        """For each kind of event, its flag and cumulative hazard (White and Royston, 2009).
+        """For each kind of event, its flag less the cumulative hazard: the martingale residual.
 
-        The hazard is each patient's own, given the `complete` terms. A covariate goes with the
-        difference of the two in the same way at any level of risk.
+        White and Royston (2009) take the two apart, with one hazard for everybody. With each
+        patient's own, given the `complete` terms, a covariate goes with their difference alike at
+        any level of risk, and so also beyond those in whom it was measured.
         """
         survival, terms = self.survival, []
         columns = spanning_columns([np.empty((len(self), 0)) if complete is None else complete])
@@ -178,7 +179,7 @@ class FollowUp(EventOutcome):
             model = Period.of(
                 Sampling(), np.arange(len(self)), self.time, self.entry, cause, columns
             )
-            terms += [cause, model.expected()]
+            terms.append(cause - model.expected())
         return np.column_stack(terms)
 
     def fit_cautions(self, model: Model, design: Design) -> Iterator[Caution]:
