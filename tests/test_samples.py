@@ -16,6 +16,7 @@ VERDICTS = {
     "trace": "improved",
     "mgus": "informative",
     "pbc": "informative",
+    "pbc_visits": "informative",
     "asah": "informative",
     "endometrial": "informative",
     "liver_enzymes": "improved",

@@ -10,6 +10,7 @@ from scipy.special import chdtrc
 from predimp_core.arrays import Array
 from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.settings import Settings
+from predimp_core.comparison.timing_checks import from_the_first_visit, visit_time_of
 from predimp_core.data.names import names_a_centre, names_a_count
 from predimp_core.data.options import Names
 from predimp_core.data.table import Table
@@ -34,11 +35,12 @@ def sampling_cautions(dataset: Dataset, settings: Settings) -> Iterator[Caution]
     roles += filter(None, [settings.patient, settings.matched, settings.weights, settings.count])
     analysed = {table.position(name) for name in roles}
     free = [name for at, name in enumerate(table.names) if at not in analysed]
-    yield from _known_later(settings)
     if settings.count is None:
         yield from _counts(table, free)
     if not (settings.count or settings.patient or settings.matched):
-        yield from stacked_copies(table, free, roles, settings.where) or _repeats(dataset, analysed)
+        yield from stacked_copies(table, free, roles, settings.where) or _repeats(
+            dataset, settings, analysed
+        )
     if not (settings.centre or settings.matched or settings.ready_made):
         yield from _centres(dataset, settings, free)
     if not (settings.weighted or settings.matched):
@@ -46,32 +48,22 @@ def sampling_cautions(dataset: Dataset, settings: Settings) -> Iterator[Caution]
     yield from _limits(dataset, settings)
 
 
-def _known_later(settings: Settings) -> Iterator[Caution]:
-    used = settings.columns(Names.COVARIATES, Names.ESSENTIAL)
-    if late := [name for name in settings.known_later if name in used]:
-        yield Caution(
-            f"You said that {named(late)} became known only after the time of prediction. What "
-            "happens later tells of the outcome itself: only those who survive can get a "
-            "transplant, so even a useless one seems to protect. Take it out of the models, or "
-            "predict from a later time, a landmark: keep the patients who were then still free of "
-            "the event, count follow-up from then, and use what was known by then.",
-            (Remedy("It was known in time after all", {"known_later": None}),),
-            withholds_verdict=True,
-        )
-
-
-def _repeats(dataset: Dataset, analysed: set[int]) -> Iterator[Caution]:
+def _repeats(dataset: Dataset, settings: Settings, analysed: set[int]) -> Iterator[Caution]:
     order = np.argsort(dataset.patients.positions)
     table, patients = dataset.table, dataset.patients
     positions, rows = patients.positions[order], patients.row_numbers[order]
     found = list(identifiers(table, positions, analysed))
     if repeating := [each for each in found if each.repeated.any()]:
-        yield _about_repeats(repeating[0], rows, dataset.outcome.observed[order])
+        visit = visit_time_of(dataset, settings, repeating[0].name)
+        yield _about_repeats(repeating[0], rows, dataset.outcome.observed[order], visit)
     elif not found:
         yield from equal_rows(table, positions)
 
 
-def _about_repeats(identifier: Identifier, rows: Array, observed: Array) -> Caution:
+def _about_repeats(
+    identifier: Identifier, rows: Array, observed: Array, visit: str | None
+) -> Caution:
+    """`visit` is the column that times the rows, if they are visits that share one outcome."""
     name, cells, repeated = identifier
     example = cells.take(np.flatnonzero(repeated)[:1]).shown()[0]
     remedies = [
@@ -79,6 +71,8 @@ def _about_repeats(identifier: Identifier, rows: Array, observed: Array) -> Caut
         Remedy("Keep every row, and allow for the repeats", {"patient": name}),
         Remedy("They are different patients", {"confirmed": [name]}),
     ]
+    if visit:
+        remedies[:2] = [from_the_first_visit(name, visit)]
     group = pd.factorize(cells.codes())[0]
     with_one_case = (np.bincount(group, observed) == 1) & (np.bincount(group) > 1)
     if with_one_case.mean() > 0.8:

@@ -25,6 +25,7 @@ from predimp_core.comparison.risk_checks import risk_cautions
 from predimp_core.comparison.sampled import check_patients_stay_whole
 from predimp_core.comparison.sampling_checks import sampling_cautions
 from predimp_core.comparison.settings import Settings
+from predimp_core.comparison.timing_checks import timing_cautions
 from predimp_core.comparison.validation import (
     IN_VALIDATION,
     about_validation,
@@ -44,6 +45,7 @@ from predimp_core.data.table import Table
 from predimp_core.design.matrix import Design
 from predimp_core.errors import Caution, PredimpError
 from predimp_core.files.reading import Source
+from predimp_core.outcomes.landmark import gone_by_landmark, timing_of
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.patients.sampled_rows import as_sampled
 from predimp_core.patients.selection import Patients, check_option_names, select_patients
@@ -102,7 +104,9 @@ class _Source:
         context = about_validation if second else nullcontext
         with context():
             prepared = as_sampled(
-                prepare_table(table, settings, lenient=second), settings, settings
+                prepare_table(table, settings, timing_of(vars(settings)), lenient=second),
+                settings,
+                settings,
             )
             confirmed = {"confirmed": confirmed_in(prepared, settings)}
         return cls(prepared, settings.model_copy(update=confirmed), context)
@@ -124,8 +128,9 @@ class _Source:
         kept = (imputable, settings.auxiliary) if impute else ()
         with self.about():
             check_layout(table, settings)
+            gone = gone_by_landmark(table, settings, settings)
             return select_patients(
-                table, settings, settings.outcome, settings.required_columns, *kept
+                table, settings, settings.outcome, settings.required_columns, *kept, gone=gone
             )
 
 
@@ -233,6 +238,7 @@ def _findings(
     cautions = [
         *dataset.cautions,
         *role_cautions(dataset, settings),
+        *timing_cautions(dataset, settings),
         *sampling_cautions(dataset, settings),
         *risk_cautions(dataset, settings),
         *study_cautions(table, patients, dataset.outcome, covariates, designs, settings),

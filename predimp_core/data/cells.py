@@ -45,6 +45,12 @@ class Cells:
         text = self.text[rows] if isinstance(rows, slice) else self.text.take(rows)
         return replace(self, numbers=numbers, text=text)
 
+    def only(self, kept: np.ndarray) -> "Cells":
+        """With the other cells blank."""
+        numbers = None if self.numbers is None else np.where(kept, self.numbers, np.nan)
+        text = None if self.text is None else pc.if_else(kept, self.text, None)
+        return replace(self, numbers=numbers, text=text)
+
     def blank(self) -> np.ndarray:
         blank = np.ones(len(self), bool) if self.numbers is None else np.isnan(self.numbers)
         if self.text is not None:

@@ -14,7 +14,7 @@ import pyarrow as pa
 from predimp_core.data.cells import Cells
 from predimp_core.data.column import Column, Kind
 from predimp_core.data.dates import DAYS_IN, as_dates, day_numbers, elapsed, read_dates
-from predimp_core.data.formulas import Formula, Named, Step
+from predimp_core.data.formulas import OVER_VISITS, Formula, Named, Step
 from predimp_core.data.labels import YES_NO, label_key
 from predimp_core.data.numerals import parse_numeral
 from predimp_core.data.placeholders import placeholder_cautions
@@ -37,14 +37,17 @@ _ROUNDING, _LARGEST_ROUNDING = 1e-12, 1e-6
 
 class Computation:
     """`column` gives a column at the rows concerned. `unknown` is told of a text that a column
-    lacks there. `undefined` marks the rows in which a step, such as 1/0, had no value."""
+    lacks there. `undefined` marks the rows in which a step, such as 1/0, had no value.
+    `over_visits` works out a step such as a slope, if the rows were joined from visits."""
 
     def __init__(
         self,
         column: Callable[[str], Column],
         row_numbers: np.ndarray,
         unknown: Callable[[Column, str], None],
+        over_visits: Callable[[str, Formula], Column] | None = None,
     ) -> None:
+        self._over_visits = over_visits
         self._column, self._row_numbers, self._unknown = column, row_numbers, unknown
         self.undefined = np.zeros(len(row_numbers), bool)
         self.cautions: list[Caution] = []
@@ -82,9 +85,16 @@ class Computation:
 
     def _step(self, operation: str, parts: tuple[Formula, ...], text: str) -> Column | np.ndarray:
         if operation in _ARITHMETIC:
-            return self._arithmetic(operation, [_numbers(self.value(part)) for part in parts])
+            return self._arithmetic(operation, [numbers_of(self.value(part)) for part in parts])
         if operation in _COMPARISONS:
             return self._compare(operation, *parts)
+        if operation in OVER_VISITS:
+            if self._over_visits is None:
+                raise PredimpError(
+                    f"{quoted(text)} needs a row for each visit, with its time or date. Join the "
+                    "rows by the patients' identifier."
+                )
+            return self._over_visits(operation, parts[0])
         if operation in DAYS_IN:
             ends = [self.value(part) for part in parts]
             dates = read_dates(ends)
@@ -141,7 +151,7 @@ class Computation:
                 for each in (first, second)
             )
         else:
-            a, b = _numbers(first), _numbers(second)
+            a, b = numbers_of(first), numbers_of(second)
         return _compared(sign, a, b)
 
     def _among(self, column: Column, values: Iterable[Formula]) -> np.ndarray:
@@ -177,7 +187,7 @@ class Computation:
         edges = sorted({each for each in limits if isinstance(each, float)})
         if len(edges) < len(limits):
             raise PredimpError(f"In {quoted(text)}, the cuts must be different numbers.")
-        numbers = _numbers(self.value(source))
+        numbers = numbers_of(self.value(source))
         bounds = [number_text(edge) for edge in edges]
         between = [f"{low} to under {high}" for low, high in pairwise(bounds)]
         groups = reduce(np.add, (_compared(">=", numbers, edge) for edge in edges))
@@ -209,7 +219,7 @@ def cells_of(column: Column) -> Cells:
     return Cells(text=text, declared_levels=tuple(dict.fromkeys(column.levels)))
 
 
-def _numbers(column: Column) -> np.ndarray:
+def numbers_of(column: Column) -> np.ndarray:
     if (values := column.as_numbers()) is not None:
         return values
     advice = (
@@ -237,5 +247,5 @@ def _all(conditions: Iterable[np.ndarray]) -> np.ndarray:
 def _extreme(pick: np.ufunc, first: Column, second: Column) -> Column:
     if "date" in (first.kind, second.kind):
         return as_dates(first.name, pick(*day_numbers([first, second])))
-    values = pick(_numbers(first), _numbers(second))
+    values = pick(numbers_of(first), numbers_of(second))
     return Column(first.name, "number", values, row_numbers=first.row_numbers)

@@ -7,16 +7,20 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
+from predimp_core.arrays import Array
 from predimp_core.data.cells import Cells, LazyCells
+from predimp_core.data.codes import code_caution, missing_codes
 from predimp_core.data.column import Column
 from predimp_core.data.computing import Computation, cells_of
 from predimp_core.data.formulas import Formula, columns_of, parse
+from predimp_core.data.history import summarised
 from predimp_core.data.interpretation import interpret
 from predimp_core.data.numerals import Notation
 from predimp_core.data.options import ColumnOptions
-from predimp_core.data.recoding import recoded
+from predimp_core.data.recoding import recode_columns, recoded
 from predimp_core.data.table import NO_CHOICES, Table
 from predimp_core.data.views import View
+from predimp_core.data.visits import Visits
 from predimp_core.errors import Caution, PredimpError
 from predimp_core.text.phrases import in_rows, named, quoted
 
@@ -150,7 +154,16 @@ def compute(
             )
 
     row_numbers = table.row_numbers if positions is None else table.row_numbers[positions]
-    computation = Computation(inputs.__getitem__, row_numbers, unknown)
+
+    def over_visits(how: str, part: Formula) -> Column:
+        assert table.visits is not None
+        patients = table.visits.patients_in(row_numbers)
+        found = _over_visits(table, table.visits, how, part, options, patients)
+        computation.cautions += found.cautions
+        return found
+
+    history = over_visits if table.visits else None
+    computation = Computation(inputs.__getitem__, row_numbers, unknown, history)
     if as_condition:
         found = Column("", "number", computation.truth(formula), row_numbers=row_numbers)
     else:
@@ -161,6 +174,34 @@ def compute(
         cautions.append(_undefined(formula, row_numbers[undefined]))
     notes = _distinct(note for column in inputs.values() for note in column.notes)
     return replace(found, row_numbers=row_numbers, notes=notes, cautions=_distinct(cautions))
+
+
+def at_each_visit(table: Table, options: ColumnOptions) -> Table:
+    """The rows as they were before they were joined, each with its recoded and derived columns."""
+    return derive_columns(recode_columns(table.as_read, options), options, lenient=True)
+
+
+def _over_visits(
+    table: Table, visits: Visits, how: str, part: Formula, options: ColumnOptions, patients: Array
+) -> Column:
+    """`part` is worked out at each visit of these patients, up to the time of prediction."""
+    if how in ("change", "slope") and not visits.landmark:
+        raise PredimpError(
+            f"A {how} needs more than the first visit. Set a later time of prediction, the "
+            '"landmark".'
+        )
+    each, names = at_each_visit(table, options), columns_of(part)
+    names = list(dict.fromkeys(x for name in names for x in (name, *each.sources(name))))
+    recorded = [name for name in names if name not in each.derived]
+    known = [visits.known(~each.cells[each.position(name)].blank()) for name in recorded]
+    rows = np.flatnonzero(np.logical_and.reduce([np.isin(visits.patient, patients), *known]))
+    found = compute(each, part, options, rows, lenient=True)
+    # A code such as 999 at an earlier visit would hide in a slope.
+    inputs = (each.column(name, options, rows) for name in recorded)
+    codes = [code_caution(x, odd) for x in inputs if (odd := missing_codes(x))]
+    limits = [options.look_back[name] for name in names if name in options.look_back]
+    found = replace(found, cautions=(*found.cautions, *codes))
+    return summarised(how, found, visits, rows, min(limits, default=None)).take(patients)
 
 
 def _distinct(findings: Iterable) -> tuple:

@@ -11,12 +11,14 @@ class Exclusion:
 
     They lack a value of `column`, unless `ineligible` says why they were not wanted.
     `blank` rows have nothing in any analysed column, as with REDCap's repeating forms.
+    Those left out `at_landmark` were not at risk, or not seen, by then.
     """
 
     column: str
     row_numbers: np.ndarray
     ineligible: str = ""
     blank: bool = False
+    at_landmark: bool = False
 
     @property
     def count(self) -> int:

@@ -18,9 +18,11 @@ from predimp_core.text.phrases import listed, number_text, quoted
 
 _MANY = range(2, 1000)
 DURATIONS = ("days", "weeks", "months", "years")
+OVER_VISITS = ("earliest", "latest", "change", "slope")
 # Each function, and how many arguments it takes.
 FUNCTIONS: dict[str, Sequence[int]] = {
     **dict.fromkeys(("log", "log2", "log10", "exp", "sqrt", "abs", "floor", "missing"), (1,)),
+    **dict.fromkeys(OVER_VISITS, (1,)),
     **dict.fromkeys(("min", "max", "first", "any", "all", "cut"), _MANY),
     **dict.fromkeys((*DURATIONS, "group"), (2,)),
 }
@@ -76,6 +78,15 @@ def columns_of(formula: Formula) -> list[str]:
 
 def columns_in(expression: str) -> list[str]:
     return columns_of(parse(expression))
+
+
+def dates_behind(expression: str | None) -> tuple[str, ...]:
+    """The unit and the two columns, if this is just the time between them."""
+    step = parse(expression) if expression else None
+    if isinstance(step, Step) and step.operation in DURATIONS:
+        names = tuple(each.column for each in step.parts if isinstance(each, Named))
+        return (step.operation, *names) if len(names) == 2 else ()
+    return ()
 
 
 def conditions(where: str | None) -> list[str]:

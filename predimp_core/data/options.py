@@ -77,6 +77,7 @@ def _texts(value: Any) -> Iterator[str]:
 HiddenRows = Literal["include", "exclude"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DateNumbers = Literal["days", "seconds", "milliseconds", "weeks", "months", "years", "digits"]
+Length = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 RowNumber = Annotated[int, Field(ge=1, le=MAX_ROWS)]
 
 
@@ -143,10 +144,17 @@ class PrepareOptions(Options):
         default=None, description="the identifier by which to join each patient's rows into one"
     )
     join_order: str | None = Field(
-        default=None, description="the time or date that orders a patient's rows"
+        default=None, description="the time or date of each row's visit, if it is not found"
     )
-    join_keep: Annotated[dict[str, Literal["first", "last"]], Names.DESCRIBED] = Field(
-        default={}, description="whether to use a column's first or last value, where they differ"
+    join_keep: Annotated[dict[str, Literal["first", "last", "any"]], Names.DESCRIBED] = Field(
+        default={},
+        description="a column's first or last value; any, if it was known whichever visit has it",
+    )
+    join_all: bool = Field(
+        default=False, description="every row was recorded before the time of prediction"
+    )
+    look_back: Annotated[dict[str, Length], Names.DESCRIBED] = Field(
+        default={}, description="how long before the landmark a column's latest value may be"
     )
 
     @model_validator(mode="after")

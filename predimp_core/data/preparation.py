@@ -15,16 +15,21 @@ from predimp_core.data.options import ColumnOptions
 from predimp_core.data.recoding import recode_columns
 from predimp_core.data.table import NO_CHOICES, Table
 from predimp_core.data.views import View
+from predimp_core.data.visits import Timing
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.text.phrases import quoted
 
+_NO_OUTCOME = Timing()
 
-def prepare_table(table: Table, options: ColumnOptions, *, lenient: bool = False) -> Table:
+
+def prepare_table(
+    table: Table, options: ColumnOptions, timing: Timing = _NO_OUTCOME, *, lenient: bool = False
+) -> Table:
     """A table that is prepared already is prepared afresh.
 
     `lenient` is for validation data, which need not have every value that an expression names.
     """
-    table = recode_columns(join_rows(table.as_read, options), options)
+    table = recode_columns(join_rows(table.as_read, options, timing), options)
     table = derive_columns(table, options, lenient)
     return _filter_rows(table, options, lenient) if options.where else table
 

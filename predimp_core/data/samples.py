@@ -113,6 +113,35 @@ SAMPLES = (
         },
     ),
     Sample(
+        key="pbc_visits",
+        title="Markers measured again",
+        question="Two years after enrolment, do the latest bilirubin and albumin add to the first "
+        "in predicting death within five more years?",
+        shows="278 patients, a row for each visit",
+        credit="Mayo Clinic; Murtaugh et al., Hepatology 1994;20:126. From the R package survival.",
+        licence="LGPL (version 2 or later)",
+        settings={
+            "outcome": "Status",
+            "event": "Died",
+            "competing": ["Transplant"],
+            "censored": ["Alive"],
+            "time": "Days of follow-up",
+            "horizon": 5.0,
+            "horizon_unit": "years",
+            "join_rows": "Patient",
+            "join_order": "Day of visit",
+            "landmark": 730.0,
+            "derive": {
+                "First bilirubin": "earliest(Bilirubin)",
+                "First albumin": "earliest(Albumin)",
+            },
+            **_adding(
+                ["Bilirubin", "Albumin"],
+                to=["Age at enrolment", "First bilirubin", "First albumin"],
+            ),
+        },
+    ),
+    Sample(
         key="asah",
         title="Subarachnoid haemorrhage",
         question="Do the blood markers S100B and NDKA improve prediction of a poor outcome?",

@@ -18,6 +18,7 @@ from predimp_core.data.interpretation import interpret
 from predimp_core.data.labels import label_key, tidy
 from predimp_core.data.numerals import Notation
 from predimp_core.data.options import ColumnOptions, ReadOptions
+from predimp_core.data.visits import Visits
 from predimp_core.errors import Caution, PredimpError, Remedy
 from predimp_core.text.phrases import named, quoted
 
@@ -29,8 +30,9 @@ class Table:
     """`headings` are as in the file; `names` are the same, made unique and never empty.
 
     `descriptions` are the variable labels of an SPSS, Stata or SAS file. `workbook` is the
-    file itself, if it has other sheets to read. The last three say how the table was prepared:
-    the rows that are not eligible, each derived column's expression, and the patients' identifier.
+    file itself, if it has other sheets to read. The last four say how the table was prepared:
+    the rows that are not eligible, each derived column's expression, the patients' identifier, and
+    the visits that their rows stood for.
     """
 
     name: str
@@ -47,6 +49,7 @@ class Table:
     exclusions: tuple[Exclusion, ...] = ()
     derived: Mapping[str, str] = field(default_factory=dict)
     joined_by: str | None = None
+    visits: Visits | None = None
 
     def __repr__(self) -> str:
         return f"<Table {self.name}: {len(self.row_numbers)} rows, {len(self.names)} columns>"
@@ -59,6 +62,12 @@ class Table:
     @property
     def rows_in_file(self) -> int:
         return len(self.as_read.row_numbers) + sum(each.count for each in self.as_read.exclusions)
+
+    @property
+    def joined_patients(self) -> int:
+        """How many rows there were after joining, before any was filtered out."""
+        since = self.exclusions[len(self.as_read.exclusions) :]
+        return len(self.row_numbers) + sum(each.count for each in since)
 
     def with_derived(self, expressions: Mapping[str, str]) -> "Table":
         """With the names of these derived columns, though not their values."""

@@ -11,6 +11,7 @@ from predimp_core.comparison.sampled import size_text
 from predimp_core.figures.chart import Chart
 from predimp_core.figures.marks import Axis, Boxes, Line, Panel
 from predimp_core.figures.theme import shortened
+from predimp_core.text.phrases import counted
 
 Reword = Callable[[str], str]
 _MOST_REASONS = 8
@@ -46,7 +47,8 @@ def _panel(
     first = next(iter(datasets.values()))
     read = [f"Rows in the data: {first.patients.rows_in_file:,}"]
     if first.table.joined_by is not None:
-        read += _wrapped(f"(joined by {first.table.joined_by} into one for each patient)")
+        joined = counted(first.table.joined_patients, "patient")
+        read += _wrapped(f"(joined by {first.table.joined_by} into {joined})")
     if count is not None:
         read += _wrapped(f"(patients, as counted in {count}: {len(first.table.row_numbers):,})")
     excluded, ends = _excluded(first), [_analysed(*each, reword) for each in datasets.items()]

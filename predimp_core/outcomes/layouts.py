@@ -30,7 +30,7 @@ def late_entry(
     if options.time is None or options.entry is not None:
         return
     for start in _starts(table, options.time, cells):
-        entry = start.values[positions]
+        entry = start.values[positions] - (options.landmark or 0)
         if start.name not in cells.confirmed and _precedes(entry, time):
             yield Caution(
                 f"{quoted(start.name)} looks like a late entry: {(entry > 0).sum():,} patients may "
@@ -58,7 +58,8 @@ def refuse_intervals(
     if not starts or not (stops := _numbers(table, [options.time], cells)):
         return
     (stop,) = stops
-    for name in dict.fromkeys([*filter(names_an_identifier, table.names), table.names[0]]):
+    free = [name for name in table.names if name not in others]
+    for name in dict.fromkeys([*filter(names_an_identifier, table.names), *free[:1]]):
         patient = table.cells[table.position(name)].codes()
         order = np.lexsort((stop.values, patient))
         again = np.diff(patient[order]) == 0
@@ -66,8 +67,7 @@ def refuse_intervals(
             continued = again & (start.values[order][1:] == stop.values[order][:-1])
             if continued.sum() < max(_SEVERAL, again.sum() / 2):
                 continue
-            kept = dict.fromkeys([*others, start.name], "first")
-            kept |= {stop.name: "last", options.outcome: "last"}
+            kept = {start.name: "first", stop.name: "last", options.outcome: "last"}
             raise PredimpError(
                 f"The file is in start-stop (counting process) layout: its {len(patient):,} rows "
                 f"are intervals from {quoted(start.name)} to {quoted(stop.name)}, of "
@@ -76,7 +76,7 @@ def refuse_intervals(
                 [
                     Remedy(
                         "Use each patient's first values, with their last time and status",
-                        {"join_rows": name, "join_order": stop.name, "join_keep": kept}
+                        {"join_rows": name, "join_order": start.name, "join_keep": kept}
                         | ({"entry": start.name} if _starts_late(start, order, again) else {}),
                     )
                 ],

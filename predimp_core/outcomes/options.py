@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from predimp_core.data.options import Names, Needs, Options
+from predimp_core.data.options import Length, Names, Needs, Options
 
 Unit = Literal["hours", "days", "weeks", "months", "years"]
 
@@ -27,6 +27,9 @@ class OutcomeOptions(Options):
     )
     horizon: Annotated[float | None, Needs.FOLLOW_UP] = Field(
         None, gt=0, allow_inf_nan=False, description="the time by which risk is predicted"
+    )
+    landmark: Length | None = Field(
+        None, description="the time of prediction, on the scale of time; the horizon counts from it"
     )
     horizon_unit: Annotated[Unit | None, Needs.FOLLOW_UP] = Field(
         None, description="the horizon's unit, such as years; by default that of the times"

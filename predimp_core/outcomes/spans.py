@@ -27,7 +27,10 @@ def check_spans(table: Table, options: OutcomeOptions, cells: ColumnOptions) -> 
     status = table.column(options.outcome, cells)
     rows = np.flatnonzero(~status.missing)
     with losses_named(Companions(table, cells, options.outcome)):
-        if names := options.dates or _dates_behind(cells.derive.get(options.time or "")):
+        if (
+            names := options.dates
+            or formulas.dates_behind(cells.derive.get(options.time or ""))[1:]
+        ):
             columns = [table.column(name, cells, rows) for name in names]
             dates = read_dates(columns)
             if names[1] not in cells.confirmed:
@@ -53,7 +56,7 @@ def check_spans(table: Table, options: OutcomeOptions, cells: ColumnOptions) -> 
 def reversed_dates(column: Column, expression: str, where: str | None) -> Iterator[Caution]:
     """A few negative values of a derived time between dates, such as an age."""
     negative = column.values < 0
-    if _dates_behind(expression) and 0 < negative.sum() <= _FEW / 2 * len(negative):
+    if formulas.dates_behind(expression) and 0 < negative.sum() <= _FEW / 2 * len(negative):
         yield Caution(
             f"{quoted(column.name)} is negative in {in_rows(column.row_numbers[negative])}, where "
             "its second date comes before its first. Correct the dates, or their order.",
@@ -63,15 +66,6 @@ def reversed_dates(column: Column, expression: str, where: str | None) -> Iterat
             ),
             withholds_verdict=True,
         )
-
-
-def _dates_behind(expression: str | None) -> tuple[str, ...]:
-    """The two columns, if this is just the time between them."""
-    step = formulas.parse(expression) if expression else None
-    if isinstance(step, formulas.Step) and step.operation in formulas.DURATIONS:
-        names = tuple(each.column for each in step.parts if isinstance(each, formulas.Named))
-        return names if len(names) == 2 else ()
-    return ()
 
 
 def _leave_out(rows: Array, source: str, where: str | None) -> Remedy:

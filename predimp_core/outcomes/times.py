@@ -1,12 +1,13 @@
 """Each patient's time and entry, from columns of numbers or of dates."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.data.column import Column
 from predimp_core.data.dates import days_between
+from predimp_core.data.visits import SINGLE_PRECISION
 from predimp_core.errors import PredimpError
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.outcomes.time_units import TimeUnits
@@ -14,7 +15,6 @@ from predimp_core.patients.selection import Patients
 from predimp_core.text.phrases import named, quoted
 
 _SAME_TIME = 1e-9
-_AT_THE_HORIZON = 2e-7  # Stata and SPSS may store a time in single precision
 
 
 def check_time_options(options: OutcomeOptions, covariates: Sequence[str]) -> None:
@@ -35,16 +35,34 @@ def check_time_options(options: OutcomeOptions, covariates: Sequence[str]) -> No
         )
 
 
-def read_times(
-    patients: Patients, options: OutcomeOptions, time_units: TimeUnits, horizon: float
+def recorded_times(
+    columns: Mapping[str, Column], options: OutcomeOptions
 ) -> tuple[Array, Array | None]:
-    """An entry is -inf for a patient observed from the start, and all are None if everybody was."""
-    columns, rows = patients.columns, patients.row_numbers
+    """The end of follow-up and any entry, as counted from its start."""
     if options.dates:
         start, end = (columns[name] for name in options.dates)
         time = days_between(start, end)
     else:
         time = _numbers(columns[str(options.time)], "Follow-up time")
+    if options.entry is None:
+        return time, None
+    column = columns[options.entry]
+    # Beside dates that are stored as numbers, such as 20240131, no count of days is so large.
+    dated = options.dates and (
+        column.kind != "number"
+        or (start.kind == "number" and np.nanmin(column.values) > np.nanmax(time))
+    )
+    return time, days_between(start, column) if dated else _numbers(column, "The time of entry")
+
+
+def read_times(
+    patients: Patients, options: OutcomeOptions, time_units: TimeUnits, horizon: float
+) -> tuple[Array, Array | None]:
+    """An entry is -inf for a patient observed from the start, and all are None if everybody was.
+
+    Times count from any landmark, by which all these patients had entered.
+    """
+    (time, entry), rows = recorded_times(patients.columns, options), patients.row_numbers
     if (negative := time < 0).any():
         first = _first(negative, rows)
         raise PredimpError(
@@ -52,20 +70,14 @@ def read_times(
             f"({time[first]:g}), and in {negative.sum()} in all. Correct the dates that it was "
             "computed from, or their order."
         )
-    if options.entry is None:
-        return _without_rounding_errors(time, horizon), None
-    column = columns[options.entry]
-    # Beside dates that are stored as numbers, such as 20240131, no count of days is so large.
-    dated = options.dates and (
-        column.kind != "number" or (start.kind == "number" and column.values.min() > time.max())
-    )
-    entry = days_between(start, column) if dated else _numbers(column, "The time of entry")
+    if entry is None or options.landmark is not None:
+        return _without_rounding_errors(time - (options.landmark or 0), horizon), None
     time, entry = _without_rounding_errors(np.stack([time, entry]), horizon)
     if (unseen := (entry >= time) & (entry > 0)).any():
         first = _first(unseen, rows)
         raise PredimpError(
-            f"Entry in {quoted(column.name)} must come before the end of follow-up, on the same "
-            f"scale, but in row {rows[first]} it is {entry[first]:g} and the end is "
+            f"Entry in {quoted(str(options.entry))} must come before the end of follow-up, on the "
+            f"same scale, but in row {rows[first]} it is {entry[first]:g} and the end is "
             f"{time[first]:g}. That is so in {unseen.sum()} in all. Correct these rows, or leave "
             "out patients who were never under observation."
         )
@@ -90,7 +102,7 @@ def _first(faulty: Array, row_numbers: Array) -> int:
 
 def _without_rounding_errors(times: Array, horizon: float) -> Array:
     """A spreadsheet's 1.9999999999999 is 2: ties decide who is at risk, and who is censored."""
-    times = np.where(np.abs(times - horizon) <= _AT_THE_HORIZON * horizon, horizon, times)
+    times = np.where(np.abs(times - horizon) <= SINGLE_PRECISION * horizon, horizon, times)
     distinct, position = np.unique(times, return_inverse=True)
     opens = np.append(True, np.diff(distinct) > _SAME_TIME * np.abs(distinct[1:]))
     return distinct[opens][np.cumsum(opens) - 1][position]

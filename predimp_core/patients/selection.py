@@ -1,6 +1,6 @@
 """The rows that an analysis uses, and an account of those that it leaves out."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -15,7 +15,7 @@ from predimp_core.errors import PredimpError
 from predimp_core.patients.blank_checks import refuse_lone_tick
 from predimp_core.patients.companions import Companions
 from predimp_core.patients.losses import losses_named
-from predimp_core.patients.spread_rows import check_rows_are_whole
+from predimp_core.patients.spread_rows import check_known_in_time, check_rows_are_whole
 from predimp_core.text.phrases import counted, listed, quoted
 
 _MOST_OUTCOME_VALUES = 20
@@ -75,13 +75,23 @@ def select_patients(
     others: Sequence[str],
     imputable: Collection[str] = (),
     auxiliary: Sequence[str] = (),
+    *,
+    gone: Mapping[str, np.ndarray] | None = None,
 ) -> Patients:
-    """The rows that are complete in the outcome and in `others`, apart from the `imputable`."""
+    """The rows that are complete in the outcome and in `others`, apart from the `imputable`.
+
+    `gone` marks, for each reason, the rows for which no prediction is made at a landmark.
+    """
     others = [name for name in dict.fromkeys(others) if name != outcome]
     auxiliary = tuple(name for name in auxiliary if name not in (outcome, *others))
     _check_spellings(table, [outcome, *others, *auxiliary], options)
     whole_outcome = table.column(outcome, options)
-    positions = np.flatnonzero(~whole_outcome.missing)
+    wanted, exclusions = np.ones(len(table.row_numbers), bool), [*table.exclusions]
+    for reason, rows in (gone or {}).items():
+        if (lost := wanted & rows).any():
+            exclusions.append(Exclusion("", table.row_numbers[lost], reason, at_landmark=True))
+            wanted &= ~lost
+    positions = np.flatnonzero(wanted & ~whole_outcome.missing)
     recorded = whole_outcome.take(positions)
     # A row with no outcome is left out anyway, so its other cells cannot stop the analysis.
     columns = {outcome: recorded}
@@ -89,15 +99,16 @@ def select_patients(
     with losses_named(Companions(table, options, outcome)):
         for name in (*others, *auxiliary):
             columns[name] = table.column(name, options, positions)
-    check_rows_are_whole(table, whole_outcome, (columns[name] for name in others))
+    check_rows_are_whole(table, whole_outcome, positions, (columns[name] for name in others))
     for name in (*others, *auxiliary):
+        check_known_in_time(table, columns[name])
         _require_values(columns[name])
     modelled = options.columns(Names.COVARIATES)
     for column in (whole_outcome, *(columns[name] for name in modelled if name in others)):
         if column.name not in options.confirmed:
             refuse_lone_tick(column)
 
-    exclusions = [*table.exclusions, *_without_outcome(table, whole_outcome, others)]
+    exclusions += _without_outcome(table, outcome, wanted & whole_outcome.missing, others)
     complete = np.ones(len(positions), bool)
     for name in others:
         if name not in imputable and (lost := complete & columns[name].missing).any():
@@ -111,7 +122,7 @@ def select_patients(
         table.rows_in_file,
         tuple(exclusions),
         notes,
-        recorded,
+        whole_outcome.take(~whole_outcome.missing),
         auxiliary,
     )
     if complete.all():
@@ -162,14 +173,16 @@ def _require_values(column: Column) -> None:
         )
 
 
-def _without_outcome(table: Table, outcome: Column, others: list[str]) -> list[Exclusion]:
-    lacking = blank = np.flatnonzero(outcome.missing)
+def _without_outcome(
+    table: Table, outcome: str, missing: np.ndarray, others: list[str]
+) -> list[Exclusion]:
+    lacking = blank = np.flatnonzero(missing)
     for name in others:
         if len(blank):
             blank = blank[table.cells[table.position(name)].take(blank).blank()]
     groups = ((blank, True), (np.setdiff1d(lacking, blank, assume_unique=True), False))
     return [
-        Exclusion(outcome.name, table.row_numbers[positions], blank=is_blank)
+        Exclusion(outcome, table.row_numbers[positions], blank=is_blank)
         for positions, is_blank in groups
         if len(positions)
     ]

@@ -15,8 +15,10 @@ def join_remedy(identifier: str) -> Remedy:
     return Remedy("Join each patient's rows", {"join_rows": identifier})
 
 
-def check_rows_are_whole(table: Table, outcome: Column, others: Iterable[Column]) -> None:
-    """`outcome` covers the table, and `others` only its rows with an outcome."""
+def check_rows_are_whole(
+    table: Table, outcome: Column, positions: np.ndarray, others: Iterable[Column]
+) -> None:
+    """`outcome` covers the table, and `others` only the rows at these `positions`."""
     recorded = ~outcome.missing
     if table.joined_by is not None or recorded.all():
         return
@@ -26,7 +28,7 @@ def check_rows_are_whole(table: Table, outcome: Column, others: Iterable[Column]
             continue
         patient = table.cells[table.position(identifier)].codes()
         elsewhere = patient[~recorded & ~table.cells[table.position(column.name)].blank()]
-        lacking = patient[recorded][column.missing]
+        lacking = patient[positions][column.missing]
         count = len(np.intersect1d(lacking, elsewhere))
         # With few different values, the column names a centre or a group.
         if count > max(2, len(lacking) / 20):
@@ -36,3 +38,19 @@ def check_rows_are_whole(table: Table, outcome: Column, others: Iterable[Column]
                 f"rows that share a {quoted(identifier)}.",
                 [join_remedy(identifier)],
             )
+
+
+def check_known_in_time(table: Table, column: Column) -> None:
+    """A column that is empty at the time of prediction may stand on a later form."""
+    read, name = table.as_read, column.name
+    if table.visits is None or name in table.derived or not column.missing.all():
+        return
+    if (
+        table.visits.landmark is None
+        and not read.cells[read.position(name)].blank()[~table.visits.in_time].all()
+    ):
+        raise PredimpError(
+            f"No patient has a value of {quoted(name)} at the first visit, when the prediction is "
+            'made. To predict from a later time, set a "landmark".',
+            [Remedy("It was known from the start", {"join_keep": {name: "any"}})],
+        )

@@ -14,7 +14,8 @@ from predimp_core.outcomes.wording import Cite
 from predimp_core.report.missing_tables import imputation_methods
 from predimp_core.report.sampling import assumed_sampling, sampling_methods
 from predimp_core.report.table import INDENT, TextTable
-from predimp_core.text.phrases import counted, in_rows, listed, named, quoted
+from predimp_core.report.visits import joining_methods, landmark_methods
+from predimp_core.text.phrases import counted, in_rows, named, quoted
 from predimp_core.text.rounding import percent
 
 
@@ -33,7 +34,9 @@ def flow_table(result: Result) -> TextTable:
     exclusions = (*development.patients.exclusions, *scored.patients.exclusions)
     if exclusions:
         first = "the first column that it lacks"
-        if any(each.ineligible for each in exclusions):
+        if any(each.at_landmark for each in exclusions):
+            first = "the first reason that applies"
+        elif any(each.ineligible for each in exclusions):
             first = f"the first filter that it fails, or else {first}"
         caption += f" An excluded row is counted once, under {first}."
     return TextTable("Patient flow", caption, ["Step", "Patients", "Detail"], rows, (0, 2))
@@ -46,9 +49,7 @@ def _selection(dataset: Dataset, count: str | None) -> list[list[str]]:
         for each in patients.exclusions
     ]
     if table.joined_by is not None:
-        joined = len(table.row_numbers) + sum(each.count for each in table.exclusions)
-        before = table.as_read.exclusions
-        joined -= sum(each.count for each in before)
+        before, joined = table.as_read.exclusions, table.joined_patients
         rows.insert(len(before), [f"Patients, joined by {table.joined_by}", f"{joined:,}", ""])
     if count is not None:
         at = len(table.exclusions) + (table.joined_by is not None)
@@ -85,7 +86,9 @@ def flow_sentences(result: Result) -> Iterator[str]:
         int(each.incomplete.sum()) for each in {development.patients, scored.patients}
     ):
         yield f"Of these, {imputed:,} lacked a covariate, which was imputed."
-    if ineligible := sum(each.count for each in exclusions if each.ineligible):
+    if gone := sum(each.count for each in exclusions if each.at_landmark):
+        yield f"At the landmark, no prediction could be made for {counted(gone, 'other patient')}."
+    if ineligible := sum(each.count for each in exclusions if each.ineligible) - gone:
         yield f"The data held {counted(ineligible, 'further row')} that did not qualify."
     if lost := sum(each.count for each in exclusions if not each.ineligible):
         yield f"Missing values excluded another {counted(lost, 'row')}."
@@ -96,7 +99,9 @@ def _size(dataset: Dataset) -> str:
 
 
 def selection_methods(result: Result, cite: Cite) -> Iterator[str]:
+    yield from joining_methods(result)
     yield from _preparation(result)
+    yield from landmark_methods(result, cite)
     yield from sampling_methods(result, cite)
     if result.imputations:
         yield next(imputation_methods(result, cite))
@@ -112,10 +117,6 @@ def selection_details(result: Result, cite: Cite) -> Iterator[str]:
 
 def _preparation(result: Result) -> Iterator[str]:
     settings, table = result.settings, result.development.table
-    if table.joined_by is not None:
-        kept = [f"the {end} value of {quoted(name)}" for name, end in settings.join_keep.items()]
-        where_differing = f", using {listed(kept, 30)}" if kept else ""
-        yield f"Each patient's rows were joined by {quoted(table.joined_by)}{where_differing}."
     filtered_by = columns_in(settings.where) if settings.where else []
     used = [*result.development.patients.columns, *filtered_by]
     used += [source for name in used for source in table.sources(name)]

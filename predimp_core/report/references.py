@@ -24,6 +24,8 @@ WORKS = {
     "bootstrap": "Harrell FE, Lee KL, Mark DB. Multivariable prognostic models: issues in "
     "developing models, evaluating assumptions and adequacy, and measuring and reducing errors. "
     "Stat Med 1996;15:361–87.",
+    "landmark": "van Houwelingen HC. Dynamic prediction by landmarking in event history analysis. "
+    "Scand J Stat 2007;34:70–85.",
     "shifted": "Noma H, Shinozaki T, Iba K, Teramukai S, Furukawa TA. Confidence intervals of "
     "prediction accuracy measures for multivariable prediction models based on the bootstrap-based "
     "optimism correction methods. Stat Med 2021;40:5691–701.",

@@ -8,6 +8,7 @@ from predimp_core.analysis.published_score import KEYS, as_supplied
 from predimp_core.comparison.estimates import Value
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.sampled import is_stratified
+from predimp_core.comparison.timing_checks import known_by_landmark
 from predimp_core.comparison.wording import estimate_note, value_text
 from predimp_core.figures.centres import shown_centres
 from predimp_core.outcomes.wording import Cite
@@ -37,7 +38,10 @@ def sampling_methods(result: Result, cite: Cite) -> Iterator[str]:
         yield "Intervals for the coefficients come from the sandwich variance."
     yield from _centres(result)
     if late := [x for x in settings.known_later if x in result.development.patients.columns]:
-        yield f"{named(late, 30)} became known only after the time of prediction."
+        when = "the time of prediction"
+        if known_by_landmark(result.development.table, settings):
+            when = "follow-up began, and we took it that this was by the landmark"
+        yield f"{named(late, 30)} became known only after {when}."
 
 
 def assumed_sampling(result: Result) -> Iterator[str]:

@@ -77,7 +77,7 @@ def _describe(table: Table) -> None:
 
 def _offer_data() -> None:
     file_picker(
-        "Upload a table with one row for each patient: CSV, Excel, SPSS, Stata or SAS",
+        "Upload a table with a row for each patient or visit: CSV, Excel, SPSS, Stata or SAS",
         "data",
         _take,
     )

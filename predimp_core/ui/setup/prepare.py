@@ -12,14 +12,17 @@ from predimp_core.data.options import ColumnOptions
 from predimp_core.data.preparation import prepare_table
 from predimp_core.data.review import ColumnReview, review
 from predimp_core.data.table import Table
+from predimp_core.data.visits import Timing
 from predimp_core.errors import PredimpError
+from predimp_core.outcomes.landmark import timing_of
 from predimp_core.text.phrases import counted, quoted
 from predimp_core.ui.carrying import carried_over
-from predimp_core.ui.controls import choice_error, one_for, pick_many, view
+from predimp_core.ui.controls import choice_error, view
 from predimp_core.ui.display import lazy_fold, lazy_tabs
 from predimp_core.ui.jobs import in_background
-from predimp_core.ui.setup.recipes import RECIPES, condition, typed
+from predimp_core.ui.setup.recipes import condition, recipes_for, typed
 from predimp_core.ui.setup.review import show_columns
+from predimp_core.ui.setup.visits import JOINING, ask_about_joining, ask_for_landmark
 from predimp_core.ui.text import caption, paragraph
 from predimp_core.ui.workspace import workspace
 
@@ -29,20 +32,20 @@ _FALLING_BACK: tuple[dict[str, Any], ...] = ({}, {"where": None}, {"where": None
 
 def prepared(table: Table) -> Table:
     """The table as the visitor's choices prepare it, as far as they can."""
-    options = workspace().choices.cells
-    if not (options.where or options.derive or options.join_rows):
+    options, timing = workspace().choices.cells, _timing()
+    if not (options.where or options.derive or options.recode or options.join_rows):
         return table
 
     def work(_: object) -> tuple[Table, PredimpError | None]:
         first_error = None
         for without in _FALLING_BACK:
             try:
-                return prepare_table(table, options.model_copy(update=without)), first_error
+                return prepare_table(table, options.model_copy(update=without), timing), first_error
             except PredimpError as error:
                 first_error = first_error or error.with_traceback(None)
         return table, first_error
 
-    found = in_background("data/prepared", (table, options), work, "Preparing the data")
+    found = in_background("data/prepared", (table, options, timing), work, "Preparing the data")
     table, error = found or (table, None)
     if error is not None:
         choice_error(error, "preparing")
@@ -53,10 +56,19 @@ def prepare_data(table: Table) -> None:
     parts = {
         "Eligible rows": _filter,
         "New column": _derive,
-        "Several rows a patient": _join,
+        "Several rows a patient": ask_about_joining,
     }
     lazy_fold("Prepare the data", "prepare_open", partial(lazy_tabs, "prepare_tab", parts, table))
     _steps(table)
+    if table.visits:
+        with st.columns(2)[0]:
+            ask_for_landmark(table, "Time of prediction", "The first visit")
+
+
+def _timing() -> Timing:
+    """Only joining depends on it, so other tables need not be prepared again when it changes."""
+    choices = workspace().choices
+    return timing_of(choices.shown()) if choices.get("join_rows") else Timing()
 
 
 def _steps(table: Table) -> None:
@@ -66,7 +78,8 @@ def _steps(table: Table) -> None:
     used = {name for each in (*derive.values(), *filters) for name in columns_in(each)}
     steps: list[tuple[str, Callable[[], None] | None]] = []
     if identifier := choices.get("join_rows"):
-        steps.append((f"Join the rows that share {quoted(identifier)}", _stop_joining))
+        in_time = ", all from before the prediction" if choices.get("join_all") else ""
+        steps.append((f"Join the rows that share {quoted(identifier)}{in_time}", _stop_joining))
     for name, expression in derive.items():
         remove = None if name in used else partial(_remove_column, name, table.as_read)
         steps.append((f"New column {quoted(name)}: {expression}", remove))
@@ -92,7 +105,7 @@ def _steps(table: Table) -> None:
 
 
 def _stop_joining() -> None:
-    for name in ("join_rows", "join_order", "join_keep"):
+    for name in JOINING:
         workspace().choices.set(name, None)
 
 
@@ -111,17 +124,14 @@ def _filter(table: Table) -> None:
     if (built := (typed if typing else condition)(table, "filter")) is None:
         caption("Each filter is counted in the patient flow. Your file is not changed.")
         return
-    values = choices.cells.model_dump()
+    values, timing = choices.cells.model_dump(), _timing()
 
     def work(_: object) -> tuple[str | None, int]:
         where = all_of([*conditions(values["where"]), *conditions(built.expression)])
-        return where, len(
-            prepare_table(
-                table, ColumnOptions.model_validate(values | {"where": where})
-            ).row_numbers
-        )
+        options = ColumnOptions.model_validate(values | {"where": where})
+        return where, len(prepare_table(table, options, timing).row_numbers)
 
-    if found := _tried("filter", (table, values, built), work):
+    if found := _tried("filter", (table, values, timing, built), work):
         where, kept = found
         caption(f"{built.expression} keeps {kept:,} of {counted(len(table.row_numbers), 'row')}.")
         st.button(
@@ -130,25 +140,26 @@ def _filter(table: Table) -> None:
 
 
 def _derive(table: Table) -> None:
-    kinds = list(RECIPES)
-    kind = st.selectbox("Kind of column", kinds, **view("kind_of_column", kinds[0]))
-    if (built := RECIPES[kind](table)) is None:
+    recipes = recipes_for(table)
+    kinds = list(recipes)
+    kind = st.selectbox("Kind of column", kinds, **view("kind_of_column", kinds[0], kinds))
+    if (built := recipes[kind](table)) is None:
         return
     typed_name = st.text_input("Name", placeholder=built.title, **view("derive_name", ""))
     name = tidy(typed_name or built.title or built.expression)
-    values = workspace().choices.cells.model_dump()
+    values, timing = workspace().choices.cells.model_dump(), _timing()
     derive = values["derive"] | {name: built.expression}
 
     def work(_: object) -> ColumnReview:
         if name in values["derive"]:
             raise PredimpError(f"There is a column {quoted(name)} already. Choose another name.")
         options = ColumnOptions.model_validate(values | {"derive": derive})
-        (column,) = review(prepare_table(table, options), options, [name])
+        (column,) = review(prepare_table(table, options, timing), options, [name])
         if column.error is not None:
             raise column.error
         return column
 
-    if column := _tried("derive", (table, values, name, built), work):
+    if column := _tried("derive", (table, values, timing, name, built), work):
         show_columns([column], {})
         st.button(
             "Add this column", key="add_column", on_click=_add, args=("derive", "derive", derive)
@@ -165,31 +176,3 @@ def _add(controls: str, setting: str, value: Any) -> None:
     space.choices.set(setting, value)
     for key in [key for key in space.views if key.startswith(f"{controls}_")]:
         del space.views[key]
-
-
-def _join(table: Table) -> None:
-    choices, names = workspace().choices, table.as_read.names
-    first, second = st.columns(2)
-    with first:
-        identifier = one_for("join_rows", "Join the rows that share this identifier", names)
-    if identifier is None:
-        caption("For exports such as REDCap's, where a patient's values lie on several rows.")
-        return
-    with second:
-        one_for("join_order", "Time or date that orders them", names, placeholder="As in the file")
-    kept = choices.get("join_keep", {})
-
-    def store(end: str, chosen: list[str]) -> None:
-        others = {name: each for name, each in kept.items() if each != end}
-        choices.set("join_keep", others | dict.fromkeys(chosen, end))
-
-    for place, end in zip(st.columns(2), ("first", "last"), strict=True):
-        with place:
-            pick_many(
-                f"Where the rows differ, use the {end} value of",
-                names,
-                f"join_{end}",
-                [name for name, each in kept.items() if each == end],
-                partial(store, end),
-                placeholder="Ask me if it matters",
-            )

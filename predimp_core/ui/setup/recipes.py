@@ -21,6 +21,12 @@ from predimp_core.ui.setup.data import reviewed
 _AMONG = {"is": ("==", "in"), "is not": ("!=", "not in")}
 _ORDERED = {"is at least": ">=", "is above": ">", "is at most": "<=", "is below": "<"}
 _PRESENCE = {"is recorded": "not ", "is missing": ""}
+_COURSE = {
+    "earliest": "first value",
+    "latest": "latest value",
+    "change": "change",
+    "slope": "slope",
+}
 _MOST_LEVELS = 1000
 _MOST_GROUPS = 12
 
@@ -180,7 +186,26 @@ def _grouped(table: Table) -> Built | None:
     return Built(expression, f"{column.name} group") if groups else None
 
 
-RECIPES: dict[str, Callable[[Table], Built | None]] = {
+def _over_visits(table: Table) -> Built | None:
+    name = _column(table, "derive_first", "Marker")
+    how = st.radio(
+        "Up to the time of prediction, its",
+        list(_COURSE),
+        format_func=_COURSE.__getitem__,
+        horizontal=True,
+        **view("derive_course", "earliest"),
+    )
+    return Built(call(how, name), f"{name}, {_COURSE[how]}") if name else None
+
+
+Recipes = dict[str, Callable[[Table], Built | None]]
+
+
+def recipes_for(table: Table) -> Recipes:
+    return ({"A marker over the visits": _over_visits} if table.visits else {}) | RECIPES
+
+
+RECIPES: Recipes = {
     "Ratio": partial(_arithmetic, "/", "divided by"),
     "Difference": partial(_arithmetic, "-", "minus"),
     "Product": partial(_arithmetic, "*", "times"),

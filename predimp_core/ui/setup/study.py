@@ -9,6 +9,7 @@ from predimp_core.errors import PredimpError
 from predimp_core.text.phrases import listed
 from predimp_core.ui.controls import bound, many_for, number_box, one_for
 from predimp_core.ui.setup.models import free_columns
+from predimp_core.ui.setup.visits import ask_for_landmark
 from predimp_core.ui.text import caption
 from predimp_core.ui.workspace import workspace
 
@@ -60,6 +61,9 @@ def describe_study(table: Table) -> None:
             placeholder="No, all was known by then",
             help="Such as a treatment or a complication during follow-up, or a peak value.",
         )
+        late = choices.get("known_later") or choices.get("landmark") is not None
+        if late and table.visits is None:
+            ask_for_landmark(table, "Time by which it was known for everybody", "Such as 90")
     offered = {k: v for k, v in _ROWS.items() if k != "centre" or not choices.ready_made}
     with st.expander("Repeated patients, centres or counts"):
         for place, (name, (label, hint, _)) in zip(
