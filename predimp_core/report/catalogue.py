@@ -6,6 +6,7 @@ from typing import Literal
 
 from predimp_core.analysis.centres import can_leave_centres_out
 from predimp_core.analysis.instability import has_refits
+from predimp_core.analysis.landmarks import has_landmarks
 from predimp_core.analysis.marker_effects import marker_effects, reported_markers
 from predimp_core.analysis.published_score import supplied_scale
 from predimp_core.analysis.robustness import Robustness, has_checks, robustness
@@ -20,6 +21,7 @@ from predimp_core.figures import (
     checks,
     estimates,
     follow_up,
+    landmarks,
     missing,
     models,
     performance,
@@ -213,6 +215,9 @@ EXHIBITS = {each.key: each for each in (
     Exhibit("gain_over_time", "indices", "figure", "The gain over time",
             "Where a band lies wholly above zero, there is evidence of a gain at that horizon.",
             follow_up.gain_over_time_figure, lambda result: bool(result.models), Needs.FOLLOW_UP),
+    Exhibit("landmarks", "indices", "figure", "The gain at several landmarks",
+            "Where a band lies wholly above zero, there is evidence of a gain from that time.",
+            landmarks.landmarks_figure, has_landmarks),
     Exhibit("roc", "risks", "figure", "ROC curves",
             "The closer a curve comes to the top left corner, the better the model ranks patients.",
             _at_cut(performance.roc_figure)),
