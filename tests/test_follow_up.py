@@ -162,15 +162,15 @@ def test_the_equation_and_the_calculator_give_the_cumulative_incidence():
 
 
 def test_every_exhibit_is_built_with_competing_events_and_late_entry():
-    result = melanoma(entry="entry", thresholds=[0.2], subgroup="ulcer")
+    result = melanoma(entry="entry", resamples=20, thresholds=[0.2], subgroup="ulcer")
     titles = {each.build(result).title for each in exhibits(result)}
     assert {"Cumulative incidence", "The gain over time", "Concordance"} <= titles
     methods = " ".join(methods_paragraphs(result, Citations()))
     for words in (
         "Fine and Gray",
         "2 as a competing event",
-        'entry in "entry"',
-        "dependence of censoring on",
+        "entry in entry",
+        "having entered and remaining uncensored",
     ):
         assert words in methods
 

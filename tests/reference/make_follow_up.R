@@ -78,7 +78,7 @@ cox_weights <- function(data, horizon, case) {
     hazard(lost & findInterval(data$time, censoring_cut) == period, "Surv(entry, exit, leaves)", until - 0.005, case$censoring_on))
   entering <- lapply(0:length(entry_cut), function(period)
     hazard(late & findInterval(data$entry, entry_cut, left.open = TRUE) == period, "Surv(-time, -entry, leaves)", -until, case$entry_on))
-  (!lost & data$entry < horizon) * exp(Reduce(`+`, c(leaving, entering)))
+  (!lost & data$entry < horizon) * pmin(exp(Reduce(`+`, c(leaving, entering))), max(20, sqrt(nrow(data))))
 }
 
 # Wolbers' concordance, pair by pair.
