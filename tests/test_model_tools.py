@@ -32,7 +32,7 @@ def results():
         ),
         "cox": compare(
             *(DATA / "rotterdam.csv", "death", 1, ["age"], ["age", "log1p_nodes"]),
-            **ML | {"time": "dtime", "horizon": 1826},
+            **ML | {"time": "dtime", "horizon": 1826, "fit_to": "all"},
         ),
         "classes": compare(
             *(DATA / "enzymes3.csv", "diagnosis", None, ["log_AST"], ["log_AST", "log_ALT"]),

@@ -162,8 +162,9 @@ def _by_patient(result: Result) -> tuple[RiskPrediction, RiskPrediction]:
 
 
 def _counts(result: Result, threshold: float) -> dict[str, tuple[int, int]]:
-    old, new = (each.at_least(threshold)[0] for each in _by_patient(result))
-    observed = result.outcome.member & result.outcome.known
+    both = _by_patient(result)
+    old, new = (each.at_least(threshold)[0] for each in both)
+    observed = both[0].sample.member & result.outcome.known
     among = zip(COUNTED, (True, observed[EVENTS], observed[NONEVENTS]), strict=True)
     return {key: (int((old & who).sum()), int((new & who).sum())) for key, who in among}
 

@@ -99,6 +99,11 @@ class Wording(Observed):
         """From a model's coefficients (rows, p) and the mean of each of its terms."""
 
     @property
+    def fitted_to(self) -> str:
+        """What follows "fitted" in the Methods."""
+        return ""
+
+    @property
     def fitting_note(self) -> str:
         """What the Methods have to add about the fits to these patients."""
         return ""
