@@ -155,6 +155,12 @@ def test_visits_are_not_taken_for_patients(patient):
     assert fit(result) == same_fit(compare(by_hand(0), **PLAIN)) and not withheld(result)
 
 
+def test_visits_are_known_by_their_dates_where_the_time_is_derived():
+    how = {"time": "t", "derive": {"t": "days(enrolled, left)"}, "patient": "id"}
+    (caution,) = withheld(compare(dated(PBC), **PLAIN | how))
+    assert caution.remedies[0].changes["join_order"] == "seen"
+
+
 def test_visits_with_a_follow_up_of_their_own_may_be_repeats():
     assert not withheld(compare(PBC.assign(futime=PBC.futime - PBC.day), **PLAIN, patient="id"))
 
@@ -235,7 +241,10 @@ def test_a_yes_or_no_outcome_keeps_those_still_seen_and_free_of_it():
     kept = then.assign(ever=end.ever)[~then.ever & (end.day > 400)]
     assert fit(result) == same_fit(compare(kept, **settings)) and not withheld(result)
     copied = compare(visits, **settings | {"outcome": "ended"}, join_rows="id", landmark=400)
-    assert "last seen before it" in withheld(copied)[0].text
+    (caution,) = withheld(copied)
+    assert "last seen before it" in caution.text
+    vouched = compare(visits, settings=copied.settings, **caution.remedies[0].changes)
+    assert [x.variant.unsettled for x in gain_at_landmarks(vouched, [200, 800])] == [False, True]
 
 
 def test_the_flow_the_methods_and_the_settings_file_tell_of_the_landmark():

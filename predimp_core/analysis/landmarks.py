@@ -43,10 +43,13 @@ def _variant_at(result: Result, landmark: float) -> Variant:
     settings = result.settings
     # What was confirmed stays so, though a column's digest changes with the landmark.
     confirmed = [*settings.confirmed, *settings.confirmed_values]
+    if settings.horizon is None and landmark > (settings.landmark or 0):
+        # That every outcome came after the chosen landmark says nothing of a later one.
+        confirmed = [name for name in confirmed if name != settings.outcome]
     run = partial(
         compare,
         result.development.table,
-        settings=settings.changed(landmark=landmark, confirmed=confirmed),
+        settings=settings.changed(landmark=landmark, confirmed=confirmed, confirmed_values=None),
         validation=result.validation_table,
     )
     chosen = landmark == settings.landmark

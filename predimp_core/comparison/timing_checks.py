@@ -44,7 +44,7 @@ def visit_time_of(dataset: Dataset, settings: Settings, identifier: str) -> str 
     if table.joined_by is not None:
         return None
     patient = pd.factorize(table.cells[table.position(identifier)].codes())[0]
-    for name in filter(None, [timing.start, timing.end or settings.outcome]):
+    for name in settings.dates or [settings.time or settings.outcome]:
         values = pd.Series(dataset.patients.columns[name].values)
         each = values.groupby(patient[dataset.patients.positions])
         if not (each.nunique()[each.size() > 1] == 1).mean() >= _NEARLY_ALL:

@@ -16,6 +16,7 @@ from predimp_core.data.visits import Timing, Visits
 from predimp_core.errors import PredimpError, Remedy
 from predimp_core.text.phrases import named, number_text, quoted
 
+_CALENDAR_YEARS = 1900
 ALL_IN_TIME = Remedy("Every row was recorded before the prediction", {"join_all": True})
 
 
@@ -98,6 +99,8 @@ def _times(
         )
     if scale == "time":
         own, time = unit_of(column.name), in_order(column)
+        if own == "years" and _usual_start(time, patient) > _CALENDAR_YEARS:
+            return time, False
         if own and timing.unit:
             return time * (UNITS[own] / UNITS[timing.unit]), True
         return time, bool(own) or _usual_start(time, patient) <= 0

@@ -5,7 +5,7 @@ import numpy as np
 from predimp_core.analysis.landmarks import gain_at_landmarks
 from predimp_core.analysis.over_time import KEYS
 from predimp_core.comparison.result import Result
-from predimp_core.comparison.wording import best, estimate_label, estimate_note
+from predimp_core.comparison.wording import best, estimate_label, estimate_note, gains_note
 from predimp_core.figures.chart import Chart
 from predimp_core.figures.marks import Axis, Line, Panel, Points
 from predimp_core.figures.theme import NEW
@@ -24,8 +24,8 @@ def landmarks_figure(result: Result) -> Chart:
     unit = landmark_unit(result.development.table, vars(result.settings))
     ticks = {landmark: variant.label for landmark, variant in shown.items()}
     axis = Axis(f"Landmark ({unit})" if unit else "Landmark", ticks=ticks)
-    panels = []
-    for key in (key for key in KEYS if key in result.indices):
+    panels, keys = [], [key for key in KEYS if key in result.indices]
+    for key in keys:
         values = [variant.indices[key] for variant in shown.values()]
         gain, lower, upper = np.array([(best(x, result), x.lower, x.upper) for x in values]).T
         band = Line(at, gain, estimate_label(result), NEW, lower, upper, in_legend=False)
@@ -42,6 +42,7 @@ def landmarks_figure(result: Result) -> Chart:
         "Bands are pointwise 95% intervals, and do not allow for picking the best landmark."
         if result.resampling.used
         else "",
-        f"No verdict could be given at {listed(others, 9)}." if others else "",
+        gains_note({key: x.indices[key] for key in keys} for x in shown.values()),
+        f"No verdict could be given at a landmark of {listed(others, 9, 'or')}." if others else "",
     )
     return Chart("The gain at several landmarks", caption, panels, panel_height=270)

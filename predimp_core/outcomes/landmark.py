@@ -115,8 +115,8 @@ def _outcome_known(
         return
     own = table.visits.patients_in(table.row_numbers)
     status = at_each_visit(table, cells).column(options.outcome, cells).as_categories()
-    event = status.find_level(options.event or plain_event(status.levels))
-    if event is not None:
+    label = options.event or plain_event(status.levels)
+    if label and (event := status.find_level(label)) is not None:
         had = _first_events(table.visits, status, event) <= landmark
         yield "had the event by the landmark", had[own]
     yield "no outcome recorded after the landmark", (last <= landmark)[own]

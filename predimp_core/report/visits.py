@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from predimp_core.comparison.result import Result
-from predimp_core.outcomes.landmark import landmark_unit
+from predimp_core.outcomes.landmark import landmark_unit, outcome_times
 from predimp_core.outcomes.wording import Cite
 from predimp_core.text.phrases import listed, named, quoted
 
@@ -38,11 +38,13 @@ def landmark_methods(result: Result, cite: Cite) -> Iterator[str]:
     def length(time: float) -> str:
         return f"{time:g} {unit.removesuffix('s') if time == 1 else unit}" if unit else f"{time:g}"
 
-    counted_from = "; time and the horizon counted from it" if settings.horizon else ""
-    yield (
-        f"The prediction was made at a landmark of {length(settings.landmark)}{cite('landmark')}, "
-        f"for the patients who were then still followed and free of the event{counted_from}."
-    )
+    who = ", for the patients who were then still followed and free of the event"
+    if settings.horizon:
+        who += "; time and the horizon counted from it"
+    elif outcome_times(table, settings.outcome, settings) is None:
+        who = ", and we took it that every outcome came after it"
+    when = f"{length(settings.landmark)}{cite('landmark')}"
+    yield f"The prediction was made at a landmark of {when}{who}."
     if visits := table.visits:
         origin = ", from the first" if visits.has_dates and not visits.from_start else ""
         yield (

@@ -62,7 +62,7 @@ def prepare_data(table: Table) -> None:
     _steps(table)
     if table.visits:
         with st.columns(2)[0]:
-            ask_for_landmark(table, "Time of prediction", "The first visit")
+            ask_for_landmark(table, "Time of prediction (landmark)", "The first visit")
 
 
 def _timing() -> Timing:
