@@ -13,7 +13,7 @@ from predimp_core import PredimpError, compare
 from predimp_core.arrays import precision
 from predimp_core.cli import main
 from predimp_core.lessons.two_by_two import table_request
-from predimp_core.models.left_out import summed_log_loss
+from predimp_core.models.logistic import summed_log_loss
 from predimp_core.models.methods import METHODS, Request
 from predimp_core.outcomes.binary import Binary
 from predimp_core.patients.sampling import Sampling

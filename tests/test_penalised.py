@@ -13,12 +13,12 @@ from scipy.special import expit
 from benchmarks.wide_data import study
 from predimp_core import PredimpError, compare
 from predimp_core.arrays import precision
+from predimp_core.models.approximate_loo import LeaveOneOut
 from predimp_core.models.family import Penalised
 from predimp_core.models.logistic import Logistic
 from predimp_core.models.methods import METHODS, Request
 from predimp_core.models.solver import maximise
 from predimp_core.models.standardised import Standardised
-from predimp_core.models.tuning import left_out_loss
 from predimp_core.outcomes.binary import Binary
 
 STORED = json.loads((FOLDER / "penalised.json").read_text())
@@ -144,7 +144,7 @@ def test_one_newton_step_is_close_to_leaving_out_each_patient(patients, terms, s
     without = Penalised(family.resampled(counts * (1 - np.eye(patients))), ridge=ridge)
     log_odds = family.basis.predict(maximise(without, zero, 1e-12).theta).diagonal()
     exact = counts @ (np.logaddexp(0, log_odds) - y * log_odds)
-    found = left_out_loss(family, objective, maximise(objective, zero, 1e-12).theta)
+    found = LeaveOneOut(family).loss(objective, maximise(objective, zero, 1e-12).theta)
     assert found == pytest.approx(exact, rel=0.03)
 
 

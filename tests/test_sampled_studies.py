@@ -257,7 +257,7 @@ def test_gaps_are_imputed_or_said_not_to_be(name):
         ({"matched": "id", "weights": "w"}, '"matched" cannot be combined with "weights"'),
         ({"count": "w", "patient": "id"}, '"count" cannot be combined with "patient"'),
         ({"case_control": True, "thresholds": [0.1]}, 'with "thresholds"'),
-        ({"patient": "id", "method": "lasso"}, 'the method "lasso"'),
+        ({"patient": "id", "method": "flac"}, 'the method "flac"'),
         ({"weights": "age"}, 'both "weights" and a covariate'),
         ({"centre": "subcohort", "validation": SAMPLE}, 'with "validation"'),
         ({"count": "risk"}, "whole numbers"),

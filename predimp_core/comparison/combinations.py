@@ -12,6 +12,7 @@ _VALIDATION = ("validation", "validation_rows", "validation_sheet")
 _BY_OUTCOME = ("prevalence", "case_control")
 _ROLES = ("patient", "centre", "matched", "weights", "count")
 PLAIN_METHODS = (None, "flic", "firth", "ml")
+SHRINKING_METHODS = ("lasso", "ridge")
 
 _REFUSED = (
     (
@@ -46,11 +47,12 @@ def check_combination(given: Mapping[str, Any]) -> None:
         for name in filter(given.get, ("thresholds", "cutoffs", "new_risk")):
             raise _refusal(design, f'"{name}"', 'with no "prevalence", there are no absolute risks')
     if given["method"] not in PLAIN_METHODS or given["tau"] == "tuned":
-        for name in filter(given.get, ("patient", "weights", "prevalence", "matched")):
+        repeated = () if given["method"] in SHRINKING_METHODS else ("patient",)
+        for name in filter(given.get, (*repeated, "weights", "prevalence", "matched")):
             what = 'a tuned "tau"' if given["tau"] == "tuned" else f'the method "{given["method"]}"'
             raise PredimpError(
-                f'"{name}" cannot be combined with {what}, which allows for independent patients '
-                "of equal weight only. Use Firth's method or maximum likelihood.",
+                f'"{name}" cannot be combined with {what}, which does not allow for that way of '
+                "sampling. Use Firth's method or maximum likelihood.",
                 [Remedy("Use the usual method", {"method": None, "tau": None})],
             )
     _check_columns(given)

@@ -10,6 +10,7 @@ import pandas as pd
 from predimp_core.arrays import Array, chunks
 from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.effects import Coefficient, readable_effects
+from predimp_core.comparison.panel_size import too_many_markers
 from predimp_core.comparison.sampled import is_stratified
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study
@@ -125,6 +126,7 @@ def fit_design(
             penalty=settings.penalty,
             penalise_old=settings.penalise_old,
             designs=(design.matrix[once] for design in both),
+            repeated=settings.patient is not None,
         )
         return _tested(settings.fitting_method.fit(request), outcome.observed, settings)
 
@@ -142,7 +144,7 @@ def baselines_apart(dataset: Dataset, design: Design, settings: Settings) -> int
 
 
 def _tested(model: Model, observed: Array, settings: Settings) -> Model:
-    if not settings.robust:
+    if not settings.robust or model.covariance is None:
         return model
     assert isinstance(model, Regression), "the settings allow no other method"
     return Robust(model, observed)
@@ -218,7 +220,7 @@ def model_cautions(study: Study, models: Sequence[Model], settings: Settings) ->
     ]
     checked = models[1].apart[0] if isinstance(models[1], Pooled) else models[1]
     assumptions = study.fitted.recorded.outcome.fit_cautions(checked, study.designs[1])
-    return [*map(Caution, dict.fromkeys(texts)), *assumptions]
+    return [*too_many_markers(study, settings), *map(Caution, dict.fromkeys(texts)), *assumptions]
 
 
 def _infer(models: Sequence[Model], task: tuple[int, Array]) -> Inference:

@@ -9,18 +9,21 @@ from scipy.special import chdtrc
 
 from predimp_core.arrays import Array, take_batch
 from predimp_core.groups import Groups
-from predimp_core.models.family import Family, Likelihood
+from predimp_core.models.family import Likelihood
 from predimp_core.models.risk_sets import RiskSets
-from predimp_core.models.timeline import Timeline
+from predimp_core.models.single_index import SingleIndex
+from predimp_core.models.timeline import Timeline, ratio
 from predimp_core.stopping import checkpoint
 
 
 @dataclass(frozen=True)
-class Cox(Family):
+class Cox(SingleIndex):
     """Parameters are the slopes; the intercept is the log cumulative hazard at `horizon`.
 
     Efron's method counts tied events, so it needs `frequencies` (batch, n) beside their weights.
     """
+
+    intercepts = 0
 
     timeline: Timeline
     event: Array
@@ -51,10 +54,6 @@ class Cox(Family):
         expected = hazard * sets.spread(step)
         observed = self.weight * self.event
 
-        def value() -> Array:
-            log_share = np.log(np.where(sets.used, share, 1))
-            return np.vecdot(observed, log_hazard) + sets.weigh(log_share).sum(axis=1)
-
         def log_det_gradient(inverse: Array) -> Array:
             # The sum over risk sets of E[(x - m) (x - m)'V(x - m)], m being the set's mean.
             length = basis.quadratic(np.pad(inverse, ((0, 0), (1, 0), (1, 0))))
@@ -68,7 +67,7 @@ class Cox(Family):
             return basis.project(per_patient)[:, 1:] + np.matvec(means(), sets.weigh(per_set))
 
         return Likelihood(
-            value=value,
+            value=lambda: _partial_likelihood(sets, observed, log_hazard, share),
             score=basis.project(observed - expected)[:, 1:],
             information=lambda: basis.gram(expected)[:, 1:, 1:] - sets.weigh(means()) @ means().mT,
             log_det_gradient=log_det_gradient,
@@ -92,6 +91,25 @@ class Cox(Family):
             lower.append(np.flatnonzero((latest < gap) & (gap < beyond)))
             higher.append(np.full(len(lower[-1]), leaders[gap]))
         return (matrix[np.concatenate(higher)] - matrix[np.concatenate(lower)])[:, 1:]
+
+    def derivatives(self, linear: Array, theta: Array) -> tuple[Array, Array]:
+        """With the baseline hazard held, a patient's events are a Poisson count."""
+        sets, _, hazard, share = self._hazards_of(linear)
+        expected = ratio(hazard * sets.spread(sets.weigh(share)), self.weight)
+        return self.event - expected, expected
+
+    def loss(self, linear: Array, theta: Array) -> Array:
+        """It is infinite where one wild predictor underflows the other patients' hazards."""
+        with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
+            sets, log_hazard, _, share = self.precise()._hazards_of(linear.astype(float))
+            value = _partial_likelihood(sets, self.weight * self.event, log_hazard, share)
+        return np.where(np.isfinite(value), -value, np.inf)
+
+    def null_information(self) -> Array:
+        return np.vecdot(self.weight, self.event)
+
+    def limiting_count(self, share: Array) -> float:
+        return float(share @ self.event)
 
     def log_baseline(self, linear: Array, times: Array) -> Array:
         """The log cumulative hazard (batch, times) at a score of 0, given everybody's scores."""
@@ -148,14 +166,14 @@ class Cox(Family):
     def _means(self, sets: RiskSets, hazard: Array, share: Array) -> Array:
         """The mean of each column in each risk set: (batch, k, sets)."""
         means = np.empty((len(share), self.basis.size - 1, share.shape[1]), share.dtype)
-        for j, column in enumerate(self.basis.cast(share.dtype)[1:]):
+        for j, column in enumerate(np.moveaxis(self.basis.cast(share.dtype), -2, 0)[1:]):
             checkpoint()
             means[:, j] = share * sets.sum(hazard * column)
         return means
 
     def _hazards(self, theta: Array) -> tuple[RiskSets, Array, Array, Array]:
         """The risk sets, log relative hazards, weights times hazards, and 1 / each set's total."""
-        return self._hazards_of(self.basis.predict(np.pad(theta, ((0, 0), (1, 0)))))
+        return self._hazards_of(self.basis.predict(self.by_term(theta)))
 
     def _hazards_of(self, log_hazard: Array) -> tuple[RiskSets, Array, Array, Array]:
         weight, frequencies, log_hazard = np.broadcast_arrays(
@@ -181,3 +199,8 @@ class Cox(Family):
     def _latest_sets(self, leaders: Array) -> Array:
         """For each patient, which of these last events of each tie is the latest that they see."""
         return np.searchsorted(leaders, np.arange(len(self.event)))
+
+
+def _partial_likelihood(sets: RiskSets, observed: Array, log_hazard: Array, share: Array) -> Array:
+    log_share = np.log(np.where(sets.used, share, 1))
+    return np.vecdot(observed, log_hazard) + sets.weigh(log_share).sum(axis=1)

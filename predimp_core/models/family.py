@@ -97,6 +97,9 @@ class Family(ABC):
     def precise(self) -> Self:
         return replace(self, weight=self.weight.astype(float, copy=False))
 
+    def quick(self) -> Self:
+        return replace(self, weight=self.weight.astype(np.float32, copy=False))
+
     def take(self, rows: Array) -> Self:
         return replace(self, basis=self.basis.take(rows), weight=take_batch(self.weight, rows))
 

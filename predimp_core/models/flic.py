@@ -21,7 +21,7 @@ class Flic(Regression):
         if not is_quick(frequencies):
             return super().refit(frequencies)
         family = self.family.resampled(frequencies)
-        fits = self._maxima(family)
+        fits = self.maxima(family)
         theta = fits.coefficients + self.coefficients - self.maximum.theta
         if not self._is_closely_fixed():
             theta = self._finish(family, theta)

@@ -1,18 +1,15 @@
-"""Logistic fits under the lasso's penalty, by proximal Newton steps on a working set of terms."""
+"""Fits under the lasso's penalty, by proximal Newton steps on a working set of terms."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
-from scipy.special import expit
 
 from predimp_core.arrays import Array
-from predimp_core.models.basis import Basis
 from predimp_core.models.family import Penalised
-from predimp_core.models.logistic import Logistic
-from predimp_core.models.ridge import diagonal
+from predimp_core.models.ridge import diagonal, outer
+from predimp_core.models.single_index import SingleIndex
 from predimp_core.models.solver import Point, maximise
-from predimp_core.models.tuning import null_information
 from predimp_core.stopping import checkpoint
 
 FEW_TERMS = 24  # up to here, all members work on all the terms of one shared design
@@ -24,23 +21,27 @@ _HELD_AT_ZERO = 1e30
 
 @dataclass(frozen=True)
 class LassoPath:
-    """The objective l - strength sum(factor |theta|); `factor` (batch, p) is 0 for a free term."""
+    """The objective l - strength sum(factor |theta|); `factor` (batch, k) is 0 for a free term.
+
+    An `anchor` (batch, k) also takes (anchor . theta)^2 / 2 from it, and is 0 for the other terms.
+    """
 
     smooth: ClassVar[bool] = False
 
-    family: Logistic
+    family: SingleIndex
     factor: Array
+    anchor: Array
 
     def strengths(self, start: Array) -> Array:
         """From just above the strength at which the first term enters the fit of the free terms."""
-        weakest = _WEAKEST * np.sqrt(null_information(self.family))
+        weakest = _WEAKEST * np.sqrt(self.family.null_information())
         strongest = np.maximum(1.001 * self._entry_strengths(start).max(axis=1), weakest)
         return np.geomspace(strongest, weakest, _STEPS)
 
     def fit(self, strength: Array, start: Array, tolerance: float) -> tuple[Array, Array]:
         threshold = strength[:, None] * self.factor
         if self.family.basis.size <= FEW_TERMS:
-            return _Proximal(self.family, threshold).solve(start, tolerance)
+            return _Proximal(self.family, threshold, self.anchor).solve(start, tolerance)
         theta, tried = start.copy(), np.zeros(start.shape, bool)
         decrement, member = np.full(len(theta), np.inf), np.arange(len(theta))[:, None]
         for _ in range(100):
@@ -51,9 +52,9 @@ class LassoPath:
             used = self._used(theta)
             urgency[used] = np.inf
             # The working set may double, and takes in the terms that are close to entering.
-            size = np.minimum((urgency > 0.9).sum(axis=1), 2 * used.sum(axis=1) + 10).max()
+            size = np.minimum((urgency > 0.9).sum(axis=1), 2 * used.sum(axis=1) + 10).max(initial=1)
             terms, family = self._leading(urgency, size)
-            objective = _Proximal(family, threshold[member, terms])
+            objective = _Proximal(family, threshold[member, terms], self.anchor[member, terms])
             theta[member, terms], decrement = objective.solve(theta[member, terms], tolerance)
             tried[:] = False
             tried[member, terms] = True
@@ -61,27 +62,27 @@ class LassoPath:
 
     def near(self, strength: Array, theta: Array) -> tuple[Penalised, Array, Array]:
         """The terms in use are taken to stay the same, and on them the penalty has no curvature."""
-        family, used, kinked = self.family, self._used(theta), self.factor > 0
+        family, used, kinked, anchor = self.family, self._used(theta), self.factor > 0, self.anchor
         if family.basis.size > FEW_TERMS:
-            terms, family = self._leading(used.astype(float), used.sum(axis=1).max())
-            theta, used, kinked = (
-                np.take_along_axis(x, terms, axis=1) for x in (theta, used, kinked)
+            terms, family = self._leading(used.astype(float), used.sum(axis=1).max(initial=1))
+            theta, used, kinked, anchor = (
+                np.take_along_axis(x, terms, axis=1) for x in (theta, used, kinked, anchor)
             )
-        return Penalised(family, ridge=diagonal(_HELD_AT_ZERO * ~used)), theta, kinked
+        held = diagonal(_HELD_AT_ZERO * ~used)
+        return Penalised(family, pinned=outer(anchor), ridge=held), theta, kinked
 
     def _used(self, theta: Array) -> Array:
         return (theta != 0) | (self.factor == 0)
 
     def _entry_strengths(self, theta: Array) -> Array:
         """Below which strength each penalised term would leave zero."""
-        basis, family = self.family.basis, self.family
-        score = basis.project(family.weight * (family.event - expit(basis.predict(theta))))
+        score = self.family.evaluate(theta.astype(self.family.weight.dtype)).score
         return np.abs(score) / np.where(self.factor > 0, self.factor, np.inf)
 
-    def _leading(self, rank: Array, size: int) -> tuple[Array, Logistic]:
+    def _leading(self, rank: Array, size: int) -> tuple[Array, SingleIndex]:
         """Each member's highest-ranking terms, and the likelihood of those alone."""
-        terms = np.argpartition(-rank, size - 1, axis=1)[:, :size]
-        return terms, replace(self.family, basis=Basis.of_columns(self.family.basis.columns[terms]))
+        terms = np.sort(np.argpartition(-rank, size - 1, axis=1)[:, :size], axis=1)
+        return terms, self.family.only(terms)
 
 
 @dataclass(frozen=True)
@@ -91,8 +92,9 @@ class _Proximal:
     The gradient points along that step, and the curvature is the information's in that direction.
     """
 
-    family: Logistic
+    family: SingleIndex
     threshold: Array
+    anchor: Array
     exact_curvature: bool = True
 
     def solve(self, start: Array, tolerance: float) -> tuple[Array, Array]:
@@ -100,21 +102,25 @@ class _Proximal:
         return np.where(np.abs(peak.theta) < 1e-12, 0, peak.theta), peak.decrement
 
     def take(self, rows: Array) -> Self:
-        return replace(self, family=self.family.take(rows), threshold=self.threshold[rows])
+        return type(self)(self.family.take(rows), self.threshold[rows], self.anchor[rows])
 
     def evaluate(self, theta: Array) -> Point:
-        value, score, curvature_of, _ = self.family.evaluate(theta)
-        identity = np.eye(theta.shape[1])
+        precision, anchor = self.family.weight.dtype, self.anchor
+        value, score, curvature_of, _ = self.family.evaluate(theta.astype(precision))
+        identity, rounding = np.eye(theta.shape[1]), float(np.finfo(precision).eps)
         # The damping keeps collinear terms solvable. It shortens steps but does not move the peak.
-        information = curvature_of() + 1e-11 * self.family.basis.patients * identity
+        damping = max(1e-11, 16 * rounding) * self.family.basis.patients * identity
+        information = curvature_of() + damping + outer(anchor)
+        pull = np.vecdot(anchor, theta)
+        score = score - anchor * pull[:, None]
         step = _quadratic_lasso(information, score, theta, self.threshold) - theta
         length = np.vecdot(step, step)
         curvature = np.where(length > 0, np.vecdot(step, np.matvec(information, step)) / length, 1)
         return Point(
-            value() - np.vecdot(self.threshold, np.abs(theta)),
+            value() - np.vecdot(self.threshold, np.abs(theta)) - pull**2 / 2,
             step * curvature[:, None],
             identity / curvature[:, None, None],
-            16 * np.finfo(float).eps,
+            16 * rounding,
         )
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from predimp_core.arrays import Array, log_one_plus_exp, weighted_sum
+from predimp_core.arrays import Array
 from predimp_core.models.logistic import Logistic, hat_values
 
 _TINY = 1e-30
@@ -37,9 +37,3 @@ def firth_left_out(family: Logistic, theta: Array, leaving: Array, tau: float) -
     hat = unit_hat_values(family, theta)
     log_odds = family.basis.predict(theta.astype(family.weight.dtype))
     return left_out_log_odds(log_odds, family.event, leaving, hat / (1 + 2 * tau * hat), tau)
-
-
-def summed_log_loss(log_odds: Array, event: Array, weight: Array) -> Array:
-    wrong_by = log_odds * np.where(event, -1, 1).astype(log_odds.dtype)
-    loss = np.maximum(wrong_by, 0) + log_one_plus_exp(-np.abs(wrong_by))
-    return weighted_sum(loss, weight).astype(float)

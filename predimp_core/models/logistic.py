@@ -4,13 +4,15 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.special import logit
 
-from predimp_core.arrays import Array, Odds, take_batch, weighted_sum
-from predimp_core.models.family import Family, Likelihood, Penalised, pin_unidentified
+from predimp_core.arrays import Array, Odds, log_one_plus_exp, take_batch, weighted_sum
+from predimp_core.models.family import Likelihood, Penalised, pin_unidentified
+from predimp_core.models.single_index import SingleIndex
 
 
 @dataclass(frozen=True)
-class Logistic(Family):
+class Logistic(SingleIndex):
     """`event` is 0 or 1, or a share between them; shape (n,) or (batch, n)."""
 
     outcomes = ("event",)
@@ -40,6 +42,31 @@ class Logistic(Family):
 
     def contrasts(self, matrix: Array) -> Array:
         return np.where(self.event, 1, -1)[:, None] * matrix
+
+    def derivatives(self, linear: Array, theta: Array) -> tuple[Array, Array]:
+        odds = Odds(linear)
+        return self.event.astype(linear.dtype) - odds.risk, odds.variance()
+
+    def loss(self, linear: Array, theta: Array) -> Array:
+        return summed_log_loss(linear, self.event, self.weight)
+
+    def null_information(self) -> Array:
+        return self.weight.sum(axis=1) * self._rate() * (1 - self._rate())
+
+    def limiting_count(self, share: Array) -> float:
+        return float(min(share @ self.event, share @ ~self.event))
+
+    def intercept_only(self) -> Array:
+        return np.pad(logit(self._rate())[:, None], ((0, 0), (0, self.basis.size - 1)))
+
+    def _rate(self) -> Array:
+        return np.vecdot(self.weight, self.event) / self.weight.sum(axis=1)
+
+
+def summed_log_loss(log_odds: Array, event: Array, weight: Array) -> Array:
+    wrong_by = log_odds * np.where(event, -1, 1).astype(log_odds.dtype)
+    loss = np.maximum(wrong_by, 0) + log_one_plus_exp(-np.abs(wrong_by))
+    return weighted_sum(loss, weight).astype(float)
 
 
 def hat_values(family: Logistic, theta: Array) -> Array:

@@ -15,6 +15,7 @@ from predimp_core.models.mixed_precision import FIRTH
 from predimp_core.models.model import Model
 from predimp_core.models.regression import Regression
 from predimp_core.models.shrinkage import Lasso, Ridge, Shrinkage, is_regular
+from predimp_core.models.single_index import SingleIndex
 from predimp_core.models.standardised import Standardised
 from predimp_core.models.tuned_tau import Tunable, TunedTau
 from predimp_core.patients.sampling import Sampling
@@ -45,6 +46,8 @@ class Request:
         Both models' matrices, where what suits one decides for the two.
     counted
         Each row stands for as many patients as it weighs.
+    repeated
+        A patient may have several rows, beyond their imputations.
     """
 
     outcome: HasLikelihood
@@ -55,6 +58,7 @@ class Request:
     penalise_old: bool = False
     designs: Iterable[Array] = ()
     counted: bool = False
+    repeated: bool = False
 
     def family(self) -> Family:
         """The likelihood of the full data, on an orthonormal basis."""
@@ -80,8 +84,9 @@ class Request:
 
     def shrunk(self, kind: type[Shrinkage], tau: float = 0.0) -> Shrinkage:
         family = self._on(Standardised.of_design(self.matrix))
-        assert isinstance(family, Logistic)
-        return kind(family, self.matrix, self.added | self.penalise_old, self.penalty, tau)
+        assert isinstance(family, SingleIndex)
+        added = self.added | self.penalise_old
+        return kind(family, self.matrix, added, self.penalty, tau, self.repeated)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,8 +101,8 @@ class Method:
         For the Methods, after "fitted by", and the keys of the works cited there.
     remark
         What the Methods must add about a fitted model, if anything.
-    any_likelihood
-        Whether it suits more than logistic regression.
+    family
+        The kind of `Family` that it needs.
     options
         The settings that it uses.
     wide
@@ -116,11 +121,15 @@ class Method:
     works: tuple[str, ...] = ()
     fit: Callable[[Request], Model]
     remark: Callable[[Model], str] = lambda model: ""
-    any_likelihood: bool = False
+    family: type = Logistic
     options: tuple[str, ...] = ()
     wide: bool = False
     routine: bool = False
     cites_outcome: bool = False
+
+    @property
+    def any_likelihood(self) -> bool:
+        return self.family is Family
 
     @property
     def tunes_tau(self) -> bool:
@@ -167,7 +176,7 @@ METHODS = {
             wording="Firth's penalised likelihood",
             works=("firth",),
             fit=lambda request: request.firth(Regression),
-            any_likelihood=True,
+            family=Family,
             options=("tau",),
             routine=True,
             cites_outcome=True,
@@ -179,7 +188,7 @@ METHODS = {
             description="The classical fit. It does not exist under separation.",
             wording="maximum likelihood",
             fit=lambda request: Regression(request.family(), 0.0),
-            any_likelihood=True,
+            family=Family,
             routine=True,
         ),
         Method(
@@ -225,6 +234,7 @@ METHODS = {
             wording="likelihood with a ridge penalty",
             works=("ridge",),
             fit=lambda request: request.shrunk(Ridge),
+            family=SingleIndex,
             options=("penalty", "penalise_old"),
             wide=True,
         ),
@@ -236,8 +246,14 @@ METHODS = {
             wording="likelihood with a lasso penalty",
             works=("lasso",),
             fit=lambda request: request.shrunk(Lasso),
+            family=SingleIndex,
             options=("penalty", "penalise_old"),
             wide=True,
         ),
     )
 }
+
+
+def methods_for(family: type[Family]) -> list[Method]:
+    """Those that can fit this kind of likelihood, the default first."""
+    return [method for method in METHODS.values() if issubclass(family, method.family)]

@@ -21,14 +21,16 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from predimp_core.arrays import Array, Odds, weighted_sum
-from predimp_core.models.family import Family, Likelihood
+from predimp_core.models.basis import Basis
+from predimp_core.models.family import Likelihood
+from predimp_core.models.single_index import SingleIndex
 
 _WIDE_GAP = 8
 _CERTAIN = 1e6  # the log-odds at the cuts that the lowest and the highest level lack
 
 
 @dataclass(frozen=True)
-class ProportionalOdds(Family):
+class ProportionalOdds(SingleIndex):
     """`member` (M, n) marks each patient's level. `usual_gaps` (M - 2,) are those at theta = 0."""
 
     outcomes = ("member",)
@@ -62,7 +64,8 @@ class ProportionalOdds(Family):
         return np.where(own, position, -1)
 
     def gaps(self, theta: Array) -> Array:
-        return self.usual_gaps.astype(theta.dtype) * np.exp(theta[:, self.basis.size :])
+        log_gaps = theta[:, theta.shape[1] - len(self.usual_gaps) :]
+        return self.usual_gaps.astype(theta.dtype) * np.exp(log_gaps)
 
     def log_det_adjustment(self, theta: Array) -> tuple[Array, Array]:
         """Each gap adds twice its logarithm to log det I. A Huber function takes that back."""
@@ -75,14 +78,9 @@ class ProportionalOdds(Family):
         basis, weight, terms = self.basis, self.weight, self.basis.size
         member, gaps = self.member.astype(theta.dtype), self.gaps(theta)
         spacing = _spacing(len(member)).astype(theta.dtype)
-        certain = np.full((len(theta), 1), _CERTAIN, theta.dtype)
-        shifts = np.hstack([certain, gaps @ spacing.T, -certain])
         # How each cut's intercept moves with each log gap: (batch, M - 1, M - 2).
         moves = spacing * gaps[:, None, :]
-        linear = basis.predict(theta[:, :terms])
-        # Those of missing the patient's own level, and of passing it.
-        short = Odds(-linear - shifts[:, :-1] @ member)
-        beyond = Odds(linear + shifts[:, 1:] @ member)
+        short, beyond = self._odds(basis.predict(theta[:, :terms]), gaps)
         variance_below, variance_above = weight * short.variance(), weight * beyond.variance()
         neighbours = list(pairwise(map(np.flatnonzero, self.member)))
         between = weight @ member[1:-1].T
@@ -104,7 +102,8 @@ class ProportionalOdds(Family):
             shared = np.zeros((len(variance_below), terms, len(member) - 1), theta.dtype)
             for cut, (lower, upper) in enumerate(neighbours):
                 for variance, rows in ((variance_above, lower), (variance_below, upper)):
-                    shared[..., cut] += variance.take(rows, axis=1) @ columns.take(rows, axis=1).T
+                    level = Basis.of_columns(columns.take(rows, axis=-1))
+                    shared[..., cut] += level.project(variance.take(rows, axis=1))
             mixed = shared @ moves
             own = moves.mT @ (by_cut(variance_below, variance_above)[..., None] * moves)
             return np.block([[basis.gram(variance_below + variance_above), mixed], [mixed.mT, own]])
@@ -132,10 +131,7 @@ class ProportionalOdds(Family):
             )
 
         return Likelihood(
-            value=lambda: (
-                np.vecdot(between, np.log(within))
-                - weighted_sum(short.log_total() + beyond.log_total(), weight)
-            ),
+            value=lambda: self._value(short, beyond, gaps),
             score=by_parameter(
                 weight * short.risk,
                 -weight * beyond.risk,
@@ -144,6 +140,35 @@ class ProportionalOdds(Family):
             information=information,
             log_det_gradient=log_det_gradient,
         )
+
+    def derivatives(self, linear: Array, theta: Array) -> tuple[Array, Array]:
+        short, beyond = self._odds(linear, self.gaps(theta))
+        return short.risk - beyond.risk, short.variance() + beyond.variance()
+
+    def loss(self, linear: Array, theta: Array) -> Array:
+        gaps = self.gaps(theta)
+        return -self._value(*self._odds(linear, gaps), gaps)
+
+    def null_information(self) -> Array:
+        """Whitehead's (1993) n (1 - the sum of the levels' cubed shares) / 3."""
+        totals, patients = self.weight @ self.member.T, self.weight.sum(axis=1)
+        return (patients - (totals**3).sum(axis=1) / patients**2) / 3
+
+    def limiting_count(self, share: Array) -> float:
+        """The smaller side of the most even cut."""
+        below = (self.member @ share).cumsum()
+        return float(np.minimum(below, below[-1] - below).max())
+
+    def _odds(self, linear: Array, gaps: Array) -> tuple[Odds, Odds]:
+        """Those of missing the patient's own level, and of passing it."""
+        member, certain = self.member.astype(linear.dtype), np.full((len(gaps), 1), _CERTAIN)
+        shifts = np.hstack([certain, gaps @ _spacing(len(member)).T, -certain]).astype(linear.dtype)
+        return Odds(-linear - shifts[:, :-1] @ member), Odds(linear + shifts[:, 1:] @ member)
+
+    def _value(self, short: Odds, beyond: Odds, gaps: Array) -> Array:
+        between = self.weight @ self.member[1:-1].T.astype(self.weight.dtype)
+        outside = weighted_sum(short.log_total() + beyond.log_total(), self.weight)
+        return np.vecdot(between, np.log(-np.expm1(-gaps))) - outside
 
     def contrasts(self, matrix: Array) -> Array:
         """Each patient against the cut below their level, and against the one above it."""

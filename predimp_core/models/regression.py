@@ -80,17 +80,18 @@ class Regression:
         family = self.family.resampled(frequencies)
         if not is_quick(frequencies) and (patterns := self._patterns()):
             family = patterns.merged(family)
-        fits = self._maxima(family)
+        fits = self.maxima(family)
         return replace(fits, coefficients=self._finish(family, fits.coefficients))
 
     def leaving_out(self, frequencies: Array, leaving: Array) -> tuple[Refits, Array]:
         """For a logistic model, as `Tunable` has it."""
         family = self.family.resampled(frequencies)
         assert isinstance(family, Logistic)
-        fits = self._maxima(family)
+        fits = self.maxima(family)
         return fits, firth_left_out(family, fits.coefficients, leaving, self.tau)
 
-    def _maxima(self, family: Family) -> Refits:
+    def maxima(self, family: Family) -> Refits:
+        """For other weights. They are parameters, from which `refit` makes coefficients."""
         if not is_quick(family.weight) or self._contenders():
             return self.fit_carefully(family.precise())
         objective, tolerance = self._quick_objective(family)

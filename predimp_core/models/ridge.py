@@ -1,4 +1,4 @@
-"""Logistic fits under a quadratic penalty, with or without Firth's."""
+"""Fits under a quadratic penalty, with or without Firth's."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -8,9 +8,8 @@ import numpy as np
 from predimp_core.arrays import Array
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import Penalised
-from predimp_core.models.logistic import Logistic
+from predimp_core.models.single_index import SingleIndex
 from predimp_core.models.solver import maximise
-from predimp_core.models.tuning import null_information
 from predimp_core.stopping import checkpoint
 
 _STEPS = 15
@@ -26,7 +25,7 @@ class RidgePath:
 
     smooth: ClassVar[bool] = True
 
-    family: Logistic
+    family: SingleIndex
     shape: Array
     terms: Array
     tau: float = 0.0
@@ -37,7 +36,7 @@ class RidgePath:
 
     def strengths(self, start: Array) -> Array:
         """The strongest leaves all the slopes together a twentieth of a degree of freedom."""
-        return np.geomspace(20 * self.terms * null_information(self.family), _WEAKEST, _STEPS)
+        return np.geomspace(20 * self.terms * self.family.null_information(), _WEAKEST, _STEPS)
 
     def fit(self, strength: Array, start: Array, tolerance: float) -> tuple[Array, Array]:
         peak = maximise(self.objective(strength), start, tolerance)
@@ -56,12 +55,13 @@ class RowSpace:
     Parameters
     ----------
     exchanged : boolean ndarray, shape (p,)
+        By term.
     mean, scale : ndarrays, shape (batch, p)
         Each member standardises a column as (column - mean) x scale.
     """
 
-    def __init__(self, family: Logistic, exchanged: Array, mean: Array, scale: Array) -> None:
-        self.exchanged, self.kept = exchanged, int((~exchanged).sum())
+    def __init__(self, family: SingleIndex, exchanged: Array, mean: Array, scale: Array) -> None:
+        self.exchanged, self.kept = exchanged[family.term_of_parameter], int((~exchanged).sum())
         self.columns, self.drawn = family.basis.columns[exchanged], family.weight > 0
         self.mean, self.scale = mean[:, exchanged], scale[:, exchanged]
         batch, patients = family.weight.shape
@@ -75,20 +75,27 @@ class RowSpace:
             columns[member, self.kept :] = np.linalg.cholesky(kernel).T
         self.family = replace(family, basis=Basis.of_columns(columns))
 
+    @property
+    def _added(self) -> slice:
+        """Where the patients' columns lie among the parameters."""
+        end = self.family.slopes.stop
+        return slice(end - self.drawn.shape[1], end)
+
     def shorten(self, values: Array, fill: float) -> Array:
-        """The values (batch, p) of the columns that were kept, and `fill` for the new ones."""
-        added = ((0, 0), (0, self.drawn.shape[1]))
-        return np.pad(values[:, ~self.exchanged], added, constant_values=fill)
+        """The values (batch, k) of the parameters that were kept, and `fill` for the new ones."""
+        where = np.full(self.drawn.shape[1], self._added.start)
+        return np.insert(values[:, ~self.exchanged], where, fill, axis=1)
 
     def restore(self, theta: Array) -> Array:
-        """Coefficients on the original columns."""
+        """The parameters on the original columns."""
         factor = self.family.basis.columns[:, self.kept :]
-        per_patient = np.linalg.solve(factor, theta[:, self.kept :, None])[..., 0] * self.drawn
+        per_patient = np.linalg.solve(factor, theta[:, self._added, None])[..., 0] * self.drawn
         slopes = per_patient @ self.columns.T - per_patient.sum(axis=1)[:, None] * self.mean
         slopes *= self.scale**2
         restored = np.empty((len(theta), len(self.exchanged)))
-        restored[:, ~self.exchanged], restored[:, self.exchanged] = theta[:, : self.kept], slopes
-        restored[:, 0] -= np.vecdot(slopes, self.mean)
+        restored[:, ~self.exchanged] = np.delete(theta, self._added, axis=1)
+        restored[:, self.exchanged] = slopes
+        restored[:, : self.family.intercepts] -= np.vecdot(slopes, self.mean)[:, None]
         return restored
 
     def _standardised(self, member: int) -> Array:
@@ -101,3 +108,8 @@ class RowSpace:
 def diagonal(values: Array) -> Array:
     """(batch, k) -> (batch, k, k)."""
     return values[:, :, None] * np.eye(values.shape[1])
+
+
+def outer(values: Array) -> Array:
+    """(batch, k) -> (batch, k, k)."""
+    return values[:, :, None] * values[:, None, :]

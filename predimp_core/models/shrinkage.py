@@ -20,18 +20,19 @@ import numpy as np
 from predimp_core.arrays import Array, chunks
 from predimp_core.design.collinearity import first_dependency
 from predimp_core.errors import PredimpError
-from predimp_core.groups import cluster_totals
+from predimp_core.groups import Groups, cluster_totals
 from predimp_core.limits import MAX_TERMS
+from predimp_core.models.approximate_loo import LeaveOneOut
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import unidentified
 from predimp_core.models.lasso import FEW_TERMS, LassoPath
 from predimp_core.models.logistic import Logistic, hat_values
-from predimp_core.models.mixed_precision import FIRTH
 from predimp_core.models.model import Inference, RatioTest, Refits
 from predimp_core.models.regression import Regression
-from predimp_core.models.ridge import RidgePath, RowSpace, diagonal
+from predimp_core.models.ridge import RidgePath, RowSpace, diagonal, outer
+from predimp_core.models.single_index import SingleIndex
 from predimp_core.models.standardised import Standardised
-from predimp_core.models.tuning import Path, intercept_only, solve_path
+from predimp_core.models.tuning import Path, solve_path
 
 _PRIVATE_CELLS = 2**22  # bounds the designs that members hold for themselves at one time
 
@@ -57,29 +58,37 @@ def require_convergence(unconverged: Array) -> None:
 
 
 class _Batch(NamedTuple):
-    """`start` fits the terms that are not `penalised`; a `strength` of None is to be tuned.
+    """`start` fits the parameters that are not `penalised`; a `strength` of None is to be tuned.
 
-    `family` is `patients` with any pseudo-patients added.
+    `family` is the `judge`'s patients with any pseudo-patients added. `mean` and `variance` are
+    by term. For the `anchor`, see `_anchor`.
     """
 
-    patients: Logistic
-    family: Logistic
+    judge: LeaveOneOut
+    family: SingleIndex
     start: Array
     penalised: Array
+    anchor: Array
     mean: Array
     variance: Array
     strength: Array | None
     precision: np.dtype
 
     def solve(self, path: Path, start: Array) -> tuple[Array, Array, Array]:
-        return solve_path(path, self.patients, start, self.strength, self.precision)
+        return solve_path(path, self.judge, start, self.strength, self.precision)
+
+    def squared_scale(self) -> Array:
+        """The variance (batch, k) of each penalised parameter's term, and 0 for the others."""
+        variance = self.variance[:, self.family.term_of_parameter]
+        return self.penalised * np.where(variance > 0, variance, 1)
 
 
 class Shrinkage(WithoutInference, ABC):
     """Penalises the `added` terms, and the others if maximum likelihood cannot fit them.
 
-    Each resample is standardised and tuned afresh. With a `tau`, it gains the pseudo-patients that
-    turn the unpenalised terms' ML fit into Firth's; without, only if those separate its outcomes.
+    Each resample is standardised and tuned afresh. With a `tau`, which needs a logistic family, it
+    gains the pseudo-patients that turn the unpenalised terms' ML fit into Firth's. If `repeated`,
+    the family's clusters hold different rows of one patient.
 
     Attributes
     ----------
@@ -89,17 +98,23 @@ class Shrinkage(WithoutInference, ABC):
     """
 
     def __init__(
-        self, family: Logistic, matrix: Array, added: Array, penalty: float | None, tau: float
+        self,
+        family: SingleIndex,
+        matrix: Array,
+        added: Array,
+        penalty: float | None,
+        tau: float,
+        repeated: bool,
     ) -> None:
         assert isinstance(family.basis, Standardised)
-        self.family, self.basis, self.event = family, family.basis, family.event
-        self.given, self.tau = penalty, tau
+        self.family, self.basis, self.given, self.tau = family, family.basis, penalty, tau
+        self.visits = Groups(family.clusters) if repeated and family.clusters is not None else None
         self.separation: list[tuple[int, ...]] = []
         slopes = np.arange(self.basis.size) > 0
         self.penalised = added & slopes
-        self.free = self._fit_free_terms(matrix)
-        if self.free is None:
-            self.penalised = slopes
+        if (free := self._fit_free_terms(matrix)) is None:
+            self.penalised, free = slopes, self._unpenalised(matrix[:, :1])
+        self.free = free
         fit, penalties = self._fit(np.ones((1, len(matrix))))
         require_convergence(fit.unconverged)
         self.coefficients = fit.coefficients
@@ -112,20 +127,19 @@ class Shrinkage(WithoutInference, ABC):
 
     @abstractmethod
     def _solve(self, batch: _Batch) -> tuple[Array, Array, Array]:
-        """Coefficients, strengths, and who did not converge."""
+        """Parameters, strengths, and who did not converge."""
+
+    def _unpenalised(self, matrix: Array) -> Regression:
+        return Regression(replace(self.family, basis=Basis.orthonormal(matrix)), self.tau)
 
     def _fit_free_terms(self, matrix: Array) -> Regression | None:
         terms = np.flatnonzero(~self.penalised)
         share = 1 / cluster_totals(np.ones((1, len(matrix))), self.family.clusters)[0]
-        rarer = min(share @ self.event, share @ ~self.event) + 1e-9
-        if len(terms) == 1 or len(terms) > min(rarer, MAX_TERMS + 1):
+        most = min(self.family.limiting_count(share) + 1e-9, MAX_TERMS + 1)
+        if not 1 < len(terms) <= most or first_dependency(matrix[:, terms[1:]]) is not None:
             return None
-        matrix = matrix[:, terms]
-        if first_dependency(matrix[:, 1:]) is not None:
-            return None
-        family = replace(self.family, basis=Basis.orthonormal(matrix))
         try:
-            free = Regression(family, self.tau)
+            free = self._unpenalised(matrix[:, terms])
         except PredimpError:
             return None
         self.separation = [tuple(terms[list(group)].tolist()) for group in free.separation]
@@ -134,25 +148,21 @@ class Shrinkage(WithoutInference, ABC):
     def _fit(self, frequencies: Array) -> tuple[Refits, Array]:
         """The fits, and each one's penalty."""
         patients = family = self.family.resampled(frequencies.astype(float))
-        theta, penalised = intercept_only(patients), np.tile(self.penalised, (len(frequencies), 1))
-        dropped, separated, unconverged = np.zeros((3, len(frequencies)), bool)
-        if self.free is not None:
-            free, terms = self.free.refit(frequencies), ~self.penalised
-            dropped, separated, unconverged = free.dropped_term, free.separated, free.unconverged
-            theta[:, terms] = free.coefficients @ self.free.basis.rotation.T
-            theta[:, terms] /= self.basis.rotation[terms]
-            free_terms = replace(patients, basis=self.free.basis)
-            if dropped.any():
-                # Under any penalty at all, a term that free ones determine stays at zero.
-                determined = unidentified(free_terms.take(np.flatnonzero(dropped)))
-                penalised[np.ix_(dropped, terms)] = determined
-            if (tau := np.where(separated, FIRTH, self.tau)).any():
-                pseudo = tau[:, None] * hat_values(free_terms, free.coefficients)
-                family = _with_pseudo_patients(patients, pseudo)
-        elif self.tau:
-            hat = patients.weight / patients.weight.sum(axis=1, keepdims=True)
-            family = _with_pseudo_patients(patients, self.tau * hat)
-            theta = intercept_only(family)
+        free = self.free.maxima(self.free.family.resampled(frequencies))
+        dropped, unconverged = free.dropped_term, free.unconverged
+        own = ~self.penalised[family.term_of_parameter]
+        theta, penalised = np.zeros((len(frequencies), len(own))), np.tile(~own, (len(dropped), 1))
+        rotation = self.free.basis.rotation / self.basis.rotation[~self.penalised, None]
+        theta[:, own] = free.coefficients @ family.lift(rotation).T
+        free_terms = replace(patients, basis=self.free.basis)
+        if dropped.any():
+            # Under any penalty at all, a term that free ones determine stays at zero.
+            penalised[np.ix_(dropped, own)] = unidentified(free_terms.take(np.flatnonzero(dropped)))
+        if self.tau:
+            assert isinstance(patients, Logistic) and isinstance(free_terms, Logistic)
+            pseudo = self.tau * hat_values(free_terms, free.coefficients)
+            family = _with_pseudo_patients(patients, pseudo)
+        anchor = _anchor(family, theta, free.separated) * ~penalised
         penalties = np.full(len(frequencies), np.nan)
         for part in self._parts(len(frequencies)) if self.penalised.any() else ():
             members = patients.take(part)
@@ -160,13 +170,14 @@ class Shrinkage(WithoutInference, ABC):
             per_lambda = members.weight.sum(axis=1) * (self.basis.size - 1) / self.penalised.sum()
             given = None if self.given is None else self.given * per_lambda
             mean, variance = self.basis.moments(members.weight)
-            fitted = (family.take(part), theta[part], penalised[part])
+            judge = LeaveOneOut(members, self.visits)
+            fitted = (family.take(part), theta[part], penalised[part], anchor[part])
             theta[part], strength, unconverged[part] = self._solve(
-                _Batch(members, *fitted, mean, variance, given, frequencies.dtype)
+                _Batch(judge, *fitted, mean, variance, given, frequencies.dtype)
             )
             penalties[part] = strength / per_lambda
             dropped[part] |= (variance[:, 1:] == 0).any(axis=1)
-        return Refits(theta, dropped, separated, unconverged), penalties
+        return Refits(patients.coefficients(theta), dropped, free.separated, unconverged), penalties
 
     def _parts(self, members: int) -> list[Array]:
         terms, patients = self.basis.columns.shape
@@ -174,6 +185,19 @@ class Shrinkage(WithoutInference, ABC):
         if terms > FEW_TERMS:
             size = _PRIVATE_CELLS // (patients * min(terms, patients))
         return [np.arange(members)[part] for part in chunks(members, size)]
+
+
+def _anchor(family: SingleIndex, firth: Array, separated: Array) -> Array:
+    """The u (batch, k) whose penalty (u . theta)^2 / 2 holds separated members at Firth's fit.
+
+    There the penalty's gradient cancels the score. Every direction of separation raises the
+    likelihood, and so leans along that score and is penalised. Other members get zero.
+    """
+    anchor = np.zeros_like(firth)
+    if len(rows := np.flatnonzero(separated)):
+        score = family.take(rows).evaluate(firth[rows]).score
+        anchor[rows] = score / np.sqrt(np.abs(np.vecdot(score, firth[rows])) + 1e-12)[:, None]
+    return anchor
 
 
 def _with_pseudo_patients(patients: Logistic, pseudo: Array) -> Logistic:
@@ -192,21 +216,25 @@ def is_regular(matrix: Array) -> bool:
 
 class Ridge(Shrinkage):
     def _solve(self, batch: _Batch) -> tuple[Array, Array, Array]:
-        variance = np.where(batch.variance > 0, batch.variance, 1)
-        factor, terms = batch.penalised * variance, batch.penalised.sum(axis=1)
+        factor, terms = batch.squared_scale(), batch.penalised.sum(axis=1)
+
+        def path(family: SingleIndex, factor: Array, anchor: Array) -> RidgePath:
+            pinned = outer(anchor) if anchor.any() else None
+            return RidgePath(family, diagonal(factor), terms, pinned=pinned)
+
         if self.penalised.sum() <= self.basis.patients:
-            return batch.solve(RidgePath(batch.family, diagonal(factor), terms), batch.start)
-        scale = (batch.variance > 0) / np.sqrt(variance)
+            return batch.solve(path(batch.family, factor, batch.anchor), batch.start)
+        scale = (batch.variance > 0) / np.sqrt(np.where(batch.variance > 0, batch.variance, 1))
         space = RowSpace(batch.family, self.penalised, batch.mean, scale)
-        path = RidgePath(space.family, diagonal(space.shorten(factor, 1)), terms)
-        theta, strength, unconverged = batch.solve(path, space.shorten(batch.start, 0))
+        shortened = path(space.family, space.shorten(factor, 1), space.shorten(batch.anchor, 0))
+        theta, strength, unconverged = batch.solve(shortened, space.shorten(batch.start, 0))
         return space.restore(theta), strength, unconverged
 
 
 class Lasso(Shrinkage):
     def _solve(self, batch: _Batch) -> tuple[Array, Array, Array]:
-        factor = batch.penalised * np.sqrt(np.where(batch.variance > 0, batch.variance, 1))
-        theta, strength, unconverged = batch.solve(LassoPath(batch.family, factor), batch.start)
+        path = LassoPath(batch.family, np.sqrt(batch.squared_scale()), batch.anchor)
+        theta, strength, unconverged = batch.solve(path, batch.start)
         # With no term selected this is the old model, and must not differ from it by rounding.
         selected = (theta * batch.penalised).any(axis=1, keepdims=True)
         return np.where(selected, theta, batch.start), strength, unconverged

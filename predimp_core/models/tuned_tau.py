@@ -7,8 +7,7 @@ import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.groups import cluster_totals
-from predimp_core.models.left_out import summed_log_loss
-from predimp_core.models.logistic import Logistic
+from predimp_core.models.logistic import Logistic, summed_log_loss
 from predimp_core.models.mixed_precision import FIRTH
 from predimp_core.models.model import Model, RatioTest, Refits
 from predimp_core.models.shrinkage import WithoutInference

@@ -1,7 +1,7 @@
 """An outcome that is yes or no."""
 
 from dataclasses import replace
-from typing import Self
+from typing import ClassVar, Self
 
 from predimp_core.arrays import Array
 from predimp_core.data.options import Needs
@@ -12,7 +12,6 @@ from predimp_core.models.basis import Basis
 from predimp_core.models.centres import FEW_CENTRES, LogisticStrata, Strata
 from predimp_core.models.family import Family
 from predimp_core.models.logistic import Logistic
-from predimp_core.models.methods import METHODS, Method
 from predimp_core.outcomes.event import EventOutcome, read_events
 from predimp_core.outcomes.measured import cut_in_two, event_rule, require_one_reading
 from predimp_core.outcomes.options import OutcomeOptions
@@ -28,6 +27,7 @@ class Binary(EventOutcome):
     description = "a yes/no outcome"
     offers = frozenset({Needs.EVENT, Needs.RISK})
     regression = "logistic regressions"
+    family: ClassVar[type] = Logistic
     firth_work = "separation"
     ratio_label = "Odds ratio"
     stratified_from = FEW_CENTRES + 1
@@ -47,10 +47,6 @@ class Binary(EventOutcome):
             options = options.model_copy(update={"event": event})
         outcome = cls(*read_events(read, options, fitted_labels), name=options.outcome)
         return outcome, replace(patients, notes=read.notes)
-
-    @classmethod
-    def methods(cls) -> list[Method]:
-        return list(METHODS.values())
 
     def likelihood(self, basis: Basis) -> Family:
         weight, event = self.sampling.weigh(self.all_patients), self.observed.astype(bool)

@@ -14,8 +14,9 @@ from predimp_core.groups import Groups
 from predimp_core.models.basis import Basis
 from predimp_core.models.centres import Strata
 from predimp_core.models.family import Family
-from predimp_core.models.methods import METHODS, Method
+from predimp_core.models.methods import Method, methods_for
 from predimp_core.models.model import Model
+from predimp_core.models.single_index import SingleIndex
 from predimp_core.outcomes.observed import Observed
 
 
@@ -32,12 +33,15 @@ class Fitting(Observed):
 
     Attributes
     ----------
+    family
+        Its kind of `Family`, which decides the fitting methods.
     conditional
         Whether the likelihood compares patients within their sampling's clusters.
     stratified_from
         The number of centres from which its `strata` replace a term for each, if it has any.
     """
 
+    family: ClassVar[type] = SingleIndex
     has_intercept: ClassVar[bool] = True
     conditional: ClassVar[bool] = False
     stratified_from: ClassVar[int | None] = None
@@ -45,7 +49,7 @@ class Fitting(Observed):
     @classmethod
     def methods(cls) -> list[Method]:
         """Those that suit it, the default first."""
-        return [method for method in METHODS.values() if method.any_likelihood]
+        return methods_for(cls.family)
 
     @abstractmethod
     def likelihood(self, basis: Basis) -> Family:

@@ -12,7 +12,6 @@ from predimp_core.memo import Memo, remembered
 from predimp_core.models.basis import Basis
 from predimp_core.models.conditional import Conditional, chances_in_set
 from predimp_core.models.family import Family
-from predimp_core.models.methods import METHODS, Method
 from predimp_core.outcomes.binary import Binary
 from predimp_core.outcomes.wording import Cite, RiskFormula
 from predimp_core.patients.sampling import Sampling
@@ -25,15 +24,12 @@ class Matched(Binary):
 
     description = "matched sets"
     regression = "conditional logistic regressions"
+    family = Conditional
     has_intercept = False
     conditional = True
 
     stacked_sets: Array | None = field(default=None, kw_only=True)
     memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
-
-    @classmethod
-    def methods(cls) -> list[Method]:
-        return [method for method in METHODS.values() if method.any_likelihood]
 
     @property
     @remembered

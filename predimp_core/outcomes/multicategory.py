@@ -29,6 +29,7 @@ class Multicategory(Outcome):
     chosen_by = ("multicategory",)
     switches: ClassVar[Mapping[str, Any]] = {"multicategory": True}
     regression = "multinomial logistic regressions"
+    family = Multinomial
     firth_work = "multinomial"
     ratio_label = "Odds ratio"
 

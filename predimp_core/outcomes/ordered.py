@@ -135,6 +135,8 @@ class Ordered(Outcome):
         return np.column_stack([score, score**2])
 
     def fit_cautions(self, model: Model, design: Design) -> Iterator[Caution]:
+        if model.covariance is None:  # the test starts from a maximum of the likelihood
+            return
         # One by one, a spline's terms are too alike to show what they show together.
         groups: dict[tuple[str, ...], list[int]] = {}
         for position, term in enumerate(design.terms[1:], 1):
@@ -221,7 +223,10 @@ class Ordered(Outcome):
         )
 
     def scoring_methods(self, cite: Cite) -> Iterator[str]:
-        yield f"Proportional odds were checked by a score form of Brant's test{cite('brant')}."
+        yield (
+            "Unless shrunk by ridge or lasso, the new model's proportional odds were checked by a "
+            f"score form of Brant's test{cite('brant')}."
+        )
         yield (
             "We measured the gain by the log loss of the observed level, and by the mean over the "
             f"scale's {counted(len(self.upper_sides), 'cut')} of the Brier score, odds-IDI"

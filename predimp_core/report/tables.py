@@ -3,6 +3,7 @@
 from math import isfinite
 
 from predimp_core.analysis.prediction import fitted_model
+from predimp_core.analysis.selection import Selection, has_selection, selection
 from predimp_core.comparison.attack import CLIP_NOTE, Attack
 from predimp_core.comparison.effects import Coefficient
 from predimp_core.comparison.estimates import Value
@@ -24,6 +25,7 @@ from predimp_core.text.rounding import UNDEFINED, fixed, p_text, ratio_text, sig
 
 MEANING = "What it measures"
 GAMING = "Can it be gamed?"
+_OFTEN = 0.3
 
 
 def estimate_heading(result: Result, name: str = "") -> str:
@@ -121,6 +123,7 @@ def coefficients_table(result: Result) -> TextTable:
                     pair[role] = c
     kept = {key: pair for key, pair in pairs.items() if any(c.estimate for c in pair.values())}
     with_p = any(isfinite(c.p) for pair in kept.values() for c in pair.values())
+    chosen = selection(result) if has_selection(result) else None
     rows: list[list[str]] = []
     name = result.outcome.ratio_label
     for outcome, heading in result.outcome.contrasts.items():
@@ -129,13 +132,14 @@ def coefficients_table(result: Result) -> TextTable:
         for (own, label), pair in kept.items():
             if own == outcome:
                 cells = [_ratio_cells(pair.get(role))[: 1 + with_p] for role in MODEL_LABELS]
-                rows.append([label, *cells[0], *cells[1]])
+                rows.append([label, *cells[0], *cells[1], *_kept_cell(chosen, pair.get("new"))])
     header = ["Term"]
     for role, model_label in MODEL_LABELS.items():
         header += [
             model_label + (" (95% interval)" if with_p else ""),
             *([f"p, {role}"] if with_p else []),
         ]
+    header += ["How often kept"] if chosen else []
     kinds = {c.term.kind for pair in kept.values() for c in pair.values()}
     dropped = [
         label if own is None else f"{label} ({own})"
@@ -153,8 +157,32 @@ def coefficients_table(result: Result) -> TextTable:
         else "",
         "A spline that interacts has no one ratio." if "spline" in kinds else "",
         f"Left out, with a coefficient of zero: {listed(dropped, 8)}." if dropped else "",
+        _about_selection(chosen, result) if chosen else "",
     )
     return TextTable(f"{name}s", caption, header, rows)
+
+
+def _kept_cell(chosen: Selection | None, c: Coefficient | None) -> list[str]:
+    if chosen is None:
+        return []
+    share = chosen.shares.get(" × ".join(c.term.columns)) if c else None
+    return ["" if share is None else f"{share:.0%}"]
+
+
+def _about_selection(chosen: Selection, result: Result) -> str:
+    unit = "folds" if result.resampling.folds else "resamples"
+    often = [
+        f"{name} ({share:.0%})"
+        for name, share in chosen.shares.items()
+        if name not in chosen.kept and share >= _OFTEN
+    ]
+    return sentences(
+        f"The last column is the share of {chosen.refits:,} {unit} whose lasso kept the covariate.",
+        "Folds share most of their patients, so another study would agree less often."
+        if result.resampling.folds
+        else "",
+        f"Left out here, but often kept: {listed(often, 8)}." if often else "",
+    )
 
 
 def attack_table(attack: Attack) -> TextTable:
