@@ -98,8 +98,15 @@ def test_a_landmark_is_rs_on_a_file_prepared_by_hand(landmark, design, outcome, 
 @pytest.mark.parametrize(
     ("landmark", "how"),
     [
-        (None, {"new": ["age", "chol", "ascites"], "where": "albumin > 2.5"}),
-        (400, {"new": ["age", "slope", "change"], "look_back": {"bili": 300}, "centre": "site"}),
+        (None, {"new": ["age", "chol", "ascites"], "where": "albumin > 2.5", "centre": "site"}),
+        (
+            400,
+            {
+                "new": ["age", "slope", "change"],
+                "look_back": {"bili": 300},
+                "incomplete": "exclude",
+            },
+        ),
         (730, COMPETING | {"new": ["age", "first", "latest"], "resamples": 20}),
         (365, {"time": None, "dates": ["enrolled", "left"], "join_order": "seen"}),
         (365, {"time": None, "horizon": None}),
