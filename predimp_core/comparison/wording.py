@@ -18,6 +18,7 @@ VERDICT_LABELS = {
     "no_evidence": "No evidence",
     None: "No verdict",
 }
+UNSTABLE_NOTE = "An unstable gain hangs on a few extreme patients, and has no estimate or interval."
 
 
 def risk_predictions(result: Result, tool: str) -> tuple[RiskPrediction, RiskPrediction]:
@@ -90,7 +91,7 @@ def gains_note(rows: Iterable[Mapping[str, IndexValue]]) -> str:
     """Why some of these gains have no interval."""
     scored = [indices for indices in rows if indices]
     return sentences(
-        "An unstable gain hangs on a few extreme patients, and has no estimate or interval."
+        UNSTABLE_NOTE
         if any(value.unstable for indices in scored for value in indices.values())
         else "",
         "Where the log-loss gain is unstable, the Brier gain decides the verdict."

@@ -15,7 +15,7 @@ from predimp_core.analysis.marker_effects import marker_effects
 from predimp_core.analysis.robustness import robustness
 from predimp_core.analysis.settings_file import python_lines
 from predimp_core.comparison.result import Result
-from predimp_core.comparison.wording import estimate_note
+from predimp_core.comparison.wording import UNSTABLE_NOTE, estimate_note
 from predimp_core.errors import PredimpError
 from predimp_core.figures.theme import MODEL_LABELS
 from predimp_core.report.blocks import Archived, Block, Document, Items, Numbered, Text
@@ -58,9 +58,10 @@ def build_report(result: Result, progress: Progress | None = None) -> Report:
     main = [each for each in printed.values() if each.key in first]
     rest = [each for each in printed.values() if each not in main]
     unprinted = [each for each in chosen if each.key not in printed]
-    made = _numbered(main, "", result, stage(progress, 0.6, 0.7))
-    made |= _numbered(rest, "S", result, stage(progress, 0.7, 0.85))
-    archived = _numbered(unprinted, "A", result, stage(progress, 0.85, 1)).values()
+    said = _said_in_results(result)
+    made = _numbered(main, "", result, said, stage(progress, 0.6, 0.7))
+    made |= _numbered(rest, "S", result, said, stage(progress, 0.7, 0.85))
+    archived = _numbered(unprinted, "A", result, said, stage(progress, 0.85, 1)).values()
     labels = {key: block.label for key, block in made.items() if isinstance(block, Numbered)}
     blocks = [
         *_main_text(result, cite, labels, [made[each.key] for each in main]),
@@ -87,9 +88,10 @@ def _reworded(block: Block, reword: Callable[[str], str]) -> Block:
 
 
 def _numbered(
-    chosen: Sequence[Exhibit], prefix: str, result: Result, progress: Progress
+    chosen: Sequence[Exhibit], prefix: str, result: Result, said: list[str], progress: Progress
 ) -> dict[str, Block]:
-    blocks, counts, said = dict[str, Block](), Counter[str](), _said_in_results(result)
+    """`said` holds what their notes leave out, and gains what only the first of them needs."""
+    blocks, counts = dict[str, Block](), Counter[str]()
     for done, exhibit in enumerate(chosen):
         progress(done / len(chosen))
         try:
@@ -106,6 +108,8 @@ def _numbered(
             note = note.replace(sentence, "")
         note = " ".join(note.split()) or exhibit.guide
         blocks[exhibit.key] = Numbered(exhibit.key, label, content, note)
+        if UNSTABLE_NOTE in note:
+            said.append(UNSTABLE_NOTE)
     return blocks
 
 
