@@ -274,3 +274,14 @@ def test_each_landmark_has_its_own_patients_and_fit():
         gain = found[landmark].indices["log_loss"].apparent
         assert gain == pytest.approx(expected.indices["log_loss"].apparent, abs=1e-8)
     assert "(312, 290, 278," in landmarks_figure(result).caption
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_settings_file_joins_rows_as_it_did(version):
+    keep = {"chol": "first", "bili": "last"}
+    settings = JOINED | {"new": ["age", *keep], "join_keep": keep, "incomplete": "exclude"}
+    saved = {"format": "predimp settings", "format_version": version, "validation_file": False}
+    result = compare(PBC[::-1], settings=load_settings(json.dumps(saved | {"settings": settings})))
+    rows = PBC[::-1].groupby("id").agg(keep | dict.fromkeys(["age", "ended", "futime"], "first"))
+    expected = compare(rows, settings=result.settings, join_rows=None, join_keep=None)
+    assert fit(result) == same_fit(expected)

@@ -93,6 +93,8 @@ def _from_format_2(settings: dict[str, Any]) -> dict[str, Any]:
         changes["resamples"] = "auto"
     if settings.get("horizon"):
         changes["fit_to"] = "all"
+    if settings.get("join_rows"):
+        changes["join_all"] = True
     if settings.get("incomplete") != "exclude":
         changes["limited_imputation"] = True
     return settings | changes

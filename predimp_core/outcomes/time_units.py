@@ -28,12 +28,13 @@ class TimeUnits:
     source: str = '"time"'
     unit: str | None = None
     spoken_unit: str | None = None
+    from_landmark: bool = False
 
     @classmethod
     def of(cls, options: OutcomeOptions) -> Self:
         if options.dates:
             source = f"the dates {named(options.dates)}"
-            return cls(source, "days", options.horizon_unit or "days")
+            return cls(source, "days", options.horizon_unit or "days", bool(options.landmark))
         source, unit = (
             quoted(str(options.time)),
             options.time_unit or unit_in_name(str(options.time)),
@@ -43,7 +44,7 @@ class TimeUnits:
                 f"The horizon is in {options.horizon_unit}. Say which unit {source} is in.",
                 [Remedy(f"It is in {each}", {"time_unit": each}) for each in DAYS_IN],
             )
-        return cls(source, unit, options.horizon_unit or unit)
+        return cls(source, unit, options.horizon_unit or unit, bool(options.landmark))
 
     @property
     def scale(self) -> float:
@@ -78,6 +79,8 @@ class TimeUnits:
         return self.length(float(f"{time / self.scale:.{3 if time < 999 * self.scale else 5}g}"))
 
     def within(self, time: float) -> str:
+        if self.from_landmark:
+            return f"within {self.text(time)} of the landmark"
         return f"{'within' if self.spoken_unit else 'by time'} {self.text(time)}"
 
     def use_horizon(self, time: float) -> list[Remedy]:

@@ -53,6 +53,9 @@ def _indices(result: Result) -> None:
     if EXHIBITS["gain_over_time"].applies(result):
         over_time = partial(show_exhibits, result, "gain_over_time")
         lazy_fold("The gain over time", "over_time_open", over_time)
+    if EXHIBITS["landmarks"].applies(result):
+        landmarks = partial(show_exhibits, result, "landmarks")
+        lazy_fold("The gain at several landmarks", "landmarks_open", landmarks)
     if result.offers(Needs.RISK):
         lazy_fold("Power-IDI across β", "betas_open", partial(_betas, result))
 
