@@ -10,6 +10,7 @@ _FOLLOW_UP = ("time", "dates")
 _NOT_YES_OR_NO = (*_FOLLOW_UP, "multicategory", "ordinal", "order")
 _VALIDATION = ("validation", "validation_rows", "validation_sheet")
 _BY_OUTCOME = ("prevalence", "case_control")
+_LEARNERS = ("old_learner", "new_learner")
 _ROLES = ("patient", "centre", "matched", "weights", "count")
 PLAIN_METHODS = (None, "flic", "firth", "ml")
 SHRINKING_METHODS = ("lasso", "ridge")
@@ -27,6 +28,10 @@ _REFUSED = (
         "patients are compared within their own set alone",
     ),
     (("matched",), _VALIDATION, "matched sets are validated by resampling alone"),
+    (_LEARNERS, ("matched", "weights", "prevalence"), "a learner takes the patients as a cohort"),
+    (_LEARNERS, ("centre",), "a learner has no baselines. List the centre as a covariate instead"),
+    (_LEARNERS, ("old_risk",), "a learner is fitted to covariates. List a score as one of them"),
+    (_LEARNERS, ("candidates", "split"), "a learner chooses its markers and cut-offs by itself"),
     (("count",), ("patient",), "a row that stands for several patients is not one patient's"),
     (
         ("centre",),

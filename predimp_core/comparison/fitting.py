@@ -77,18 +77,7 @@ def fit_models(study: Study, settings: Settings) -> tuple[Model, Model]:
         raise PredimpError(
             "The old and the new model are the same. Add your marker to the new model."
         )
-    models = []
-    for role, design in zip(ROLES, study.designs, strict=True):
-        added = added_terms(old, design)
-        model = fit_design(study.fitted, design.matrix, added, settings, study.designs)
-        if model.separation and settings.method == "ml":
-            raise SeparationError(
-                f"{_separation(model, design, settings)} Maximum likelihood has no estimate for "
-                f"the {role} model. Use Firth's method, which does.",
-                [Remedy("Use Firth's method", {"method": None})],
-            )
-        models.append(model)
-    first, second = models
+    first, second = (fit_model(study, role, settings) for role in range(len(ROLES)))
     comparable = len(old.terms) == len(new.terms) and not settings.fitting_method.wide
     if comparable and is_nested(*(Basis.orthonormal(x.matrix[:, x.own]) for x in (old, new))):
         differing = [
@@ -100,6 +89,19 @@ def fit_models(study: Study, settings: Settings) -> tuple[Model, Model]:
             f"same information as {named(differing[1])}. Choose another marker."
         )
     return first, second
+
+
+def fit_model(study: Study, role: int, settings: Settings) -> Model:
+    design = study.designs[role]
+    added = added_terms(study.designs[0], design)
+    model = fit_design(study.fitted, design.matrix, added, settings, study.designs)
+    if model.separation and settings.method == "ml":
+        raise SeparationError(
+            f"{_separation(model, design, settings)} Maximum likelihood has no estimate for "
+            f"the {ROLES[role]} model. Use Firth's method, which does.",
+            [Remedy("Use Firth's method", {"method": None})],
+        )
+    return model
 
 
 def added_terms(old: Design, design: Design) -> Array:
