@@ -6,6 +6,7 @@ from dataclasses import replace
 from types import EllipsisType
 from typing import Any
 
+from predimp_core.comparison.choice import Choice, allowing_for_the_search, naming_the_winner
 from predimp_core.comparison.close_call import hangs_on_imputations, settle
 from predimp_core.comparison.complete_rows import imputation_cautions
 from predimp_core.comparison.designs import possible_codes
@@ -30,6 +31,7 @@ from predimp_core.models.model import RatioTest
 from predimp_core.resampling.adaptive import with_adaptive_resamples
 from predimp_core.resampling.summary import ResamplingSummary
 from predimp_core.resampling.tasks import Progress, single_threaded_blas, stage
+from predimp_core.text.phrases import named
 
 
 def compare(
@@ -66,7 +68,8 @@ def compare(
         Where the resamples run; threads by default. The numbers do not depend on it.
     **options
         Any other field of `Settings`, such as `method`, `categorical`, `log`, `resamples`, `seed`,
-        `thresholds`, `time` with `horizon`, or `multicategory`.
+        `thresholds`, `time` with `horizon`, or `multicategory`. With `candidates` in place of
+        `new`, the new model adds the best of them.
 
     Raises
     ------
@@ -87,7 +90,9 @@ def _analyse(
     study, fits = pipeline.study, pipeline.models
     models = describe_models(study, fits, executor, stage(progress, 0.05, 0.15)) if fits else {}
     nested = nested_test(study, fits, settings) if fits else NestedTest()
-    cautions = [*study.cautions, *_cautions(pipeline, settings, nested.test)]
+    test, chosen = nested.test, pipeline.chosen
+    as_fitted = naming_the_winner(chosen, settings) if chosen else settings
+    cautions = [*study.cautions, *_cautions(pipeline, as_fitted, test)]
     notes = (*study.notes, *(inference_notes(fits[1]) if fits else ()), *nested.notes)
 
     measure = index_measure(settings.indices)
@@ -95,10 +100,17 @@ def _analyse(
         measure, executor, stage(progress, 0.15, 0.9)
     )
     indices = index_values(experiment, settings.indices, resampled)
-    call = settle(experiment, deciding_index(indices), resampled, executor, stage(progress, 0.9, 1))
+    call = settle(
+        experiment, deciding_index(indices), resampled, executor, stage(progress, 0.9, 0.97)
+    )
     indices[call.gain.index.key] = call.gain
     used = resampled["brier"].shape[1] if resampled else 0
     resampling = ResamplingSummary.of(experiment, used, call.further)
+    choice = None
+    if chosen:
+        rest = stage(progress, 0.97, 1)
+        choice = Choice.of(chosen, experiment, call.gain.index, test, executor, rest)
+        test = allowing_for_the_search(test, chosen)
     stage(progress, 0, 1)(1)
     if unstable := instability(study, models, experiment, indices):
         indices["odds_idi"] = indices["odds_idi"].as_unstable()
@@ -114,16 +126,18 @@ def _analyse(
         study=replace(study, notes=notes),
         conclusion=conclude(
             indices,
-            nested.test,
+            test,
             cautions,
-            _markers(settings),
+            f"adding {choice.subject}" if choice else _subject(settings),
             alike=experiment.alike,
             validated=study.validated,
             close=call.close or hangs_on_imputations(call.gain, experiment, study.scored),
+            remark=choice.sentence if choice else "",
         ),
         indices=indices,
         models=models,
-        nested_test=nested.test,
+        nested_test=test,
+        choice=choice,
         delong=delong,
         cautions=tuple(cautions),
         resampling=resampling,
@@ -144,7 +158,12 @@ def _cautions(pipeline: Pipeline, settings: Settings, test: RatioTest | None) ->
     yield from ask_about_codes(possible_codes(recorded.patients, settings))
 
 
-def _markers(settings: Settings) -> list[str]:
-    """The added columns, if adding them is all that the new model does."""
-    nested = set(settings.old) <= set(settings.new) and not settings.new_interactions
-    return [name for name in settings.new if nested and name not in settings.old]
+def _subject(settings: Settings) -> str:
+    """What the new model does, if that is no more than to add columns or to replace some."""
+    added = [name for name in settings.new if name not in settings.old]
+    dropped = [name for name in settings.old if name not in settings.new]
+    if not added or settings.new_interactions:
+        return "the new model"
+    if dropped:
+        return f"using {named(added, 3)} in place of {named(dropped, 3)}"
+    return f"adding {named(added, 3)}"

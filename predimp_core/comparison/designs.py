@@ -1,6 +1,8 @@
 """The old and the new model's design."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.ready_made import scale_of
@@ -32,10 +34,12 @@ def build_designs(
     patients, outcome = dataset.patients.filled(), dataset.outcome
     budget = Budget(independent_events(outcome), len(patients), len(outcome.contrasts))
     models = settings.old, settings.new
+    each_added = [(*settings.old, name) for name in settings.candidates]
+    fitted = [settings.old, *(each_added or [settings.new])]
     supplied = _supplied_form(patients, settings)
     options = settings.model_copy(update={"linear": (*settings.linear, *supplied)})
     later = None if held_out is None else held_out.filled().columns
-    forms = choose_forms(options, patients.columns, models, budget, later) | supplied
+    forms = choose_forms(options, patients.columns, fitted, budget, later) | supplied
 
     def shared_pairs(covariates: tuple[str, ...]) -> list[tuple[str, str]]:
         return [pair for pair in settings.interactions if set(pair) <= set(covariates)]
@@ -48,21 +52,21 @@ def build_designs(
     # Before the designs take any room, and again once their bends and products are known.
     widths = {name: max(len(column.levels) - 1, 1) for name, column in patients.columns.items()}
     _check_memory(dataset, settings, max(sum(widths[x] for x in model) for model in models))
-    designs = tuple(
-        build_design(patients, model, settings, pairs, forms=forms, allow_wide=wide)
-        for model, pairs in zip(models, (old_pairs, new_pairs), strict=True)
-    )
+    build = partial(build_design, patients, forms=forms)
+    old = build(settings.old, settings, old_pairs, allow_wide=wide)
+    new = build(settings.new, settings, new_pairs, allow_wide=wide or bool(settings.candidates))
+    designs = old, replace(new, candidates=settings.candidates)
     _check_memory(dataset, settings, max(design.slopes for design in designs))
-    if settings.matched and (sets := outcome.sampling.clusters) is not None:
-        for design in designs:
+    centres = None if settings.centre is None else patients.columns[settings.centre]
+    if centres is not None:
+        _check_centres(dataset, settings, centres)
+    # Building each candidate's own design also checks its rank.
+    for design in (each for pool in designs for each in pool.each_model(patients.columns)):
+        if settings.matched and (sets := outcome.sampling.clusters) is not None:
             check_varies_within(design, Groups(sets), settings.matched)
-    if settings.centre is None:
-        return designs
-    centres = patients.columns[settings.centre]
-    _check_centres(dataset, settings, centres)
-    for design in () if wide else designs:
-        check_varies_within(design, Groups(centres.values.astype(int)), centres.name)
-    return tuple(with_centres(design, centres) for design in designs)
+        if centres is not None and not wide:
+            check_varies_within(design, Groups(centres.values.astype(int)), centres.name)
+    return designs if centres is None else tuple(with_centres(x, centres) for x in designs)
 
 
 def is_wide(outcome: Outcome, designs: Sequence[Design]) -> bool:
@@ -119,6 +123,7 @@ def possible_codes(patients: Patients, settings: Settings) -> list[str]:
     return [
         name
         for name in settings.columns(Names.COVARIATES)
-        if settings.shape == "auto" and not (settings.pins(name) or name in settings.numeric)
+        if settings.shape == "auto"
+        and not (settings.pins(name) or name in (*settings.numeric, *settings.split))
         if name != settings.score and may_be_codes(patients.columns[name])
     ]

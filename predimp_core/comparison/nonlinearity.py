@@ -13,11 +13,11 @@ from scipy.special import chdtri
 
 from predimp_core.arrays import Array
 from predimp_core.comparison.fitting import fit_models
+from predimp_core.comparison.recoding import recoded, straight_coding, with_given_cuts
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import Study
 from predimp_core.design.matrix import Design
 from predimp_core.design.shapes import NONLINEARITY_LEVEL
-from predimp_core.design.terms import code_covariate
 from predimp_core.models.model import Model, RatioTest, Refits
 from predimp_core.resampling.steps import Regressions, Resamples, Step
 from predimp_core.text.phrases import named
@@ -42,6 +42,7 @@ class Fits(NamedTuple):
 
 def fit_testing_nonlinearity(study: Study, settings: Settings) -> Fits:
     """A model's markers are tested together. A penalised fit has no test, and shrinks its bends."""
+    study = with_given_cuts(study, settings)
     curves = fit_models(study, settings)
     markers = [_spline_markers(*pair) for pair in (study.designs, study.designs[::-1])]
     if not any(markers) or curves[1].covariance is None:
@@ -139,23 +140,8 @@ def _kept(design: Design, markers: list[str]) -> Array:
 
 def _straightened(study: Study, markers: list[list[str]], settings: Settings) -> Study:
     """With these markers of each model as lines, in their logarithm or bounds as before."""
-    designs, matrices, notes = [], [], list(study.notes)
-    for design, scored, names in zip(study.designs, study.scored_matrices, markers, strict=True):
-        if names:
-            kept, codings = _kept(design, names), dict(design.codings)
-            terms = [term for term, keep in zip(design.terms, kept, strict=True) if keep]
-            recorded = study.fitted.recorded.patients.filled().columns
-            for name in names:
-                bent, column = codings[name], recorded[name]
-                codings[name] = code_covariate(column, settings, replace(bent.form, knots=None))
-                at = next(at for at, term in enumerate(terms) if term.columns == (name,))
-                terms[at] = replace(codings[name].terms[0], name=terms[at].name)
-                notes = [x for x in notes if x not in bent.notes or x in codings[name].notes]
-            matrix = design.matrix[:, kept]
-            scored = matrix if scored is design.matrix else scored[:, kept]
-            design = replace(design, matrix=matrix, terms=tuple(terms), codings=codings)
-        designs.append(design)
-        matrices.append(scored)
-    return replace(
-        study, designs=tuple(designs), scored_matrices=tuple(matrices), notes=tuple(notes)
-    )
+    models = [
+        {**each.codings, **{x: straight_coding(study, each.codings[x], settings) for x in names}}
+        for each, names in zip(study.designs, markers, strict=True)
+    ]
+    return recoded(study, models, check_rank=False)

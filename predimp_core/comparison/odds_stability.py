@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from predimp_core.arrays import Array
+from predimp_core.comparison.choosing import Choose
 from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.estimates import IndexValue
 from predimp_core.comparison.fitting import FittedModel
@@ -50,9 +51,11 @@ def instability(
     if not (models and gain.upper > gain.lower):
         return None
     full_data = [model.model.coefficients for model in models.values()]
+    # After a search, the resamples' coefficients belong to other terms than the reported model's.
+    own_terms = experiment.plan.refits and not experiment.learnt_by(Choose)
     resampled = [
         each[:_RESAMPLES]
-        for each in (experiment.resampled_coefficients() if experiment.plan.refits else full_data)
+        for each in (experiment.resampled_coefficients() if own_terms else full_data)
     ]
     tolerated = _TOLERATED_SHIFT * (gain.upper - gain.lower) / (2 * Z_95)
     codings = {name: c for model in models.values() for name, c in model.design.codings.items()}

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from predimp_core.arrays import Array
+from predimp_core.comparison.choosing import Chosen, fit_the_best
 from predimp_core.comparison.fitting import baselines_apart
 from predimp_core.comparison.imputing import imputed
-from predimp_core.comparison.nonlinearity import fit_testing_nonlinearity
+from predimp_core.comparison.nonlinearity import Fits, fit_testing_nonlinearity
 from predimp_core.comparison.ready_made import scale_of, supplied_log_odds
 from predimp_core.comparison.sampled import plan_of
 from predimp_core.comparison.settings import Settings
@@ -27,12 +28,13 @@ _SHARING = 20
 class Pipeline:
     """The study as it was fitted: imputed, and with the forms that were chosen.
 
-    Ready-made risks have no `models`.
+    Ready-made risks have no `models`. `chosen` is the best marker or cut-off, if one was sought.
     """
 
     study: Study
     models: tuple[Model, ...]
     experiment: Experiment
+    chosen: Chosen | None = None
 
 
 def build_pipeline(
@@ -46,9 +48,7 @@ def build_pipeline(
     stacked, imputing = imputed(prepared, settings, executor, stage(progress, 0, 0.6))
     # On a thread of its own, a long fit leaves this one free to report progress and cancel.
     fitting = stage(progress, 0.6, 1)
-    ((study, models, choosing_forms),) = run_tasks(
-        fit_testing_nonlinearity, stacked, [settings], progress=fitting
-    )
+    (((study, models, choosing), chosen),) = run_tasks(_fit, stacked, [settings], progress=fitting)
     if study.validated:
         log_odds = [
             study.scored.outcome.log_odds(x.basis.for_patients(matrix).predict(x.coefficients))
@@ -56,8 +56,14 @@ def build_pipeline(
         ]
         experiment = _of_fixed_risks(study, settings, log_odds, imputing, _alike(log_odds))
     else:
-        experiment = _of_refits(study, settings, models, [*imputing, *choosing_forms, Fit()])
-    return Pipeline(study, models, experiment)
+        experiment = _of_refits(study, settings, models, [*imputing, *choosing, Fit()])
+    return Pipeline(study, models, experiment, chosen)
+
+
+def _fit(study: Study, settings: Settings) -> tuple[Fits, Chosen | None]:
+    if settings.searches:
+        return fit_the_best(study, settings)
+    return fit_testing_nonlinearity(study, settings), None
 
 
 def _of_fixed_risks(

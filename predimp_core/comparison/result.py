@@ -8,6 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from predimp_core.comparison.attack import Attack, attack
+from predimp_core.comparison.choice import Choice
 from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.effects import Coefficient
 from predimp_core.comparison.estimates import (
@@ -47,7 +48,10 @@ class Result:
     models
         "old" and "new"; empty for ready-made risks.
     nested_test
-        None unless the old model is nested in the new one and the method has a test.
+        None unless the old model is nested in the new one and the method has a test. Its p
+        allows for any search.
+    choice
+        The best candidate or cut-off, if one was searched for.
     delong
         None unless a yes/no outcome's risks were supplied, or fitted on other patients.
     study, experiment
@@ -65,6 +69,7 @@ class Result:
     cautions: tuple[Caution, ...]
     resampling: ResamplingSummary
     experiment: Experiment
+    choice: Choice | None = None
 
     def __repr__(self) -> str:
         return f"<Result for {self.size}: {self.conclusion.headline}>"
@@ -241,6 +246,7 @@ class Result:
                 "notes": self.notes,
                 "imputations": self.imputations,
                 "nested_test": self.nested_test and self.nested_test._asdict(),
+                "choice": self.choice and self.choice.to_dict(),
                 "delong_test": self.delong and asdict(self.delong),
                 "indices": indices,
                 "models": {role: _model_entry(model) for role, model in self.models.items()},
@@ -300,6 +306,7 @@ def _model_entry(fitted: FittedModel) -> dict[str, Any]:
             for name, coding in fitted.design.codings.items()
             if not coding.levels
         },
+        "cuts": {name: x.cut for name, x in fitted.design.codings.items() if x.cut is not None},
         "separation": [[terms[term].name for term in group] for group in fitted.model.separation],
         "penalty": fitted.model.penalty,
     }

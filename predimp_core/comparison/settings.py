@@ -1,7 +1,7 @@
 """Everything that decides an analysis, apart from the data."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 import numpy as np
@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator, mo
 
 from predimp_core.comparison.combinations import check_combination
 from predimp_core.comparison.report_options import ReportOptions
+from predimp_core.comparison.search_options import check_search
 from predimp_core.data.options import WITH_A_VALUE, ColumnOptions, Names, Needs, ReadOptions
 from predimp_core.design.options import TermOptions
 from predimp_core.design.supplied import Scale
@@ -51,6 +52,9 @@ class Settings(
     )
     new: Annotated[tuple[str, ...], Names.COVARIATES, Needs.FITTING] = Field(
         (), description="all of the new model's covariates"
+    )
+    candidates: Annotated[tuple[str, ...], Names.COVARIATES, Needs.FITTING] = Field(
+        (), description="in place of new: markers of which the best is added to the old model"
     )
     method: Annotated[str | None, Needs.FITTING] = Field(
         None, description=f"how to fit: {listed([*METHODS], 9, 'or')}"
@@ -118,6 +122,8 @@ class Settings(
     def given(self) -> dict[str, Any]:
         """The settings that differ from their defaults, as plain JSON values."""
         given = self.model_dump(mode="json", exclude_defaults=True)
+        if self.candidates:
+            given.pop("new", None)
         for model in {"old", "new"} & given.keys():
             given[model] = [name for name in given[model] if name != self.score]
         return {
@@ -128,6 +134,16 @@ class Settings(
 
     def changed(self, **changes: Any) -> Self:
         return self.of(self.given() | changes)
+
+    def adding(self, markers: Sequence[str]) -> Self:
+        """The old model plus just these markers, without the other markers' interactions."""
+        others = set(self.new) - {*self.old, *markers}
+        pairs = {
+            setting: [pair for pair in getattr(self, setting) if others.isdisjoint(pair)]
+            for setting in ("interactions", "new_interactions")
+        }
+        split = {name: value for name, value in self.split.items() if name not in others}
+        return self.changed(new=[*self.old, *markers], candidates=None, split=split, **pairs)
 
     def without_references(self) -> Self:
         """For patients other than the fitted ones, who need not include each reference level."""
@@ -140,6 +156,11 @@ class Settings(
     @property
     def ready_made(self) -> bool:
         return self.new_risk is not None
+
+    @property
+    def searches(self) -> bool:
+        """Whether the outcome has a say in which marker or cut-off the new model holds."""
+        return bool(self.candidates or self.cut_to_find)
 
     @property
     def score(self) -> str | None:
@@ -208,6 +229,10 @@ class Settings(
                 f"{self.resamples} resamples cannot give an interval. Use at least "
                 f"{MIN_RESAMPLES}, and 1,000 for a result that you will publish; or 0 for none."
             )
+        if self.candidates and self.new:
+            raise PredimpError('"candidates" stands in place of "new". Give only one of them.')
+        if self.candidates:
+            vars(self)["new"] = (*self.old, *self.candidates)
         check_combination(vars(self))
         kind = self.outcome_type
         if not self.ready_made:
@@ -222,12 +247,17 @@ class Settings(
             raise PredimpError(
                 f'{named(both)} cannot be "linear" and also have a logarithm or a spline.'
             )
+        if both := [name for name in self.split if self.pins(name) or name in self.units]:
+            raise PredimpError(
+                f"{named(both)} cannot be split and also have another form or a unit."
+            )
         if strays := sorted(self.risk_scale.keys() - {self.old_risk, self.new_risk}):
             raise PredimpError(f'"risk_scale" names {named(strays)}, which holds neither risk.')
         for model in ("old", "new"):
             # Both models hold a published score. Centres are no covariate, even if listed as one.
             names = dict.fromkeys([self.score, *getattr(self, model)])
             vars(self)[model] = tuple(x for x in names if x not in (None, self.centre))
+        check_search(self, self.old, self.new, self.candidates, self.fitting_method)
         kind.check_options(self, (*filter(None, [self.centre]), *self.old, *self.new))
         if self.ready_made:
             self._check_ready_made()

@@ -8,7 +8,7 @@ from typing import Literal
 from predimp_core.comparison.estimates import IndexValue, Value
 from predimp_core.errors import Caution
 from predimp_core.models.model import RatioTest
-from predimp_core.text.phrases import named
+from predimp_core.text.phrases import sentences
 from predimp_core.text.rounding import fixed, p_text, significant
 
 Verdict = Literal["improved", "worse", "informative", "no_evidence"]
@@ -50,13 +50,14 @@ def conclude(
     indices: Mapping[str, IndexValue],
     nested_test: RatioTest | None,
     cautions: Sequence[Caution],
-    markers: Sequence[str],
+    subject: str,
     *,
     alike: bool,
     validated: bool,
     close: bool,
+    remark: str = "",
 ) -> Conclusion:
-    """`markers` are the columns that a nested new model adds; empty for any other comparison.
+    """`subject` is what may improve prediction, such as "adding x". A `remark` ends the grounds.
 
     `alike` says that both fits give the same risks, as when the lasso keeps no added term. A gain
     in `validated` patients is evidence of its own, and does not wait for the nested test.
@@ -68,7 +69,6 @@ def conclude(
             "No verdict yet: something in the data needs your attention.",
             "Settle the first caution. Until then, the numbers may mislead.",
         )
-    subject = f"adding {named(markers, 3)}" if markers else "the new model"
     no_evidence = f"These data give no evidence that {subject} improves prediction."
     not_proof = "That is not proof of no value."
     if alike:
@@ -104,7 +104,7 @@ def conclude(
     if close:
         grounds += " It is a close call."
     grounds += _about_odds_idi(indices["odds_idi"], gain)
-    return Conclusion(verdict, headline, grounds, close)
+    return Conclusion(verdict, headline, sentences(grounds, remark), close)
 
 
 def _expected_error(gain: IndexValue) -> str:

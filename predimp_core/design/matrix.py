@@ -1,6 +1,6 @@
 """The design matrix of one model."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,6 +26,8 @@ class Design:
 
     With `centres`, the column of each patient's, the first terms are their `baselines`: the
     intercept, and a 0/1 term for each other centre.
+
+    One with `candidates` is not fitted as it is: it stands for the models that hold one of them.
     """
 
     matrix: np.ndarray
@@ -33,6 +35,7 @@ class Design:
     codings: Mapping[str, Coding]
     interactions: Pairs
     centres: Column | None = None
+    candidates: tuple[str, ...] = ()
 
     @property
     def baselines(self) -> int:
@@ -50,7 +53,37 @@ class Design:
     @property
     def slopes(self) -> int:
         """How many terms there are, apart from the intercept and the centres' baselines."""
-        return len(self.terms) - self.baselines
+        widths = sorted(map(len, self.candidate_terms().values()))
+        return len(self.terms) - self.baselines - sum(widths[:-1])
+
+    def candidate_terms(self) -> dict[str, list[int]]:
+        """The positions of each candidate's terms, its interactions included."""
+        found: dict[str, list[int]] = {name: [] for name in self.candidates}
+        for at, term in enumerate(self.terms if found else ()):
+            for name in found.keys() & term.columns:
+                found[name].append(at)
+        return found
+
+    def with_only(self, *chosen: Coding) -> dict[str, Coding]:
+        """Its codings with these in place of their own, and without any other candidate."""
+        rivals = set(self.candidates)
+        kept = {name: coding for name, coding in self.codings.items() if name not in rivals}
+        return kept | {coding.name: coding for coding in chosen}
+
+    def each_model(self, columns: Mapping[str, Column]) -> Iterator["Design"]:
+        """The designs that it stands for."""
+        if not self.candidates:
+            yield self
+        for name in self.candidates:
+            yield self.recoded(self.with_only(self.codings[name]), columns)
+
+    def recoded(
+        self, codings: Mapping[str, Coding], columns: Mapping[str, Column], check_rank: bool = True
+    ) -> "Design":
+        """The one model that has these of its covariates, in these codings."""
+        pairs = tuple(pair for pair in self.interactions if set(pair) <= codings.keys())
+        design = _design(len(self.matrix), codings, columns, pairs, check_rank)
+        return replace(design, centres=self.centres)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -98,14 +131,23 @@ def build_design(
         for name, column in columns.items()
     }
     _check_size(codings, pairs, len(patients), allow_wide)
+    return _design(len(patients), codings, columns, pairs, check_rank=not allow_wide)
 
+
+def _design(
+    size: int,
+    codings: Mapping[str, Coding],
+    columns: Mapping[str, Column],
+    pairs: Pairs,
+    check_rank: bool,
+) -> Design:
     terms = [INTERCEPT, *(term for coding in codings.values() for term in coding.terms)]
     for first, second in pairs:
         terms += [product(a, b) for a in codings[first].terms for b in codings[second].terms]
     blocks = {name: coding.encode(columns[name]) for name, coding in codings.items()}
-    matrix = _assemble(len(patients), blocks, pairs)
-    if not allow_wide and len(terms) > 2:
-        _check_rank(_centred(len(patients), blocks, pairs) if pairs else matrix, terms)
+    matrix = _assemble(size, blocks, pairs)
+    if check_rank and len(terms) > 2:
+        _check_rank(_centred(size, blocks, pairs) if pairs else matrix, terms)
     return Design(matrix, _uniquely_named(terms), codings, pairs)
 
 
@@ -122,6 +164,7 @@ def with_centres(design: Design, column: Column) -> Design:
         {column.name: coding, **design.codings},
         design.interactions,
         column,
+        design.candidates,
     )
 
 

@@ -69,7 +69,10 @@ class Form:
 
 @dataclass(frozen=True)
 class Coding:
-    """A category's `levels`; or a number's `form`, with `shift` in log(x + shift) and `knots`."""
+    """A category's `levels`; or a number's `form`, with `shift` in log(x + shift) and `knots`.
+
+    A number with a `cut` is a category of two levels: below that value, and at or above it.
+    """
 
     name: str
     terms: tuple[Term, ...] = ()
@@ -78,10 +81,11 @@ class Coding:
     knots: tuple[float, ...] = ()
     form: Form = field(default_factory=Form)
     notes: tuple[str, ...] = ()
+    cut: float | None = None
 
     def encode(self, column: Column) -> list[np.ndarray]:
         """One array for each term."""
-        if self.levels:
+        if self.levels and self.cut is None:
             codes = self._level_codes(column)
             return [codes == level for level in range(1, len(self.levels))]
         if column.kind != "number":
@@ -89,6 +93,8 @@ class Coding:
                 f"The model takes {quoted(self.name)} as a number, but here it holds "
                 f"{named(column.levels, 3)}."
             )
+        if self.cut is not None:
+            return [column.values >= self.cut]
         values = self.scaled(column)
         return [values, *nonlinear_terms(values, self.knots)] if self.knots else [values]
 
@@ -142,6 +148,34 @@ def code_covariate(column: Column, options: TermOptions, form: Form | None = Non
         for each in others
     )
     return Coding(name, terms, column.levels)
+
+
+def code_cut(column: Column, cut: float) -> Coding:
+    require_numbers_to_cut(column)
+    name, shown = column.name, cut_text(cut)
+    low, high = np.nanmin(column.values), np.nanmax(column.values)
+    if not low < cut <= high:
+        raise PredimpError(
+            f"{quoted(name)} runs from {low:g} to {high:g}, so a split at {shown} leaves every "
+            "patient on one side. Check its unit, or choose another value."
+        )
+    levels = f"below {shown}", f"{shown} or above"
+    label, formula = f"{name}: {levels[1]} vs below", f"[{name} >= {cut:.12g}]"
+    return Coding(
+        name, (Term(f"{name}>={shown}", (name,), "level", label, formula),), levels, cut=cut
+    )
+
+
+def require_numbers_to_cut(column: Column) -> None:
+    if column.kind != "number":
+        raise PredimpError(
+            f"Column {quoted(column.name)} holds categories ({named(column.levels, 3)}), so it "
+            "cannot be split at a value. Remove that setting."
+        )
+
+
+def cut_text(cut: float) -> str:
+    return number_text(float(f"{cut:.6g}"))
 
 
 def _code_number(column: Column, form: Form, unit: float | str | None) -> Coding:
