@@ -96,6 +96,13 @@ def _compare_arguments(command: ArgumentParser) -> None:
     add("--attack", type=float, metavar="EPSILON", help="set a fake marker beside the real one")
     add("--robustness", action="store_true", help="check the verdict under other choices")
     add("--other-methods", action="store_true", help="repeat under the other fitting methods")
+    add(
+        "--side-by-side",
+        nargs="*",
+        type=float,
+        metavar="HORIZON",
+        help="set the candidates in one table, also at any further horizons",
+    )
     add("--patient", nargs="+", metavar="COLUMN=VALUE", help="give one new patient's two risks")
     add("--report", type=Path, metavar="OUT", help="write the report, as .html or .docx")
     add("--risks", type=Path, metavar="OUT.csv", help="write each patient's two risks")
@@ -106,7 +113,6 @@ def _compare_arguments(command: ArgumentParser) -> None:
 
 def _screen_arguments(command: ArgumentParser) -> None:
     _data_arguments(command)
-    command.add_argument("--candidates", nargs="+", required=True, help="the markers to try")
     add_setting_flags(command, without=("new", "new_risk", "subgroup"))
 
 

@@ -229,7 +229,8 @@ def _straight_lines(result: Result) -> Iterator[Alternative]:
 
 def _marker_forms(result: Result) -> Iterator[Alternative]:
     present, columns = _forms(result), result.development.patients.columns
-    markers = [name for name in result.settings.new if name not in result.settings.old]
+    old, new = (model.design.covariates for model in result.models.values())
+    markers = [name for name in new if name not in old]
     free = _freest_forms(result, markers)
     bent = {x: replace(present[x], knots=None) for x in free if present[x].knots}
     straight = {
@@ -281,7 +282,8 @@ def _patients(result: Result) -> Iterator[Alternative]:
         changes = {"incomplete": "exclude", "auxiliary": None} | _same_forms(result)
         label = "Complete rows, with the same forms"
         yield Alternative("complete_rows", label, "in the complete rows", changes)
-    if can_leave_centres_out(result) and not result.indices["log_loss"].unstable:
+    # A centre that is left out of the fits still had its say in any search.
+    if can_leave_centres_out(result) and not (result.indices["log_loss"].unstable or result.choice):
         yield Alternative(CENTRES, "Each centre left out", "when each centre is left out")
     if rows := most_influential(result, favouring_new=has_gain(result)):
         who = counted(len(rows), "most influential patient").removeprefix("1 ")

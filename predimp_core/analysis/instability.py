@@ -8,6 +8,7 @@ from scipy.special import expit
 from predimp_core.analysis.prediction import fitted_model
 from predimp_core.arrays import Array
 from predimp_core.comparison.cuts import at_its_cut
+from predimp_core.comparison.fitting import ROLES
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.wording import risk_predictions
 from predimp_core.curves.calibration import risk_groups
@@ -53,14 +54,17 @@ def prediction_instability(result: Result) -> dict[str, Instability]:
     predictions = risk_predictions(result, tool)
     if not has_refits(result):
         raise PredimpError(f"{tool} needs models that were refitted in bootstrap resamples.")
-    found = {}
-    for (role, model), prediction, coefficients in zip(
-        result.models.items(), predictions, result.experiment.resampled_coefficients(), strict=True
+    experiment, risks = result.experiment, [each.risk()[0] for each in predictions]
+    rows = [_evenly_spaced(each, experiment.outcome.row_weights, result.n) for each in risks]
+    refitted, found = [], {}
+    for batch in range(min(experiment.plan.batches, -(-_RESAMPLES // experiment.plan.batch_size))):
+        if scores := experiment.repeat(batch)[0].linear:
+            refitted.append([scores[role][..., own] for role, own in enumerate(rows)])
+    for role, each, own, linear in zip(
+        ROLES, risks, rows, zip(*refitted, strict=True), strict=True
     ):
-        risk = prediction.risk()[0]
-        rows = _evenly_spaced(risk, result.experiment.outcome.row_weights, result.n)
-        linear = model.linear_predictor(model.design.matrix[rows], coefficients[:_RESAMPLES])
-        found[role] = Instability(risk[rows], expit(result.outcome.log_odds(linear)))
+        log_odds = result.outcome.log_odds(np.concatenate(linear)[:_RESAMPLES].astype(float))
+        found[role] = Instability(each[own], expit(log_odds))
     return found
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from math import inf, isfinite
 from types import EllipsisType
@@ -18,6 +18,7 @@ from predimp_core.comparison.compare import compare
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import prepare_study
+from predimp_core.comparison.verdict import Conclusion
 from predimp_core.data.options import ColumnOptions, ValidationOptions
 from predimp_core.errors import Caution, PredimpError
 from predimp_core.files.reading import Source, read_table
@@ -36,7 +37,8 @@ _ABOUT_THE_DATA = {*ColumnOptions.model_fields, *OutcomeOptions.model_fields} - 
 class Screening:
     """`candidates` run from the largest log-loss gain down.
 
-    Those that are `unsettled` are not ranked and follow; those with a `problem` come last.
+    Those that are `unsettled` are not ranked and follow; those with a `problem` come last. The
+    winner is first, and alone has gains, a verdict and `settings` that allow for picking it.
 
     Attributes
     ----------
@@ -44,12 +46,15 @@ class Screening:
         The number of candidates that `adjusted_p` allows for: all that were fit to be tried.
     n, n_without_candidates
         The patients scored, and how many the old model alone could have used.
+    answer
+        The winner's verdict and its grounds, if there was a choice to allow for.
     """
 
     candidates: tuple[Variant, ...]
     tried: int
     n: int
     n_without_candidates: int
+    answer: Conclusion | None = None
 
     @property
     def ranked(self) -> tuple[Variant, ...]:
@@ -71,9 +76,14 @@ class Screening:
             text += f". {named(unsettled)} cannot be ranked until a caution is settled"
         if failed := [each.name for each in self.candidates if each.problem]:
             text += f". {named(failed)} could not be analysed"
-        if self.tried > 1:
+        if self.answer:
             text += (
-                ". Intervals and verdicts do not allow for the number tried, so the best "
+                f". The gains of {quoted(self.candidates[0].name)} allow for its being picked as "
+                "the best; the others' are as if each had been the only one"
+            )
+        elif len(self.ranked) > 1:
+            text += (
+                ". Intervals do not allow for the number tried, so the best "
                 "candidate's gain is likely to be overstated"
             )
         return f"{text}."
@@ -82,7 +92,8 @@ class Screening:
         return pd.DataFrame(self._rows(), index=[each.name for each in self.candidates])
 
     def to_dict(self) -> dict[str, Any]:
-        return json_values(vars(self) | {"candidates": self._rows(), "sentence": self.sentence})
+        worded = {"answer": self.answer and asdict(self.answer), "sentence": self.sentence}
+        return json_values(vars(self) | {"candidates": self._rows()} | worded)
 
     def _rows(self) -> list[dict[str, Any]]:
         return [each.row() | {"adjusted_p": each.adjusted_p} for each in self.candidates]
@@ -93,7 +104,7 @@ def screen(
     outcome: str | EllipsisType | None = ...,
     event: str | float | bool | EllipsisType | None = ...,
     old: Sequence[str] | EllipsisType | None = ...,
-    candidates: Sequence[str] = (),
+    candidates: Sequence[str] | None = None,
     *,
     settings: Settings | None = None,
     validation: Source | None = None,
@@ -108,8 +119,13 @@ def screen(
     """
     if "new" in options:
         raise PredimpError('Screening takes "candidates" in place of "new".')
+    if candidates is None:
+        candidates = settings.candidates if settings else ()
     given = {"outcome": outcome, "event": event, "old": old, "new": candidates} | options
-    shared = Settings.of(given, settings)
+    # A cut-off that was searched for belongs to the new model, which is ignored.
+    if settings and settings.cut_to_find:
+        settings = settings.adding([])
+    shared = Settings.of(given | {"candidates": None}, settings)
     names = [name for name in shared.new if name != shared.score]
     if not names:
         raise PredimpError("Choose at least one candidate marker.")
@@ -117,7 +133,7 @@ def screen(
     second = None if validation is None else read_table(validation, shared.validation_reading)
 
     def size(added: tuple[str, ...], settings: Settings) -> tuple[int, int]:
-        study = prepare_study(table, _adding(added, settings), second)
+        study = prepare_study(table, settings.adding(added), second)
         return len(study.fitted.patients), len(study.scored.patients)
 
     # A fault in the outcome or the old model is everybody's, and stops the screening.
@@ -146,10 +162,10 @@ def screen(
             without = size((), stated.changed(incomplete="exclude"))
             complete = [*stated.also_complete, *usable]
             shared = stated.changed(incomplete="exclude", also_complete=complete)
-    variants, edges = [], np.linspace(_CHECKING, 1, len(usable) + 1).tolist()
+    variants, edges = [], np.linspace(_CHECKING, 1, len(usable) + 2).tolist()
     for done, name in enumerate(usable):
         report = stage(progress, edges[done], edges[done + 1])
-        run = partial(compare, table, settings=_adding((name,), shared), validation=second)
+        run = partial(compare, table, settings=shared.adding([name]), validation=second)
         variants.append(
             Variant.attempt(name, name, partial(run, progress=report, executor=executor))
         )
@@ -159,10 +175,33 @@ def screen(
         first = variants[0]
         raise PredimpError(f"No candidate could be analysed. {first.problem}", first.remedies)
     adjusted = holm(np.array([variant.p for variant in variants])).tolist()
-    variants = [replace(each, adjusted_p=p) for each, p in zip(variants, adjusted, strict=True)]
+    variants = [_adjusted(each, p) for each, p in zip(variants, adjusted, strict=True)]
+    rivals = [each.name for each in variants if not (each.problem or each.unsettled)]
     variants.sort(key=lambda each: (bool(each.problem), each.unsettled, -_gain(each)))
+    answer, report = None, stage(progress, edges[-2], 1)
+    if len(rivals) > 1 and not shared.fitting_method.wide:
+        among = shared.adding(rivals).changed(new=None, candidates=rivals)
+        best = compare(table, settings=among, validation=second, progress=report, executor=executor)
+        variants, answer = _led_by(best, variants), best.conclusion
+    report(1)
     variants += [Variant.refused(name, name, error) for name, error in refused]
-    return Screening(tuple(variants), len(usable), sizes[0], without[1])
+    return Screening(tuple(variants), len(usable), sizes[0], without[1], answer)
+
+
+def _adjusted(variant: Variant, p: float) -> Variant:
+    """A claim needs an association that holds after allowing for the number tried."""
+    by_chance = p >= 0.05 and variant.verdict in ("improved", "informative")
+    return replace(variant, adjusted_p=p, verdict="no_evidence" if by_chance else variant.verdict)
+
+
+def _led_by(best: Result, variants: Sequence[Variant]) -> list[Variant]:
+    """The winner first, with the gains and the verdict that allow for the choice."""
+    assert best.choice is not None
+    own = next(each for each in variants if each.name == best.choice.winner)
+    winner = replace(
+        own, settings=best.settings, n=best.n, verdict=best.verdict, indices=best.indices
+    )
+    return [winner, *(each for each in variants if each is not own)]
 
 
 def note_screening(result: Result, screening: Screening) -> None:
@@ -200,16 +239,6 @@ def holm(p: Array) -> Array:
     adjusted = np.empty(len(p))
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
     return np.minimum(adjusted, 1)
-
-
-def _adding(added: tuple[str, ...], shared: Settings) -> Settings:
-    """The old model plus `added`, without the interactions of the other candidates."""
-    others = set(shared.new) - {*shared.old, *added}
-    pairs = {
-        setting: [pair for pair in getattr(shared, setting) if others.isdisjoint(pair)]
-        for setting in ("interactions", "new_interactions")
-    }
-    return shared.changed(new=[*shared.old, *added], **pairs)
 
 
 def _gain(variant: Variant) -> float:

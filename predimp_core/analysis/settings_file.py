@@ -109,7 +109,9 @@ def _spelled_out(settings: Settings) -> dict[str, Any]:
     """The outcome and models first. Readers look for the seed, so it stays even at its default."""
     given = settings.given() | {"resamples": settings.resamples, "seed": settings.seed}
     return {
-        name: given[name] for name in ("outcome", "event", "old", "new") if name in given
+        name: given[name]
+        for name in ("outcome", "event", "old", "new", "candidates")
+        if name in given
     } | given
 
 

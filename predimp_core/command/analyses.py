@@ -12,12 +12,14 @@ from typing import Any
 import predimp_core as predimp
 from predimp_core import PredimpError, Result, Settings, report
 from predimp_core.analysis.adequacy import adequacy_sentences
+from predimp_core.analysis.cut_off import cut_off, split_markers
 from predimp_core.analysis.patient_risks import patient_risks
 from predimp_core.analysis.planning.guesses import Guesses
 from predimp_core.analysis.settings_file import load_settings, save_settings
+from predimp_core.analysis.side_by_side import side_by_side
 from predimp_core.command import text
 from predimp_core.command.flags import as_mapping, flag, given_settings
-from predimp_core.report import downloads, group_tables, main_tables, tables
+from predimp_core.report import choice_tables, downloads, group_tables, main_tables, tables
 from predimp_core.resampling.cluster import Cluster
 from predimp_core.text.rounding import percent
 
@@ -30,6 +32,7 @@ BRIEF_TABLES = (
     "subgroups",
     "coefficients",
 )
+_PRINTED_APART = ("wins", "side_by_side", "cut_off")
 
 _Answers = dict[str, tuple[Any, str]]
 """Further answers by their keys in the JSON, each as JSON values and as text."""
@@ -56,6 +59,9 @@ def compare(arguments: Namespace) -> Iterator[str]:
             if (asked := getattr(arguments, name)) is not None and asked is not False:
                 with _noting_failure(name, failures):
                     extras |= answer(result, asked, how)
+        if split_markers(result):
+            with _noting_failure("split", failures):
+                extras |= _cut_off(result)
     # Files come first: a reader such as `head` may close the output early.
     for name, path in outputs.items():
         with _noting_failure(name, failures):
@@ -72,11 +78,12 @@ def compare(arguments: Namespace) -> Iterator[str]:
 
 def screen(arguments: Namespace) -> Iterator[str]:
     with _running(arguments) as how:
-        found = predimp.screen(
-            arguments.file, candidates=arguments.candidates, **_analysis(arguments), **how
-        )
-    table = group_tables.screening_table(found)
-    yield _json(found.to_dict()) if arguments.json else text.table_text(table)
+        found = predimp.screen(arguments.file, **_analysis(arguments), **how)
+    if arguments.json:
+        yield _json(found.to_dict())
+    else:
+        yield from [text.conclusion_text(found.answer)] if found.answer else []
+        yield text.table_text(group_tables.screening_table(found))
 
 
 def plan(arguments: Namespace) -> Iterator[str]:
@@ -114,9 +121,11 @@ def _analysis(arguments: Namespace) -> dict[str, Any]:
 
 def _result_text(result: Result, full: bool) -> Iterator[str]:
     yield from text.answer(result)
+    if choice_tables.has_wins(result):
+        yield text.table_text(choice_tables.wins_table(result))
     for exhibit in report.exhibits(result):
         wanted = exhibit.section != "checks" if full else exhibit.key in BRIEF_TABLES
-        if exhibit.kind == "table" and wanted:
+        if exhibit.kind == "table" and wanted and exhibit.key not in _PRINTED_APART:
             yield text.table_text(report.table(result, exhibit.key))
     if full and result.models:
         yield from (f"The {role} model\n{predimp.equation(result, role)}" for role in result.models)
@@ -143,6 +152,17 @@ def _other_methods(result: Result, _: bool, how: dict[str, Any]) -> _Answers:
     return {"methods": (methods.to_dict(), text.table_text(group_tables.methods_table(methods)))}
 
 
+def _side_by_side(result: Result, horizons: list[float], how: dict[str, Any]) -> _Answers:
+    found = side_by_side(result, horizons, **how)
+    shown = text.table_text(choice_tables.side_by_side_table(result, found))
+    return {"side_by_side": (found.to_dict(), shown)}
+
+
+def _cut_off(result: Result) -> _Answers:
+    shown = text.table_text(choice_tables.cut_off_table(result))
+    return {"cut_off": (cut_off(result).to_dict(), shown)}
+
+
 def _patient(result: Result, values: list[str], _how: dict[str, Any]) -> _Answers:
     risks = predimp.predict_patient(result, as_mapping(values))
     lines = [
@@ -157,6 +177,7 @@ _EXTRAS: dict[str, Callable[[Result, Any, dict[str, Any]], _Answers]] = {
     "attack": _attack,
     "robustness": _robustness,
     "other_methods": _other_methods,
+    "side_by_side": _side_by_side,
     "patient": _patient,
 }
 

@@ -9,6 +9,7 @@ from predimp_core.analysis.magnitude import how_much
 from predimp_core.analysis.planning.plan import StudyPlan
 from predimp_core.command.flags import remedy_lines
 from predimp_core.comparison.result import Result
+from predimp_core.comparison.verdict import Conclusion
 from predimp_core.errors import Caution
 from predimp_core.report.table import INDENT, TextTable
 from predimp_core.report.tables import GAMING, MEANING
@@ -48,8 +49,12 @@ def table_text(table: TextTable) -> str:
     return "\n".join([table.title, *map(line, rows), paragraph(table.caption)]).rstrip()
 
 
+def conclusion_text(conclusion: Conclusion) -> str:
+    return f"{paragraph(conclusion.headline)}\n{paragraph(conclusion.explanation)}"
+
+
 def answer(result: Result) -> Iterator[str]:
-    yield paragraph(result.conclusion.headline) + "\n" + paragraph(result.conclusion.explanation)
+    yield conclusion_text(result.conclusion)
     if size := how_much(result).sentence:
         yield paragraph(size)
     yield from _bullets("Cautions", result.cautions)

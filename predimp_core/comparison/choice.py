@@ -19,7 +19,7 @@ from predimp_core.models.search import Cuts, Markers
 from predimp_core.resampling.experiment import Experiment
 from predimp_core.resampling.tasks import Progress
 from predimp_core.text.phrases import counted, quoted, sentences
-from predimp_core.text.rounding import p_text
+from predimp_core.text.rounding import p_text, significant
 
 
 @dataclass(frozen=True)
@@ -70,15 +70,14 @@ class Choice:
             return replace(found, wins={names[at]: float(shares[at]) for at in order})
         if experiment.plan.kind != "bootstrap":
             return found
-        assert isinstance(search, Cuts)
-        return replace(found, cut_limits=_cut_limits(search, chosen.option, options))
+        return replace(found, cut_limits=cut_limits(chosen, experiment))
 
     @property
     def subject(self) -> str:
         """What the new model adds, as it stands in a verdict."""
         if self.cut is not None:
-            return f"{quoted(self.winner)} at its best cut-off, {cut_text(self.cut)},"
-        best = f", the best of {self.tried:,} candidates," if self.tried > 1 else ""
+            return f"{quoted(self.winner)} at its best cut-off ({cut_text(self.cut)})"
+        best = f" (the best of {self.tried:,} candidates)" if self.tried > 1 else ""
         return quoted(self.winner) + best
 
     @property
@@ -88,7 +87,7 @@ class Choice:
         if self.wins:
             firmness = f"{quoted(self.winner)} won in {self.wins[self.winner]:.0%} of resamples."
         elif isfinite(self.cut_limits[0]):
-            lower, upper = map(cut_text, self.cut_limits)
+            lower, upper = (significant(x) for x in self.cut_limits)
             firmness = f"The cut-off's 95% interval is {lower} to {upper}."
         if self.uncorrected is None or self.uncorrected.unstable or self.tried == 1:
             return firmness
@@ -103,7 +102,7 @@ class Choice:
     def methods(self) -> str:
         if self.cut is None:
             return (
-                f"It was the best of {counted(self.tried, 'candidate')}, by the score test of "
+                f"{quoted(self.winner)} was the best of {counted(self.tried, 'candidate')}, by the score test of "
                 "adding each to the old model."
             )
         return (
@@ -140,7 +139,11 @@ def allowing_for_the_search(test: RatioTest | None, chosen: Chosen) -> RatioTest
     return test._replace(p=step.search.adjusted_p(step.in_full_data(), test.p, step.settings.seed))
 
 
-def _cut_limits(search: Cuts, chosen: int, resampled: np.ndarray) -> tuple[float, float]:
+def cut_limits(chosen: Chosen, experiment: Experiment) -> tuple[float, float]:
     """Percentiles of the resamples' cuts."""
+    search, resampled = chosen.step.search, np.concatenate(experiment.learnt_by(Choose))
+    assert isinstance(search, Cuts)
     lower, upper = np.quantile(resampled, [0.025, 0.975], method="nearest")
-    return float(search.cuts[min(lower, chosen)]), float(search.cuts[max(upper, chosen)])
+    return float(search.cuts[min(lower, chosen.option)]), float(
+        search.cuts[max(upper, chosen.option)]
+    )

@@ -43,7 +43,7 @@ class Choose(Step):
 
     @property
     def methods(self) -> str:
-        return "That choice was made again in every resample, so the estimates allow for it."
+        return "The search was repeated in every resample, so the estimates allow for it."
 
     def learn_batch(self, resamples: Resamples) -> Array:
         old, frequencies = resamples.regressions[OLD], resamples.frequencies
@@ -135,13 +135,21 @@ def fit_the_best(study: Study, settings: Settings) -> tuple[Fits, Chosen]:
     stacked = Dataset(dataset.table, dataset.patients, dataset.outcome)
     step = Choose(search, dataset.outcome.likelihood(slopes), old, design, stacked, settings)
     option = int(search.best(step.in_full_data())[0])
-    coding = option_coding(pool, search, option, settings)
+    coding = _coding(pool, search, option, settings)
     narrowed = recoded(pool, [design.codings, every.with_only(coding)])
     fits = Fits(narrowed, fit_models(narrowed, settings), (step,))
     return fits, Chosen(step, option, coding, pool)
 
 
-def option_coding(pool: Study, search: Search, option: int, settings: Settings) -> Coding:
+def ranked_codings(chosen: Chosen, settings: Settings) -> list[Coding]:
+    """Each candidate in the form that it competed in, the winner first."""
+    search = chosen.step.search
+    assert isinstance(search, Markers)
+    options = dict.fromkeys([chosen.option, *search.ranked(chosen.step.in_full_data()).tolist()])
+    return [_coding(chosen.pool, search, option, settings) for option in options]
+
+
+def _coding(pool: Study, search: Search, option: int, settings: Settings) -> Coding:
     """The marker of this option, in the form that the option gives it."""
     if isinstance(search, Cuts):
         column = pool.fitted.recorded.patients.columns[str(settings.cut_to_find)]

@@ -114,6 +114,12 @@ class Markers(Search):
     def best(self, fit: Working) -> Array:
         return self._best(self.statistics(fit), fit.residual.shape[1])
 
+    def ranked(self, fit: Working) -> Array:
+        """An option for each marker in the full data, the best first."""
+        chisq, slopes = self.statistics(fit), fit.residual.shape[1]
+        order = np.argsort(_log_p(chisq[0], slopes * self.widths), kind="stable")
+        return order[self._eligible(chisq, slopes)[0, order]]
+
     def statistics(self, fit: Working) -> Array:
         """The score test's chi-square (batch, options)."""
         residual, whitening = self._beyond_old(fit)
@@ -150,17 +156,19 @@ class Markers(Search):
         return [starts[ends - starts == q, None] + np.arange(q) for q in np.unique(ends - starts)]
 
     def _best(self, chisq: Array, slopes: int) -> Array:
-        curves, chisq, widths = self.curves, chisq.copy(), self.widths
-        bends = chisq[:, curves] - chisq[:, curves - 1] > chdtri(slopes, self.bend_level)
-        chisq[:, curves] *= bends
-        chisq[:, curves - 1] *= ~bends
+        chisq, widths = np.where(self._eligible(chisq, slopes), chisq, 0), self.widths
         member = np.arange(len(chisq))[:, None]
         alike = [np.flatnonzero(widths == q) for q in np.unique(widths)]
         finalists = np.column_stack([own[chisq[:, own].argmax(axis=1)] for own in alike])
-        bounded = np.minimum(chisq[member, finalists], _UNDERFLOW)
-        log_p = np.log(chdtrc(slopes * widths[finalists], bounded))
-        log_p -= (chisq[member, finalists] - bounded) / 2
+        log_p = _log_p(chisq[member, finalists], slopes * widths[finalists])
         return finalists[member[:, 0], log_p.argmin(axis=1)]
+
+    def _eligible(self, chisq: Array, slopes: int) -> Array:
+        """Of a line and its curve, just one is."""
+        curves, eligible = self.curves, np.ones(chisq.shape, bool)
+        bends = chisq[:, curves] - chisq[:, curves - 1] > chdtri(slopes, self.bend_level)
+        eligible[:, curves], eligible[:, curves - 1] = bends, ~bends
+        return eligible
 
 
 @dataclass(frozen=True)
@@ -217,6 +225,11 @@ class Cuts(Search):
             lambda chisq: (chisq * variance).argmax(axis=1),
             seed,
         )
+
+
+def _log_p(chisq: Array, df: Array) -> Array:
+    bounded = np.minimum(chisq, _UNDERFLOW)
+    return np.log(chdtrc(df, bounded)) - (chisq - bounded) / 2
 
 
 def _orthonormal(block: Array) -> Array:

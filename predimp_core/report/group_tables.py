@@ -33,6 +33,7 @@ from predimp_core.text.phrases import sentences
 from predimp_core.text.rounding import UNDEFINED, decimals, fixed, interval_text, p_text, percent
 
 _MOST_COUNTED = 5  # a number with this few values is described like a category
+_MOST_CANDIDATES = 10  # of more, only the winner is described
 _LABELS = {index.key: index.label for index in catalogue()}
 
 
@@ -142,10 +143,10 @@ def _verdict(variant: Variant) -> str:
 
 
 def _gains(indices: Mapping[str, IndexValue], keys: Sequence[str]) -> list[str]:
-    return [_gain(indices[key]) if indices else UNDEFINED for key in keys]
+    return [gain_text(indices[key]) if indices else UNDEFINED for key in keys]
 
 
-def _gain(value: IndexValue) -> str:
+def gain_text(value: IndexValue) -> str:
     if value.unstable:
         return "Unstable"
     if is_nil(value):
@@ -164,8 +165,11 @@ def _baseline(result: Result, dataset: Dataset, title: str) -> TextTable:
     groups += by_outcome.values()
     rows = [["Patients", *(f"{chosen.sum():,}" for chosen in groups)]]
     marking = (settings.outcome, *(settings.validation_rows or ())[:1], *(settings.dates or ()))
-    for name in settings.columns(Names.COVARIATES, Names.ESSENTIAL):
-        if name not in marking or name in settings.columns(Names.COVARIATES):
+    covariates = settings.columns(Names.COVARIATES)
+    if result.choice and len(settings.candidates) > _MOST_CANDIDATES:
+        covariates = [*settings.old, result.choice.winner]
+    for name in dict.fromkeys([*covariates, *settings.columns(Names.ESSENTIAL)]):
+        if name not in marking or name in covariates:
             column = dataset.patients.columns[name]
             if unit := settings.measured_in.get(name):
                 column = replace(column, name=f"{name} ({unit})")

@@ -19,7 +19,7 @@ from predimp_core.resampling.intervals import (
     WIDEST,
 )
 from predimp_core.resampling.what_if import CHANGED
-from predimp_core.text.phrases import counted
+from predimp_core.text.phrases import counted, quoted
 from predimp_core.text.rounding import percent
 
 _FEW_EVENTS = 100
@@ -44,8 +44,13 @@ def limitations(result: Result) -> Iterator[str]:
             f"We also tried {counted(len(found.candidates), 'candidate marker')} on these data. "
             "The gain of a marker that is chosen from among others is overstated."
         )
+    if result.choice:
+        yield (
+            f"The ratio for {quoted(result.choice.winner)}, its interval and its own p do not allow "
+            "for the search, and overstate its effect."
+        )
     yield (
-        "The intervals allow for no choice of marker, form or subgroup that was made after "
+        f"The intervals allow for no {'other ' if result.choice else ''}choice of marker, form or subgroup that was made after "
         f"looking at these data. {blank('say what was planned, and what else was tried')}"
     )
 

@@ -71,7 +71,18 @@ def _covariates(result: Result, cite: Citations) -> Iterator[str]:
         yield f"The old model included {before}; the new model added {named(added, _MOST_NAMES)}."
     else:
         yield f"The old model included {before}; the new model included {after}."
-    yield from form_sentences({**old.codings, **new.codings}, cite)
+    codings, choice = {**old.codings, **new.codings}, result.choice
+    for name, coding in codings.items():
+        if coding.cut is not None:
+            yield f"{quoted(name)} entered as {coding.levels[1]} against below."
+            yield (
+                choice.methods
+                if choice and choice.cut is not None and name == choice.winner
+                else ""
+            )
+    if choice and choice.cut is None:
+        yield f"{choice.methods} The candidates were {named(result.settings.candidates, _MOST_NAMES)}."
+    yield from form_sentences(codings, cite)
     for role, design in (("old", old), ("new", new)):
         if pairs := [
             f"{quoted(first)} with {quoted(second)}" for first, second in design.interactions
@@ -128,6 +139,8 @@ def _evaluation(result: Result, cite: Citations) -> Iterator[str]:
         yield f"The verdict rests on the 95% interval of the {gain}."
     if result.nested_test:
         yield f"Association with the outcome was assessed by a {nested_test_name(result)}."
+        if result.choice:
+            yield "Its p was adjusted for the search by Westfall and Young's method."
     if result.delong:
         yield f"AUCs were compared by DeLong's test{cite('delong')}."
     if result.has_risks:

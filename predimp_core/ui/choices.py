@@ -29,7 +29,8 @@ _NEEDED = {"matched": "the column that names the matched sets", "weights": "the 
 class Choices:
     """`values` are settings as plain JSON values; the other fields decide which of them apply.
 
-    `source` is where the models come from: "columns", a published "score", or ready-made "risks".
+    `source` is where the models come from: "columns", the best of some "candidates", a published
+    "score", or ready-made "risks".
     `sampled` is a key of `SAMPLED`. `validation` is "internal", "rows" or "file".
     """
 
@@ -45,6 +46,8 @@ class Choices:
         if settings.validation_sheet:
             validation = "file"
         source = "risks" if settings.ready_made else "score" if settings.score else "columns"
+        if settings.candidates and not settings.score:
+            source = "candidates"
         sampled = _sampled_as(given := settings.given()) or "cohort"
         return cls(given, settings.outcome_type.kind, source, sampled, validation)
 
@@ -74,6 +77,11 @@ class Choices:
             self.set("categorical", self.get("categorical") | {column: reference})
             self.set_member("numeric", column, False)
 
+    def pick_best_of(self, settings: Settings) -> None:
+        """Take over a ranking's search, with all that it settled about the patients and forms."""
+        taken = self.of(settings)
+        self.values, self.source = taken.values, taken.source
+
     def apply(self, remedy: Remedy) -> None:
         merged = with_remedy(self.values, remedy.changes)
         self.values = {name: value for name, value in merged.items() if value is not None}
@@ -100,6 +108,13 @@ class Choices:
         return self.source == "score" and self.offers(Needs.EVENT)
 
     @property
+    def picks_best(self) -> bool:
+        """A published score takes candidates too, if saved settings or a ranking gave it some."""
+        return self.source == "candidates" or (
+            self.published_score and bool(self.get("candidates"))
+        )
+
+    @property
     def second_file(self) -> bool:
         return self.validation == "file" and not self.ready_made
 
@@ -113,7 +128,7 @@ class Choices:
         return next((each for each in suitable if each.key == self.get("method")), suitable[0])
 
     def model(self, role: str) -> list[str]:
-        """The covariates of the "old" or the "new" model that have a say."""
+        """Those of the "old" or the "new" model, or of the "candidates", that have a say."""
         resting = self._resting()
         return [name for name in self.get(role, []) if name not in resting]
 
@@ -129,7 +144,9 @@ class Choices:
         return frozenset([self.get("outcome"), *replaced])
 
     def _with_models(self) -> dict[str, Any]:
-        return self.values | {role: self.model(role) for role in ("old", "new") if self.get(role)}
+        added, idle = ("candidates", "new") if self.picks_best else ("new", "candidates")
+        models = {role: self.model(role) for role in ("old", added) if self.get(role)}
+        return {name: value for name, value in self.values.items() if name != idle} | models
 
     @property
     def covariates(self) -> list[str]:
@@ -202,6 +219,8 @@ class Choices:
             needed["new_risk"] = "the column of new risks"
         if self.published_score:
             needed["old_risk"] = "the column that holds the published score"
+        if self.picks_best and not self.model("candidates"):
+            raise PredimpError("Choose the candidate markers.")
         if self.sampled in _NEEDED:
             needed[self.sampled] = _NEEDED[self.sampled]
         for name, what in needed.items():

@@ -7,6 +7,7 @@ from functools import partial
 import streamlit as st
 
 from predimp_core.analysis.screening import column_cautions, note_screening, screen
+from predimp_core.analysis.side_by_side import has_rivals
 from predimp_core.analysis.variants import cautions_among
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
@@ -17,7 +18,9 @@ from predimp_core.text.phrases import counted, listed, sentences
 from predimp_core.ui.choices import Choices
 from predimp_core.ui.controls import many_viewed, one_for
 from predimp_core.ui.display import lazy_tabs
+from predimp_core.ui.navigation import RESULT
 from predimp_core.ui.result.exhibits import computed, show, show_section
+from predimp_core.ui.result.searches import show_candidates
 from predimp_core.ui.result.summary import offer
 from predimp_core.ui.text import caption, notice
 from predimp_core.ui.workspace import is_large, workspace
@@ -26,7 +29,9 @@ _CAUTIONS_IN_SIGHT = 4
 
 
 def show_checks(result: Result) -> None:
-    tabs = {"Subgroups": _subgroups}
+    tabs: dict[str, Callable[[Result], None]] = {"Subgroups": _subgroups}
+    if has_rivals(result):
+        tabs = {"Your candidates": show_candidates} | tabs
     if result.models:
         tabs["Other markers"] = _markers
     lazy_tabs("checks_tab", tabs, result)
@@ -79,6 +84,12 @@ def _markers(result: Result) -> None:
         )
     if found is not None:
         note_screening(result, found)
+        if found.answer and (winner := found.candidates[0].settings):
+            notice(found.answer.explanation, "neutral", found.answer.headline)
+            if st.button("Open its full result", key="open_winner", disabled=space.out_of_date):
+                space.choices.pick_best_of(winner)
+                space.run()
+                st.switch_page(RESULT)
         notice(found.sentence)
         _show_cautions(cautions_among(found.candidates, result.cautions), "candidate", settle)
         ranked = replace(found, candidates=found.ranked)
@@ -123,7 +134,8 @@ def _settle_and_rank(candidates: list[str], logged: list[str], remedy: Remedy) -
 
 
 def _with_candidates(result: Result, candidates: list[str], logged: list[str]) -> Settings:
-    choices = Choices.of(result.settings)
+    settings = result.settings
+    choices = Choices.of(settings.adding([]) if settings.searches else settings)
     if result.validation_table is not None:
         choices.validation = "file"
     choices.set("new", [*result.settings.old, *candidates])

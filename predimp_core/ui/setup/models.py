@@ -14,6 +14,7 @@ from predimp_core.ui.workspace import workspace
 
 _SOURCES = {
     "columns": "Fit them from my columns",
+    "candidates": "Pick the best of several markers",
     "score": "Add my marker to a published score",
     "risks": "My file holds their risks already",
 }
@@ -28,15 +29,16 @@ _SCALES = {
 
 def choose_models(table: Table) -> None:
     choices = workspace().choices
-    if choices.offers(Needs.EVENT):
-        st.radio(
-            "The two models",
-            list(_SOURCES),
-            format_func=_SOURCES.__getitem__,
-            horizontal=True,
-            label_visibility="collapsed",
-            **bound("supplied", choices.source, partial(setattr, choices, "source")),
-        )
+    sources = list(_SOURCES) if choices.offers(Needs.EVENT) else ["columns", "candidates"]
+    source = choices.source if choices.source in sources else "columns"
+    st.radio(
+        "The two models",
+        sources,
+        format_func=_SOURCES.__getitem__,
+        horizontal=True,
+        label_visibility="collapsed",
+        **bound("supplied", source, partial(setattr, choices, "source")),
+    )
     if choices.ready_made:
         _ready_made(free_columns(table))
     elif choices.published_score:
@@ -67,6 +69,9 @@ def _covariates(names: list[str]) -> None:
             help="Include every established predictor. A weak old model flatters any marker.",
         )
     with second:
+        if workspace().choices.picks_best:
+            _candidates([name for name in names if name not in old])
+            return
         new = _new_model(
             "New model: the same, plus your marker",
             names,
@@ -82,6 +87,14 @@ def _covariates(names: list[str]) -> None:
             caption(" ".join(changes) or "So far a copy of the old model. Add your marker.")
 
 
+def _candidates(names: list[str]) -> None:
+    choices = workspace().choices
+    store = partial(choices.set_model, "candidates")
+    label, chosen = "Candidates: the best one is added", choices.model("candidates")
+    pick_many(label, names, "candidate_markers", chosen, store, placeholder="Choose every marker")
+    caption("Name all that you tried. The answer allows for picking the best of them.")
+
+
 def _new_model(label: str, names: list[str], **details: Any) -> list[str]:
     choices = workspace().choices
     store = partial(choices.set_model, "new")
@@ -95,6 +108,8 @@ def _set_old(old: list[str]) -> None:
     shared = _lacking(_lacking(new, before), old)
     choices.set_model("new", [*shared, *_lacking([*before, *old], new)])
     choices.set_model("old", old)
+    if choices.get("candidates"):
+        choices.set_model("candidates", _lacking(old, choices.model("candidates")))
 
 
 def _lacking(model: list[str], wanted: list[str]) -> list[str]:
@@ -116,7 +131,10 @@ def _published_score(names: list[str]) -> None:
             _scale("old", score, "Its values are", list(_SCALES))
     with second:
         others = [name for name in names if name != score]
-        _new_model("Your marker", others, placeholder="Choose one or more")
+        if workspace().choices.picks_best:
+            _candidates(others)
+        else:
+            _new_model("Your marker", others, placeholder="Choose one or more")
         caption("Both models recalibrate the score, so your marker gets no credit for that.")
 
 

@@ -11,7 +11,7 @@ from predimp_core.data.table import Table
 from predimp_core.design.terms import Coding
 from predimp_core.report.forms import held_values
 from predimp_core.text.phrases import counted, sentences
-from predimp_core.ui.controls import bound
+from predimp_core.ui.controls import bound, number_box
 from predimp_core.ui.setup.data import reviewed
 from predimp_core.ui.text import caption, literal, paragraph
 from predimp_core.ui.workspace import workspace
@@ -26,7 +26,7 @@ _FORMS = {
     "Curve": (False, True),
     "Log curve": (True, True),
 }
-_CATEGORIES = "Categories"
+_CATEGORIES, _SPLIT = "Categories", "High or low"
 
 
 def choose_shapes(table: Table, codings: Mapping[str, Coding], codes: list[str]) -> None:
@@ -48,7 +48,7 @@ def choose_shapes(table: Table, codings: Mapping[str, Coding], codes: list[str])
         with st.expander(counted(len(rest), "more number")):
             for record in rest:
                 _row(record, codings[record.name], record.name in codes)
-    if any(choices.get(setting) for setting in ("linear", "log", "splines")):
+    if any(choices.get(setting) for setting in ("linear", "log", "splines", "split")):
         st.button(
             "Choose the forms for me", key="automatic_forms", on_click=_unpin, type="tertiary"
         )
@@ -69,8 +69,11 @@ def _row(column: ColumnReview, coding: Coding, may_be_codes: bool) -> None:
     ]
     if coding.levels or may_be_codes or 2 < column.distinct <= 12:
         forms.append(_CATEGORIES)
-    present = _CATEGORIES
-    if not coding.levels:
+    if _is_marker(column.name) and not coding.levels:
+        forms.append(_SPLIT)
+    split = workspace().choices.get("split", {}).get(column.name)
+    present = _CATEGORIES if split is None else _SPLIT
+    if not coding.levels and split is None:
         present = next(k for k, v in _FORMS.items() if v == (coding.form.log, bool(coding.knots)))
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         with st.container(width=300):
@@ -82,6 +85,9 @@ def _row(column: ColumnReview, coding: Coding, may_be_codes: bool) -> None:
             label_visibility="collapsed",
             **bound(f"form_{column.name}", present, partial(_set_form, coding)),
         )
+        if split is not None:
+            _choose_cut_off(column.name, split)
+            return
         on_trial = coding.knots and coding.form.automatic and _is_marker(column.name)
         held = held_values(coding)
         if remark := sentences(
@@ -96,8 +102,26 @@ def _row(column: ColumnReview, coding: Coding, may_be_codes: bool) -> None:
             st.button("Do not hold them", key=f"unbound_{column.name}", on_click=pin)
 
 
+def _choose_cut_off(name: str, split: float | str) -> None:
+    def store(value: float | None) -> None:
+        workspace().choices.set_entry("split", name, "best" if value is None else value)
+
+    number_box(
+        f"{literal(name)} is high from",
+        f"split_{name}",
+        None if isinstance(split, str) else split,
+        store,
+        width=170,
+        placeholder="Find the best value",
+        label_visibility="collapsed",
+    )
+    caption("High from this value. Type one only if it was fixed without these data.")
+
+
 def _is_marker(name: str) -> bool:
     choices = workspace().choices
+    if choices.picks_best:
+        return name in choices.model("candidates")
     return (name in choices.get("old", [])) != (name in choices.get("new", []))
 
 
@@ -107,11 +131,12 @@ def _set_form(coding: Coding, label: str) -> None:
     choices.set_member("linear", name, label == "Line")
     choices.set_member("log", name, log)
     choices.set_entry("splines", name, (len(coding.knots) or _USUAL_KNOTS) if bends else None)
-    if log != coding.form.log or bends or label == _CATEGORIES:
+    choices.set_entry("split", name, "best" if label == _SPLIT else None)
+    if log != coding.form.log or bends or label in (_CATEGORIES, _SPLIT):
         choices.set_entry("units", name, None)
     choices.set_categorical(name, label == _CATEGORIES)
 
 
 def _unpin() -> None:
-    for setting in ("linear", "log", "splines", "shape"):
+    for setting in ("linear", "log", "splines", "split", "shape"):
         workspace().choices.set(setting, None)
