@@ -76,7 +76,8 @@ class CutOff:
         side = "of {} or above" if self.high else "below {}"
         rule = f"{quoted(self.marker)} {side.format(cut_text(self.value))} counts as positive"
         if isfinite(self.lower):
-            rule += f" (95% interval of the cut-off {significant(self.lower)} to {significant(self.upper)})"
+            limits = f"{significant(self.lower)} to {significant(self.upper)}"
+            rule += f" (95% interval of the cut-off {limits})"
         return sentences(f"{rule}.", self._loss())
 
     def _loss(self) -> str:

@@ -168,13 +168,13 @@ def _table(
         )
 
     codings, old = ranked_codings(chosen, settings), _Fitted.of(pipeline, chosen, [], settings)
-    rivals, each, best = len(codings) - 1, [], None
+    best = _Fitted.of(pipeline, chosen, codings[:1], settings)
+    rivals, each = len(codings) - 1, []
     for done, coding in enumerate(codings[:MOST_MARKERS]):
         progress((done + 1) / (min(len(codings), MOST_MARKERS) + 2))
-        fitted = _Fitted.of(pipeline, chosen, [coding], settings)
-        behind = best and _among(gains(_against(pipeline, fitted, best)), rivals)
+        fitted = _Fitted.of(pipeline, chosen, [coding], settings) if done else best
+        behind = _among(gains(_against(pipeline, fitted, best)), rivals) if done else None
         each.append(Addition((coding.name,), gains(_against(pipeline, old, fitted)), behind))
-        best = best or fitted
     together, outcome = None, chosen.pool.fitted.recorded.outcome
     terms = chosen.pool.designs[0].slopes + sum(len(coding.terms) for coding in codings)
     if terms * _EVENTS_PER_TERM <= outcome.limiting_count:

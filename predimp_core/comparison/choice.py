@@ -102,8 +102,8 @@ class Choice:
     def methods(self) -> str:
         if self.cut is None:
             return (
-                f"{quoted(self.winner)} was the best of {counted(self.tried, 'candidate')}, by the score test of "
-                "adding each to the old model."
+                f"{quoted(self.winner)} was the best of {counted(self.tried, 'candidate')}, by "
+                "the score test of adding each to the old model."
             )
         return (
             f"That was the best of {counted(self.tried, 'possible cut-off')}, by the sum of the "
@@ -119,7 +119,7 @@ class Choice:
 
 def as_if_named(experiment: Experiment) -> Experiment:
     """The same resamples, each of which keeps the full data's choice."""
-    steps = tuple(step for step in experiment.steps if not isinstance(step, Choose))
+    steps = tuple(step for step in experiment.steps if not step.searches)
     return replace(experiment, steps=steps, learnt=())
 
 

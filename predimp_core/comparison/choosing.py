@@ -34,6 +34,8 @@ class Choose(Step):
     `family` is the likelihood of all the patients, and `old` the fit of the old model's `design`.
     """
 
+    searches = True
+
     search: Search
     family: Family
     old: Model

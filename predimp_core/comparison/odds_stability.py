@@ -11,7 +11,6 @@ from dataclasses import replace
 import numpy as np
 
 from predimp_core.arrays import Array
-from predimp_core.comparison.choosing import Choose
 from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.estimates import IndexValue
 from predimp_core.comparison.fitting import FittedModel
@@ -52,7 +51,7 @@ def instability(
         return None
     full_data = [model.model.coefficients for model in models.values()]
     # After a search, the resamples' coefficients belong to other terms than the reported model's.
-    own_terms = experiment.plan.refits and not experiment.learnt_by(Choose)
+    own_terms = experiment.plan.refits and not experiment.searches
     resampled = [
         each[:_RESAMPLES]
         for each in (experiment.resampled_coefficients() if own_terms else full_data)

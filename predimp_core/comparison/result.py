@@ -9,7 +9,6 @@ import pandas as pd
 
 from predimp_core.comparison.attack import Attack, attack
 from predimp_core.comparison.choice import Choice
-from predimp_core.comparison.choosing import Choose
 from predimp_core.comparison.dataset import Dataset
 from predimp_core.comparison.effects import Coefficient
 from predimp_core.comparison.estimates import (
@@ -163,9 +162,7 @@ class Result:
     @property
     def steps_methods(self) -> tuple[str, ...]:
         """What the Methods must say of the steps that each resample repeated."""
-        steps = [
-            x for x in self.experiment.steps if self.resampling.used or not isinstance(x, Choose)
-        ]
+        steps = [x for x in self.experiment.steps if self.resampling.used or not x.searches]
         return tuple(step.methods for step in steps if step.methods)
 
     @property

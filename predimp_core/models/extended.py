@@ -106,7 +106,7 @@ def refit_extended(old: Regression, own: Array, frequencies: Array) -> Refits:
         members = family.take(rows).precise()
         absent, pinned = pin_unidentified(members)
         fits = fit_carefully(Penalised(members, old.tau, pinned), start[:1])
-        return replace(fits, dropped_term=absent.any(axis=1))
+        return replace(fits, dropped_term=np.any(absent, axis=1))
 
     def plausible(maximum: Maximum) -> Array:
         return np.abs(np.trace(maximum.inverse, axis1=1, axis2=2)) < 50 * usual_variance

@@ -32,7 +32,7 @@ class Search(ABC):
 
     @abstractmethod
     def columns(self, options: Array) -> Array:
-        """The terms (options, q, n) of options of one width, well scaled, as `Extended` has them."""
+        """The terms (options, q, n) of options of one width, as `Extended` has them."""
 
     @abstractmethod
     def best(self, fit: Working) -> Array:

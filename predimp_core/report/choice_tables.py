@@ -82,7 +82,8 @@ def cut_off_table(result: Result, marker: str | None = None) -> TextTable:
         "The rates are those of the marker alone.",
         "Each resample searched for a cut-off of its own." if isfinite(found.lower) else "",
         f"Of the patients with a recorded value and a known outcome, it finds {true:,} of "
-        f"{counted(true + missed, 'event')}, and clears {spared:,} of the {spared + false:,} others.",
+        f"{counted(true + missed, 'event')}, and clears {spared:,} of the {spared + false:,} "
+        "others.",
     )
     header = ["Measure", "Apparent", f"{estimate_label(result)} (95% interval)"]
     return TextTable(f"{found.marker} cut at {cut_text(found.value)}", caption, header, rows)

@@ -46,12 +46,13 @@ def limitations(result: Result) -> Iterator[str]:
         )
     if result.choice:
         yield (
-            f"The ratio for {quoted(result.choice.winner)}, its interval and its own p do not allow "
-            "for the search, and overstate its effect."
+            f"The ratio for {quoted(result.choice.winner)}, its interval and its own p do not "
+            "allow for the search, and overstate its effect."
         )
     yield (
-        f"The intervals allow for no {'other ' if result.choice else ''}choice of marker, form or subgroup that was made after "
-        f"looking at these data. {blank('say what was planned, and what else was tried')}"
+        f"The intervals allow for no {'other ' if result.choice else ''}choice of marker, form or "
+        "subgroup that was made after looking at these data. "
+        f"{blank('say what was planned, and what else was tried')}"
     )
 
 
@@ -125,6 +126,8 @@ def interval_recipe(result: Result) -> Iterator[Block]:
             "interval = estimate − (a− + c e−) to estimate + (a+ + c e+)",
             f"for what is counted at a threshold: the arms of U − V, × {1 + COUNTED_STRETCH}",
         ]
+        if result.choice:
+            lines.append("after a search: the upper arm a becomes √(a² + max(m(U − V), 0)²)")
         if result.settings.tunes_penalty:
             lines.append("with a tuned penalty: an upper arm of at least that of V − U")
     yield Text("paragraph", words)

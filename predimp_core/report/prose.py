@@ -81,7 +81,8 @@ def _covariates(result: Result, cite: Citations) -> Iterator[str]:
                 else ""
             )
     if choice and choice.cut is None:
-        yield f"{choice.methods} The candidates were {named(result.settings.candidates, _MOST_NAMES)}."
+        yield choice.methods
+        yield f"The candidates were {named(result.settings.candidates, _MOST_NAMES)}."
     yield from form_sentences(codings, cite)
     for role, design in (("old", old), ("new", new)):
         if pairs := [

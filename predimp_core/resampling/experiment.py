@@ -15,7 +15,7 @@ from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.memo import Memo, remembered
 from predimp_core.outcomes.outcome import Outcome
 from predimp_core.resampling.intervals import Behaviour, Estimate, allowing_for
-from predimp_core.resampling.plans import Plan
+from predimp_core.resampling.plans import Bootstrap, Plan
 from predimp_core.resampling.steps import Fit, Regressions, Resamples, Step
 from predimp_core.resampling.tasks import Progress, run_if_large, run_tasks
 from predimp_core.resampling.what_if import Changed, changed_samples, probing_samples
@@ -56,6 +56,10 @@ class Experiment:
     alike: bool = False
     learnt: tuple[tuple[Any, ...], ...] = ()
     memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
+
+    @property
+    def searches(self) -> bool:
+        return any(step.searches for step in self.steps)
 
     def apparent(self) -> tuple[Prediction, ...]:
         """The old and the new prediction on the scored patients as they are."""
@@ -128,10 +132,18 @@ class Experiment:
                 if not key.endswith(("old", "new"))
             }
             if gains:
-                widened = self._with_unseen(measure, gains)
+                widened = self._with_unseen(measure, self._if_rightly_chosen(gains))
                 gains = {key: gain.unless_pointlike() for key, gain in widened.items()}
                 estimates |= self._zero_if_unchanged(measure, gains)
         return estimates
+
+    def _if_rightly_chosen(self, gains: dict[str, Estimate]) -> dict[str, Estimate]:
+        """Resamples that pick a false winner overstate the optimism of a true one."""
+        if not (self.searches and self.plan.kind == Bootstrap.kind):
+            return gains
+        return {
+            key: allowing_for(x, np.fmax(x.apparent - x.estimate, 0)) for key, x in gains.items()
+        }
 
     def _with_unseen(self, measure: Measure, gains: dict[str, Estimate]) -> dict[str, Estimate]:
         if self.plan.memorises:

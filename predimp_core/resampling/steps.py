@@ -6,7 +6,7 @@ for a gain. Each such thing is a `Step`, and being in the list corrects it for o
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
@@ -92,8 +92,11 @@ class Resamples:
 class Step(ABC):
     """Give `learn`, or for speed `learn_batch`. What is learnt is kept for every later measure.
 
-    A step must survive pickling. `methods` is its sentence in the Methods, if it needs one.
+    A step must survive pickling. `methods` is its sentence in the Methods, if it needs one. One that
+    `searches` picks among many options, which widens the intervals.
     """
+
+    searches: ClassVar[bool] = False
 
     @property
     def methods(self) -> str:
