@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from predimp_core.arrays import Array, is_quick
+from predimp_core.memo import remembered
 from predimp_core.models.basis import Basis
-from predimp_core.models.cox import Cox
 from predimp_core.models.family import Penalised, pin_unidentified
 from predimp_core.models.flic import Flic
 from predimp_core.models.logistic import Logistic
@@ -52,9 +52,13 @@ class Extended(Basis):
     def parts(self, dtype: np.dtype) -> list[tuple[slice, Self]]:
         return [(run, self.of(x, self.own[..., run])) for run, x in self.shared.parts(dtype)]
 
-    def cast(self, dtype: np.dtype) -> list[Array]:  # type: ignore[override]
-        """Term by term, each (n,) or (batch, n)."""
-        return [*self.shared.cast(dtype), *self._own(dtype).swapaxes(0, 1)]
+    @remembered
+    def cast(self, dtype: np.dtype) -> Array:
+        """Every member's columns in full (batch, p, n), which the sums below do without."""
+        shared = np.broadcast_to(
+            self.shared.cast(dtype), (len(self.own), *self.shared.columns.shape)
+        )
+        return np.concatenate([shared, self._own(dtype)], axis=1)
 
     def predict(self, coefficients: Array) -> Array:
         shared, own = np.split(coefficients, [self.shared.size], axis=-1)
@@ -91,7 +95,7 @@ def extensible(model: Model) -> Regression | None:
     inner = inner.fit if isinstance(inner, Robust) else inner
     if not (isinstance(inner, Regression) and type(inner) in (Regression, Flic)):
         return None
-    return inner if isinstance(inner.family, Logistic | Cox | Multinomial) else None
+    return inner if isinstance(inner.family, Logistic | Multinomial) else None
 
 
 def refit_extended(old: Regression, own: Array, frequencies: Array) -> Refits:

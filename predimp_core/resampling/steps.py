@@ -92,8 +92,8 @@ class Resamples:
 class Step(ABC):
     """Give `learn`, or for speed `learn_batch`. What is learnt is kept for every later measure.
 
-    A step must survive pickling. `methods` is its sentence in the Methods, if it needs one. One that
-    `searches` picks among many options, which widens the intervals.
+    A step must survive pickling. `methods` is its sentence in the Methods, if it needs one. One
+    that `searches` picks among many options, which widens the intervals.
     """
 
     searches: ClassVar[bool] = False

@@ -29,7 +29,9 @@ _SCALES = {
 
 def choose_models(table: Table) -> None:
     choices = workspace().choices
-    sources = list(_SOURCES) if choices.offers(Needs.EVENT) else ["columns", "candidates"]
+    key, sources = "supplied", list(_SOURCES)
+    if not choices.offers(Needs.EVENT):
+        key, sources = "fitted_from", ["columns", "candidates"]
     source = choices.source if choices.source in sources else "columns"
     st.radio(
         "The two models",
@@ -37,7 +39,7 @@ def choose_models(table: Table) -> None:
         format_func=_SOURCES.__getitem__,
         horizontal=True,
         label_visibility="collapsed",
-        **bound("supplied", source, partial(setattr, choices, "source")),
+        **bound(key, source, partial(setattr, choices, "source")),
     )
     if choices.ready_made:
         _ready_made(free_columns(table))
