@@ -127,7 +127,7 @@ def interval_recipe(result: Result) -> Iterator[Block]:
             f"for what is counted at a threshold: the arms of U − V, × {1 + COUNTED_STRETCH}",
         ]
         if result.choice:
-            lines.append("after a search: the upper arm a becomes √(a² + max(m(U − V), 0)²)")
+            lines.append("after a search: the upper limit is raised by max(m(U − V), 0)")
         if result.settings.tunes_penalty:
             lines.append("with a tuned penalty: an upper arm of at least that of V − U")
     yield Text("paragraph", words)

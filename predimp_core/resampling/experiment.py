@@ -138,11 +138,15 @@ class Experiment:
         return estimates
 
     def _if_rightly_chosen(self, gains: dict[str, Estimate]) -> dict[str, Estimate]:
-        """Resamples that pick a false winner overstate the optimism of a true one."""
+        """Resamples that pick a false winner overstate the optimism of a true one.
+
+        So the upper limit goes without the correction.
+        """
         if not (self.searches and self.plan.kind == Bootstrap.kind):
             return gains
         return {
-            key: allowing_for(x, np.fmax(x.apparent - x.estimate, 0)) for key, x in gains.items()
+            key: x._replace(upper=x.upper + np.fmax(x.apparent - x.estimate, 0))
+            for key, x in gains.items()
         }
 
     def _with_unseen(self, measure: Measure, gains: dict[str, Estimate]) -> dict[str, Estimate]:
