@@ -202,8 +202,8 @@ def test_screening_uses_the_same_patients_and_survives_a_bad_candidate():
     assert table.problem.notna().tolist() == [False] * 3 + [True] * 3
     assert table.adjusted_p[:3].tolist() == pytest.approx(table.p[:3] * [3, 2, 1], abs=0)
     assert table.df[:3].tolist() == [1, 2, 1]
-    alone = compare(data[20:], "type", "Yes", ["age"], ["age", "glu"], resamples=50)
-    assert table.log_loss["glu"] == alone.indices["log_loss"].estimate
+    alone = compare(data[20:], "type", "Yes", ["age"], ["age", "bp"], resamples=50)
+    assert table.log_loss["bp"] == alone.indices["log_loss"].estimate
     json.dumps(found.to_dict(), allow_nan=False)
 
 
