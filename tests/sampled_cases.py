@@ -21,7 +21,7 @@ EYES = EYES.assign(group=EYES.id % 5)
 WILMS = WILMS.assign(risk=expit(-3 + 0.4 * WILMS.stage + 0.005 * WILMS.age))
 SAMPLE = WILMS.query("rel == 1 or subcohort == 1").assign(w=lambda d: 6 - 5 * d.rel)
 LUNG = LUNG.assign(group=LUNG.inst % 4, entry=LUNG.time // 4 * (1 - LUNG.index % 2))
-PLAIN = {"method": "ml", "shape": "linear", "resamples": 0}
+PLAIN = {"method": "ml", "shape": "linear", "fit_to": "all", "resamples": 0}
 
 
 def models(outcome, old, marker, **more):

@@ -146,7 +146,7 @@ def test_one_wild_value_cannot_turn_noise_into_a_verdict():
         data = cohort(seed, 200, 0)
         data.loc[0, "x"] = 45
         results.append(follow_up(data, resamples=200, shape="linear"))
-        bounded.append(follow_up(data, resamples=200))
+        bounded.append(follow_up(data, resamples=200, fit_to="all"))
     assert not any(result.indices["log_loss"].unstable for result in bounded)
     assert {result.verdict for result in results + bounded} <= {"no_evidence", "informative"}
     ruled = next(result for result in results if result.indices["log_loss"].unstable)

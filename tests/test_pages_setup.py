@@ -206,7 +206,7 @@ def test_ready_made_risks_take_the_place_of_covariates(user):
     user.set(old_risk="score", new_risk="better", old_scale="percent").compare()
     risks = {"old_risk": "score", "new_risk": "better", "risk_scale": {"score": "percent"}}
     assert_same_as_api(user, frame, outcome="died", **risks)
-    assert "DeLong" in user.text()
+    assert "DeLong" in user.unfold(result_tab="All indices", own_open=True).text()
     assert user.go().set(old_risk="better", new_risk=None).set(new_risk="age").space.current_order()
 
 

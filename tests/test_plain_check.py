@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from multiprocessing import get_context
 
 import numpy as np
+import pandas as pd
 import pytest
 from combinations import allowed, covering_every_pair, study
 from sklearn.linear_model import LogisticRegression
@@ -33,20 +34,30 @@ def with_indices(values):
 
 
 def written_out(study, settings, frequencies):
-    """The scored patients as repeated rows. A patient's copies are still one patient."""
+    """The scored patients as repeated rows.
+
+    In a fit, a patient's copies leave together when a penalty is tuned. In scoring, each is a
+    patient of its own.
+    """
     rows = np.arange(len(frequencies)).repeat(frequencies.astype(int))
     dataset, sampling = study.scored, study.scored.outcome.sampling
-    clusters = rows if sampling.clusters is None else sampling.clusters[rows]
+    clusters = np.arange(len(frequencies)) if sampling.clusters is None else sampling.clusters
+    drawn = clusters[rows]
+    copy = pd.Series(drawn).groupby(drawn).cumcount() // np.bincount(clusters)[drawn]
     weight = None if sampling.case_weight is None else sampling.case_weight[rows]
-    sampling = Sampling(weight, np.unique(clusters, return_inverse=True)[1])
     patients = dataset.patients.take(rows)
-    outcome = dataset.outcome.take(rows, sampling)
-    if isinstance(outcome, FollowUp):
-        tiers = [[x._replace(terms=x.terms[rows]) for x in tier] for tier in dataset.outcome.terms]
-        outcome = outcome.given_terms(tiers, settings)
-    repeated = Dataset(dataset.table, patients, outcome)
+
+    def repeated(whose):
+        outcome = dataset.outcome.take(rows, Sampling(weight, pd.factorize(whose)[0]))
+        if isinstance(outcome, FollowUp):
+            terms = dataset.outcome.terms
+            tiers = [[x._replace(terms=x.terms[rows]) for x in tier] for tier in terms]
+            outcome = outcome.given_terms(tiers, settings)
+        return Dataset(dataset.table, patients, outcome)
+
     designs = tuple(design.for_patients(patients.columns) for design in study.designs)
-    return replace(study, fitted=repeated, scored=repeated, designs=designs), rows
+    fitted, scored = repeated(drawn), repeated(drawn + copy * len(clusters))
+    return replace(study, fitted=fitted, scored=scored, designs=designs), rows
 
 
 def censoring_terms(study):
@@ -83,17 +94,7 @@ def plainly(pipeline, settings, resample, rows):
     ]
 
 
-def with_known_misses(studies):
-    """In these, odds-IDI is off by about a tenth of its spread, whatever the fitting method."""
-    misses = (
-        ("follow_up", "many_centres", "complete", "firth", "bootstrap"),
-        ("late_entry", "patients", "complete", "ridge", "held_out"),
-    )
-    missed = pytest.mark.xfail(reason="odds-IDI misses its tolerance", strict=True)
-    return [pytest.param(x, marks=[missed] if x in misses else []) for x in studies]
-
-
-@pytest.mark.parametrize("levels", with_known_misses(covering_every_pair(ALLOWED)), ids="-".join)
+@pytest.mark.parametrize("levels", covering_every_pair(ALLOWED), ids="-".join)
 def test_a_resample_gives_what_its_rows_give_as_full_data(levels, monkeypatch):
     # Fine and Gray's groups and the periods are cut where the data suggest, once.
     monkeypatch.setattr(censoring_groups, "_MOST_GROUPS", 1)

@@ -201,7 +201,7 @@ def test_dates_that_a_spreadsheet_half_converted_are_refused():
 
 
 def test_the_deaths_in_colon_match_r_and_repeat_from_the_settings_file(tmp_path, capsys):
-    result = compare(COLON, **DEATHS)
+    result = compare(COLON, **DEATHS, fit_to="all")
     found = result.to_dict()
     assert (found["n"], found["events"]) == (911, 441)
     estimates = [each["estimate"] for each in found["models"]["new"]["coefficients"].values()]

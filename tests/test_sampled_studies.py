@@ -222,7 +222,7 @@ def test_without_a_prevalence_nothing_speaks_of_absolute_risk(design):
 
 def test_matched_chances_add_up_and_broken_sets_are_counted():
     sets = SETS.assign(induced=SETS.induced.mask(SETS.index == 0))
-    result = compare(sets, **STUDIES["matched"][1], resamples=0)
+    result = compare(sets, **STUDIES["matched"][1], resamples=0, incomplete="exclude")
     assert [each.count for each in result.development.patients.exclusions] == [1, 2]
     chances = patient_risks(result).new_chance_in_sample
     assert chances.groupby(
@@ -236,8 +236,8 @@ def test_a_covariate_known_later_withholds_the_verdict():
     answered(WILMS, settings, "known in time")
 
 
-@pytest.mark.parametrize("name", ["weights", "prevalence", "centre", "centre_cox", "patient"])
-def test_gaps_are_imputed_or_said_not_to_be(name):
+@pytest.mark.parametrize("name", ["weights", "prevalence", "centre", "centre_cox", "patient", "matched"])
+def test_gaps_are_imputed(name):
     data, settings = STUDIES[name]
     marker = settings["new"][-1]
     result = compare(
@@ -245,8 +245,7 @@ def test_gaps_are_imputed_or_said_not_to_be(name):
         **settings,
         **PLAIN | {"resamples": 20},
     )
-    assert bool(result.imputations) != (name == "patient")
-    assert any("Nothing was imputed" in note for note in result.notes) == (name == "patient")
+    assert result.imputations
     assert 0.5 < result.nested_test.chisq / R[name]["chisq"] < 1.6
 
 
@@ -275,7 +274,7 @@ def test_what_cannot_be_done_is_refused_by_name(settings, words):
 
 def test_the_score_and_the_centre_leave_the_models_with_their_settings():
     settings = Settings.of(SCORE | {"centre": "site"})
-    assert (settings.old, settings.new) == (("site", "risk"), ("site", "risk", "histol"))
+    assert (settings.old, settings.new) == (("risk",), ("risk", "histol"))
     assert settings.changed(centre=None, old_risk=None).given() == {
         "outcome": "rel",
         "new": ["histol"],
