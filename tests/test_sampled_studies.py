@@ -236,7 +236,9 @@ def test_a_covariate_known_later_withholds_the_verdict():
     answered(WILMS, settings, "known in time")
 
 
-@pytest.mark.parametrize("name", ["weights", "prevalence", "centre", "centre_cox", "patient", "matched"])
+@pytest.mark.parametrize(
+    "name", ["weights", "prevalence", "centre", "centre_cox", "patient", "matched"]
+)
 def test_gaps_are_imputed(name):
     data, settings = STUDIES[name]
     marker = settings["new"][-1]
