@@ -85,8 +85,8 @@ class CutOff:
             return ""
         if not isfinite(self.lost):
             return "As a number, the marker shows no clear gain to set the cut against."
-        if self.lost <= 0:
-            return "Cutting it loses none of the gain that it gives as a number."
+        if self.lost < 0.01:
+            return "Cutting it loses next to none of the gain that it gives as a number."
         share = "all" if self.lost >= 1 else f"about {self.lost:.0%}"
         return f"Cutting it throws away {share} of the gain that it gives as a number."
 

@@ -140,10 +140,14 @@ def allowing_for_the_search(test: RatioTest | None, chosen: Chosen) -> RatioTest
 
 
 def cut_limits(chosen: Chosen, experiment: Experiment) -> tuple[float, float]:
-    """Percentiles of the resamples' cuts."""
+    """Percentiles of the resamples' cuts. In ranks, each arm is at least half of the other.
+
+    The resamples stray to the side of the true step that the best cut already errs to.
+    """
     search, resampled = chosen.step.search, np.concatenate(experiment.learnt_by(Choose))
     assert isinstance(search, Cuts)
     lower, upper = np.quantile(resampled, [0.025, 0.975], method="nearest")
-    return float(search.cuts[min(lower, chosen.option)]), float(
-        search.cuts[max(upper, chosen.option)]
-    )
+    arms = np.maximum([chosen.option - lower, upper - chosen.option], 0)
+    below, above = np.maximum(arms, arms[::-1] // 2)
+    lower, upper = search.cuts.take([chosen.option - below, chosen.option + above], mode="clip")
+    return float(lower), float(upper)

@@ -7,6 +7,8 @@ from predimp_core.errors import PredimpError, Remedy
 from predimp_core.models.methods import Method
 from predimp_core.text.phrases import named, quoted
 
+_UNSPLIT = Remedy("Split no marker", {"split": None})
+
 
 def check_search(
     options: TermOptions,
@@ -29,16 +31,19 @@ def check_search(
     if searched and len(markers) > 1:
         raise PredimpError(
             "One search can be allowed for at a time: for the best candidate, or for one marker's "
-            "best cut-off. Give any other split a value."
+            "best cut-off. Give any other split a value.",
+            [_UNSPLIT],
         )
     if searched and (candidates or searched[0] in old or set(new) != {*old, *searched}):
         raise PredimpError(
             f'To find the best cut-off of {quoted(searched[0])}, "new" must be the old model plus '
-            "that marker alone. Put the other covariates in both models."
+            "that marker alone. Put the other covariates in both models.",
+            [_UNSPLIT],
         )
     for pair in (*options.interactions, *options.new_interactions):
         own = len(markers & set(pair))
         if own > (0 if searched else 1) or (not own and pair in options.new_interactions):
             raise PredimpError(
-                f"The interaction of {named(pair)} cannot be part of this search. Remove it."
+                f"The interaction of {named(pair)} cannot be part of this search. Remove it.",
+                [_UNSPLIT] if searched else [],
             )

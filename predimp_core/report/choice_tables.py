@@ -52,8 +52,10 @@ def side_by_side_table(result: Result, found: SideBySide | None = None) -> TextT
         "Gains are over the old model, from the same resamples, with 95% intervals. Only the first "
         "row allows for picking the best.",
         estimate_note(result),
-        f"The last column is the best marker's {labels[0].lower()} over this one; its intervals "
-        f"are widened for {counted(found.tried - 1, 'rival')} (Bonferroni).",
+        f"The last column is the best marker's {labels[0].lower()} over this one.",
+        f"Its intervals are widened for {found.tried - 1:,} rivals (Bonferroni)."
+        if found.tried > 2
+        else "",
         f"The leading {MOST_MARKERS} are shown." if found.tried > MOST_MARKERS else "",
         "There are too few events, or too much overlap, for a model with all the candidates."
         if any(table.together is None for table in found.tables)
