@@ -63,7 +63,7 @@ def test_every_exhibit_is_made_and_the_settings_file_repeats_it(name):
     for exhibit in exhibits(result):
         exhibit.build(result)
     assert results_paragraphs(result)
-    assert "known at the time of prediction" in methods_paragraphs(result, Citations())[1]
+    assert "known at the time of prediction" in " ".join(methods_paragraphs(result, Citations()))
     again = compare(
         data.sample(frac=1, random_state=0), settings=load_settings(save_settings(result))
     )

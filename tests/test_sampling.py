@@ -50,10 +50,10 @@ def cohort():
     )
 
 
-def prepared(kind, data, scale=1.0):
+def prepared(kind, data, scale=1.0, **settings):
     """The weighted outcome, both designs, and the data in their order."""
     models = {"old": "a", "new": ["a", "b"], "shape": "linear"}
-    study = prepare_study(data, Settings.of(SETTINGS[kind] | models), None)
+    study = prepare_study(data, Settings.of(SETTINGS[kind] | models | settings), None)
     data = data.iloc[study.fitted.patients.positions]
     outcome = replace(study.fitted.outcome, sampling=Sampling(scale * data.weight.to_numpy()))
     return outcome, [design.matrix for design in study.designs], data
@@ -114,7 +114,7 @@ def test_firths_gradient_with_weights_equals_the_numerical_one(kind):
 
 def test_a_weighted_cox_fit_with_tied_events_is_rs():
     expected = json.loads((FOLDER / "weighted_cox.json").read_text())
-    outcome, (_, matrix), _ = prepared("follow_up", pd.DataFrame(expected["data"]))
+    outcome, (_, matrix), _ = prepared("follow_up", pd.DataFrame(expected["data"]), fit_to="all")
     model = fit(outcome, matrix)
     intercept, *slopes = model.basis.in_terms(model.coefficients)[0]
     assert slopes == pytest.approx(expected["slopes"], abs=1e-7)

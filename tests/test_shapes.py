@@ -107,7 +107,7 @@ def test_a_straggler_is_held_at_a_bound_in_the_fit_the_equation_and_the_calculat
     assert f"max(marker, {low:.12g})" in equation(result).text
     risks = (predict_patient(result, {"age": 60, "crp": 1, "marker": x}).new for x in (-40, low))
     assert next(risks) == next(risks)
-    assert 'Values of "marker" below' in methods_paragraphs(result, Citations())[1]
+    assert "Values of marker below" in " ".join(methods_paragraphs(result, Citations()))
 
 
 def test_a_bent_markers_effect_between_its_quartiles_is_rs():

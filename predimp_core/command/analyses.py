@@ -29,6 +29,7 @@ BRIEF_TABLES = (
     "performance",
     "tests",
     "classification",
+    "two_stage",
     "subgroups",
     "coefficients",
 )
@@ -62,6 +63,9 @@ def compare(arguments: Namespace) -> Iterator[str]:
         if split_markers(result):
             with _noting_failure("split", failures):
                 extras |= _cut_off(result)
+        if result.has_risks and result.settings.test_between:
+            with _noting_failure("test_between", failures):
+                extras["two_stage"] = predimp.two_stage(result).to_dict(), ""
     # Files come first: a reader such as `head` may close the output early.
     for name, path in outputs.items():
         with _noting_failure(name, failures):

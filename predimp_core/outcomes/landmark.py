@@ -31,7 +31,7 @@ def timing_of(values: Mapping[str, Any]) -> Timing:
     unit = "days" if dates else values.get("time_unit") or (time and unit_in_name(time))
     if span := dates_behind(derive.get(time)):
         unit, start, _ = span
-    covariates = {*values.get("old", ()), *values.get("new", ())}
+    covariates = {x for role in ("old", "new", "candidates") for x in values.get(role) or ()}
     results = list(filter(None, [values.get("outcome"), start, end, values.get("entry")]))
     for name in results:
         for expression in filter(None, [derive.get(name), *recode.get(name, ())]):

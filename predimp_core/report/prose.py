@@ -100,7 +100,8 @@ def _fitting(result: Result, cite: Citations) -> Iterator[str]:
     elif "tau" in settings.given():
         strength = f", with a penalty weight of {settings.tau:g}"
     cited = cite(*method.works, *([outcome.firth_work] if method.cites_outcome else []))
-    yield f"The models were {outcome.regression}, fitted by {method.wording}{cited}{strength}."
+    fitted_by = f"fitted{outcome.fitted_to} by {method.wording}{cited}{strength}"
+    yield f"The models were {outcome.regression}, {fitted_by}."
 
 
 def _fitting_details(result: Result) -> Iterator[str]:
