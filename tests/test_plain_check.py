@@ -114,6 +114,7 @@ def test_a_resample_gives_what_its_rows_give_as_full_data(levels, monkeypatch):
     for scoring, plain in enumerate(plainly(pipeline, settings, *written)):
         for key, (expected,) in plain.items():
             spread = np.subtract(*np.nanquantile(batched[key][0], [0.84, 0.16])) / 2
+            spread = spread or np.nanstd(batched[key][0])  # most resamples may share one value
             # Rounding can carry one patient over a bound, in an index that counts patients.
             counts = key.startswith(("nri", "net_benefit"))
             # A small centre's prior stays with its original patients, drawn or not.

@@ -42,7 +42,7 @@ from predimp_core.models.family import Penalised
 from predimp_core.models.scores import row_scores
 from predimp_core.report import exhibits, table
 from predimp_core.report.findings import results_paragraphs
-from predimp_core.report.prose import methods_paragraphs
+from predimp_core.report.prose import further_methods
 from predimp_core.report.references import Citations
 
 
@@ -63,7 +63,7 @@ def test_every_exhibit_is_made_and_the_settings_file_repeats_it(name):
     for exhibit in exhibits(result):
         exhibit.build(result)
     assert results_paragraphs(result)
-    assert "known at the time of prediction" in " ".join(methods_paragraphs(result, Citations()))
+    assert "known at the time of prediction" in " ".join(further_methods(result, Citations()))
     again = compare(
         data.sample(frac=1, random_state=0), settings=load_settings(save_settings(result))
     )

@@ -74,8 +74,7 @@ def index_values(
         checked = index.fragile and key in resampled and isfinite(found[key].estimate)
         return checked and experiment.plan.is_ruled_by_a_few(resampled[key])
 
-    def own(index: Index, key: str) -> Value:
-        estimate = found[key].unless_pointlike()
+    def own(index: Index, key: str, estimate: Estimate) -> Value:
         if index.proportion and experiment.plan.kind == Bootstrap.kind:
             estimate = as_proportion(estimate)
         value = Value.of(estimate, index.measure_bounds)
@@ -83,8 +82,10 @@ def index_values(
 
     values = {}
     for index in indices:
-        old, new = (own(index, index.key + side) if index.measure else None for side in _SIDES)
-        gain = Value.of(found[index.key], _possible_gains(index, old, new))
+        keys = [index.key + side for side in _SIDES if index.measure]
+        possible = _possible_gains(index, *(own(index, key, found[key]) for key in keys))
+        old, new = [own(index, key, found[key].unless_pointlike()) for key in keys] or (None, None)
+        gain = Value.of(found[index.key], possible)
         value = IndexValue(**vars(gain), index=index, old=old, new=new)
         values[index.key] = value.as_unstable() if ruled(index, index.key) else value
     return values
@@ -117,7 +118,7 @@ def _behaviour(index: Index) -> Behaviour:
 
 
 def _possible_gains(
-    index: Index, old: Value | None, new: Value | None
+    index: Index, old: Value | None = None, new: Value | None = None
 ) -> tuple[float, float] | None:
     """No gain can carry either model's own measure out of its range, from anywhere it may lie."""
     if index.measure_bounds is None or old is None or new is None:

@@ -20,6 +20,7 @@ UNBOUNDED_STRETCH = 0.2
 WIDEST = 1.29  # times the width of the percentile interval
 COUNTED_STRETCH = 0.08
 PROPORTION_STRETCH = 0.07
+_MOST_STRETCHED = 3
 
 
 class Behaviour(Enum):
@@ -108,7 +109,11 @@ def as_proportion(found: Estimate) -> Estimate:
         found.estimate - centre + expit(logit(centre) + slope * (limit - found.estimate))
         for limit in found[2:]
     )
-    return found._replace(lower=lower, upper=upper)
+    # Close to 0 or 1, the log-odds would stretch an arm over nearly the whole range.
+    furthest = (found.estimate + _MOST_STRETCHED * (x - found.estimate) for x in found[2:])
+    return found._replace(
+        lower=np.maximum(lower, next(furthest)), upper=np.minimum(upper, next(furthest))
+    )
 
 
 def allowing_for(found: Estimate, move: Array) -> Estimate:
