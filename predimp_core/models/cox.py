@@ -59,7 +59,7 @@ class Cox(SingleIndex):
             length = basis.quadratic(np.pad(inverse, ((0, 0), (1, 0), (1, 0))))
             pulled = inverse @ means()
             cross = np.zeros_like(hazard)
-            for j, column in enumerate(basis.cast(hazard.dtype)[1:]):
+            for j, column in enumerate(np.moveaxis(basis.cast(hazard.dtype), -2, 0)[1:]):
                 checkpoint()
                 cross += column * sets.spread(step * pulled[:, j])
             per_set = 2 * (means() * pulled).sum(axis=1) - share * sets.sum(hazard * length)

@@ -9,6 +9,7 @@ from scipy.linalg import block_diag
 from predimp_core.arrays import Array, is_quick
 from predimp_core.memo import remembered
 from predimp_core.models.basis import Basis
+from predimp_core.models.cox import Cox
 from predimp_core.models.family import Penalised, pin_unidentified
 from predimp_core.models.flic import Flic
 from predimp_core.models.logistic import Logistic
@@ -95,7 +96,7 @@ def extensible(model: Model) -> Regression | None:
     inner = inner.fit if isinstance(inner, Robust) else inner
     if not (isinstance(inner, Regression) and type(inner) in (Regression, Flic)):
         return None
-    return inner if isinstance(inner.family, Logistic | Multinomial) else None
+    return inner if isinstance(inner.family, Logistic | Cox | Multinomial) else None
 
 
 def refit_extended(old: Regression, own: Array, frequencies: Array) -> Refits:
