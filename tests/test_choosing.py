@@ -239,3 +239,12 @@ def test_the_command_takes_both_searches(capsys):
     text = capsys.readouterr().out
     assert "How often each candidate won" in text and "The best of 2: s100b" in text
     assert "s100b cut at 0.205" in text
+
+
+def test_more_candidates_than_an_equation_could_hold_are_imputed():
+    rng = np.random.default_rng(0)
+    panel = pd.DataFrame(rng.normal(size=(150, 60))).add_prefix("p")
+    panel.iloc[:, :3] = panel.iloc[:, :3].mask(rng.random((150, 3)) < 0.1)
+    data = DATA[:150].assign(m=DATA.m.mask(DATA.index % 10 == 0)).join(panel)
+    result = compare(data, "y", old=["a"], candidates=[*panel, "m"], **QUICK)
+    assert (result.n, result.choice.winner) == (150, "m") and result.imputations

@@ -67,7 +67,8 @@ def study_cautions(
     ]
     cautions += _shortened([naming_losses(each, companions) for each in by_covariate])
     for design in designs:
-        cautions += _near_collinearity(design)
+        # Candidates may be nearly the same, as no model holds two of them.
+        cautions += () if design.candidates else _near_collinearity(design)
     cautions += _few_events(outcome, designs)
     cautions += _rows_lost(table, patients)
     distinct = {caution.text: caution for caution in cautions}

@@ -130,12 +130,16 @@ def _equations(study: Study, dataset: Dataset, settings: Settings) -> Equations:
         nonlinear.append(np.zeros(1, bool))
         owner = np.append(owner, -1)
     terms = np.hstack(blocks)
+    rival = np.isin(owner, [names.index(name) for name in study.designs[1].candidates])
     pairs = [set(pair) for design in study.designs for pair in design.interactions]
 
     def target(at: int, variable: Variable) -> Target:
         own, sources = np.flatnonzero(owner == at), np.flatnonzero(owner != at)
         if study.is_wide:
             sources = _closest(terms[~variable.missing], own, sources)
+        elif rival.any():
+            closest = _closest(terms[~variable.missing], own, sources[rival[sources]])
+            sources = np.union1d(sources[~rival[sources]], closest)
         partners = [other for other, name in enumerate(names) if {name, names[at]} in pairs]
         return Target(variable, own, sources, np.flatnonzero(np.isin(owner, partners)))
 
@@ -143,7 +147,7 @@ def _equations(study: Study, dataset: Dataset, settings: Settings) -> Equations:
     outcome = np.empty((len(terms), 0))
     if not study.is_wide:
         outcome = _standardised(
-            dataset.outcome.imputation_terms(terms[:, ~np.isin(owner, lacking)])
+            dataset.outcome.imputation_terms(terms[:, ~(np.isin(owner, lacking) | rival)])
         )
     return Equations(
         terms,

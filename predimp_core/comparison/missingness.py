@@ -26,6 +26,8 @@ def obstacle(
     if settings.limited_imputation and (wide or groupings(datasets[0], designs[0])):
         return 'the setting "limited_imputation" rules it out in this design'
     terms = sum(len(coding.terms) for coding in predicting(designs).values())
+    if designs[1].candidates:  # the other candidates help only as far as the values afford
+        terms = designs[1].slopes
     for dataset in datasets:
         patients, outcome = dataset.patients, dataset.outcome
         helping = (max(len(patients.columns[name].levels) - 1, 1) for name in patients.auxiliary)
