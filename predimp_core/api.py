@@ -1,6 +1,7 @@
 """What `predimp_core` offers by name."""
 
 from predimp_core.analysis.adequacy import new_information, sample_size
+from predimp_core.analysis.cut_off import action_values, cut_off
 from predimp_core.analysis.equation import equation
 from predimp_core.analysis.magnitude import how_much
 from predimp_core.analysis.method_comparison import compare_methods
@@ -9,6 +10,7 @@ from predimp_core.analysis.prediction import predict_patient
 from predimp_core.analysis.robustness import robustness
 from predimp_core.analysis.screening import screen
 from predimp_core.analysis.shape import fitted_shape
+from predimp_core.analysis.side_by_side import side_by_side
 from predimp_core.analysis.two_stage import two_stage
 from predimp_core.comparison.compare import compare
 from predimp_core.comparison.result import Result
@@ -23,8 +25,10 @@ __all__ = [
     "Result",
     "SeparationError",
     "Settings",
+    "action_values",
     "compare",
     "compare_methods",
+    "cut_off",
     "equation",
     "fitted_shape",
     "how_much",
@@ -34,6 +38,7 @@ __all__ = [
     "robustness",
     "sample_size",
     "screen",
+    "side_by_side",
     "simulate",
     "two_stage",
 ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from predimp_core.analysis.centres import can_leave_centres_out
+from predimp_core.analysis.cut_off import split_markers
 from predimp_core.analysis.instability import has_refits
 from predimp_core.analysis.landmarks import has_landmarks
 from predimp_core.analysis.marker_effects import marker_effects, reported_markers
@@ -12,6 +13,7 @@ from predimp_core.analysis.published_score import supplied_scale
 from predimp_core.analysis.robustness import Robustness, has_checks, robustness
 from predimp_core.analysis.screening import screening_of
 from predimp_core.analysis.shifted_interval import has_shifted_intervals
+from predimp_core.analysis.side_by_side import has_rivals
 from predimp_core.comparison.cuts import at_cut
 from predimp_core.comparison.result import Result
 from predimp_core.data.options import Needs
@@ -28,9 +30,11 @@ from predimp_core.figures import (
     risk_spread,
 )
 from predimp_core.figures.chart import Chart
+from predimp_core.figures.cut_off import action_figure
 from predimp_core.figures.flow import flow_diagram
 from predimp_core.figures.two_stage import two_stage_figure
 from predimp_core.report import (
+    choice_tables,
     clinical_tables,
     flow,
     follow_up_tables,
@@ -264,6 +268,12 @@ EXHIBITS = {each.key: each for each in (
     Exhibit("reclassification", "clinical", "table", "Reclassification",
             "Off the diagonal, the new model puts patients in another risk category.",
             _at_cut(clinical_tables.reclassification_table), _has_categories),
+    Exhibit("cut_off", "clinical", "table", "The cut-off",
+            "How well the marker alone, called high or low, finds the events.",
+            choice_tables.cut_off_table, lambda result: bool(split_markers(result))),
+    Exhibit("action_values", "clinical", "figure", "The marker value at which to act",
+            "The steeper the dots, the less one cut-off suits every patient.",
+            action_figure, lambda result: bool(split_markers(result)) and result.has_risks),
     Exhibit("two_stage", "clinical", "table", "Testing in two stages",
             "The marker is measured only where the old risk lies in a band.",
             _at_cut(two_stage_table), _has_a_band, Needs.RISK),
@@ -305,6 +315,12 @@ EXHIBITS = {each.key: each for each in (
     Exhibit("robustness", "checks", "table", "The checks in numbers",
             "None of these replaces the analysis itself.",
             lambda result: main_tables.robustness_table(_checks(result)), has_checks),
+    Exhibit("wins", "checks", "table", "How often each candidate won",
+            "A winner that seldom wins may well lose in the next study.",
+            choice_tables.wins_table, choice_tables.has_wins),
+    Exhibit("side_by_side", "checks", "table", "The candidates side by side",
+            "Positive values favour the marker.",
+            choice_tables.side_by_side_table, has_rivals),
     Exhibit("candidates", "checks", "table", "Candidate markers",
             "Each was added in turn to the old model.",
             _candidates_table, lambda result: screening_of(result) is not None),

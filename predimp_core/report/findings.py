@@ -79,8 +79,11 @@ def _effects(result: Result, labels: Labels) -> Iterator[str]:
     if test := result.nested_test:
         yield (
             f"The test of the added terms gave χ² = {fixed(test.chisq, 2)} on {test.df} df, "
-            f"{p_text(test.p)}{', in the development patients' if result.validated else ''}."
+            f"{p_text(test.p)}{' after allowing for the search' if result.choice else ''}"
+            f"{', in the development patients' if result.validated else ''}."
         )
+    if result.choice:
+        yield result.choice.sentence
 
 
 def _performance(result: Result, labels: Labels) -> Iterator[str]:

@@ -97,6 +97,8 @@ def tests_table(result: Result) -> TextTable:
     caption = ""
     if test and result.validated:
         caption = "The test of the added terms is on the development patients."
+    if test and result.choice:
+        caption = sentences(caption, "The p of the added terms allows for the search.")
     return TextTable("Tests", caption, ["Test", "Statistic", "p"], rows, (0, 1))
 
 

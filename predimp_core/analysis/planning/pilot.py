@@ -60,6 +60,8 @@ def pilot_of(result: Result) -> Pilot:
     gain = deciding_index(result.indices)
     share = error_share(gain)
     test = result.nested_test if result.resampling.kind == "bootstrap" else None
+    if result.choice:  # a winner's own statistic is flattered, and its corrected gain is not
+        test = None
     if test is None:
         z = 2 * Z_95 * gain.estimate / (gain.upper - gain.lower) if gain.estimate > 0 else 0.0
         if not z > Z_95:

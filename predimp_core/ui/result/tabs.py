@@ -20,6 +20,7 @@ from predimp_core.ui.display import lazy_fold, lazy_tabs
 from predimp_core.ui.result.calculator import calculator
 from predimp_core.ui.result.cut import choose_cut
 from predimp_core.ui.result.exhibits import computed, show, show_exhibits, show_section
+from predimp_core.ui.result.searches import cut_off_fold
 from predimp_core.ui.result.shares import choose_shares
 from predimp_core.ui.result.two_stage import whom_to_test
 from predimp_core.ui.text import bullets, caption, heading, paragraph
@@ -81,6 +82,7 @@ def _clinical_use(result: Result) -> None:
         choose_cut(result)
     show_exhibits(result, "per_thousand", "decision")
     lazy_fold("Sensitivity, counts and risk categories", "counts_open", partial(_counts, result))
+    cut_off_fold(result)
     lazy_fold("Must everyone be tested?", "two_stage_open", partial(whom_to_test, result))
 
 
