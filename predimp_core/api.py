@@ -9,6 +9,7 @@ from predimp_core.analysis.planning.plan import plan
 from predimp_core.analysis.prediction import predict_patient
 from predimp_core.analysis.robustness import robustness
 from predimp_core.analysis.screening import screen
+from predimp_core.analysis.selection import selection
 from predimp_core.analysis.shape import fitted_shape
 from predimp_core.analysis.side_by_side import side_by_side
 from predimp_core.analysis.two_stage import two_stage
@@ -38,6 +39,7 @@ __all__ = [
     "robustness",
     "sample_size",
     "screen",
+    "selection",
     "side_by_side",
     "simulate",
     "two_stage",

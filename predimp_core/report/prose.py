@@ -186,7 +186,9 @@ def _assumptions(result: Result) -> Iterator[str]:
             yield f"Linearity was assumed, and not checked, for {named(assumed, 30)}."
     elif any(each.knots for each in numbers):
         yield "Linearity was not assumed for any covariate that had values enough for a spline."
-    if result.offers(Needs.FOLLOW_UP):
+    if result.offers(Needs.FOLLOW_UP) and result.settings.fitting_method.wide:
+        yield "Proportional hazards were assumed, and not checked, as the fit was shrunken."
+    elif result.offers(Needs.FOLLOW_UP):
         failed = any("not proportional" in caution.text for caution in result.cautions)
         yield (
             "Proportional hazards were checked in the new model by the trend of the scaled "

@@ -34,7 +34,7 @@ def sampling_methods(result: Result, cite: Cite) -> Iterator[str]:
             f"Rows with the same {quoted(settings.patient)} belong to one patient, and were "
             "resampled together."
         )
-    if settings.robust and result.models:
+    if settings.robust and result.models and not settings.fitting_method.wide:
         yield "Intervals for the coefficients come from the sandwich variance."
     yield from _centres(result)
     if late := [x for x in settings.known_later if x in result.development.patients.columns]:
