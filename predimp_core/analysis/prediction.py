@@ -55,6 +55,8 @@ class PatientPrediction:
 def fitted_model(result: Result, role: str, tool: str) -> FittedModel:
     """The old or the new model. `tool` names what needs it, in case there is none."""
     if not result.models:
+        if result.settings.has_learner:
+            raise PredimpError(f"{tool} needs two regressions, but a learner has no coefficients.")
         raise PredimpError(f"{tool} needs fitted models, but these risks were ready-made.")
     if role not in ROLES:
         raise PredimpError(f"There is no model {quoted(role)}. Choose {named(ROLES, last='or')}.")

@@ -179,7 +179,7 @@ def screen(
     rivals = [each.name for each in variants if not (each.problem or each.unsettled)]
     variants.sort(key=lambda each: (bool(each.problem), each.unsettled, -_gain(each)))
     answer, report = None, stage(progress, edges[-2], 1)
-    if len(rivals) > 1 and not shared.fitting_method.wide:
+    if len(rivals) > 1 and not (shared.fitting_method.wide or shared.has_learner):
         among = shared.adding(rivals).changed(new=None, candidates=rivals)
         best = compare(table, settings=among, validation=second, progress=report, executor=executor)
         variants, answer = _led_by(best, variants), best.conclusion

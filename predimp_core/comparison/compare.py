@@ -152,7 +152,7 @@ def _cautions(pipeline: Pipeline, settings: Settings, test: RatioTest | None) ->
         for name, log_odds in zip(names, pipeline.experiment.log_odds, strict=True):
             column = recorded.patients.columns[str(name)]
             yield from certainty_cautions(column, log_odds, recorded.outcome)
-    else:
+    elif pipeline.models:
         yield from imputation_cautions(study, pipeline.models, test, settings)
         yield from model_cautions(study, pipeline.models, settings)
     yield from ask_about_codes(possible_codes(recorded.patients, settings))
@@ -162,7 +162,7 @@ def _subject(settings: Settings) -> str:
     """What the new model does, if that is no more than to add columns or to replace some."""
     added = [name for name in settings.new if name not in settings.old]
     dropped = [name for name in settings.old if name not in settings.new]
-    if not added or settings.new_interactions:
+    if not added or settings.new_interactions or not settings.same_learner:
         return "the new model"
     if dropped:
         return f"using {named(added, 3)} in place of {named(dropped, 3)}"

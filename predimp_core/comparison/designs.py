@@ -53,8 +53,9 @@ def build_designs(
     widths = {name: max(len(column.levels) - 1, 1) for name, column in patients.columns.items()}
     _check_memory(dataset, settings, max(sum(widths[x] for x in model) for model in models))
     build = partial(build_design, patients, forms=forms)
-    old = build(settings.old, settings, old_pairs, allow_wide=wide)
-    new = build(settings.new, settings, new_pairs, allow_wide=wide or bool(settings.candidates))
+    old = build(settings.old, settings, old_pairs, allow_wide=wide or bool(settings.old_learner))
+    any_width = wide or bool(settings.candidates or settings.new_learner)
+    new = build(settings.new, settings, new_pairs, allow_wide=any_width)
     designs = old, replace(new, candidates=settings.candidates)
     _check_memory(dataset, settings, max(design.slopes for design in designs))
     centres = None if settings.centre is None else patients.columns[settings.centre]

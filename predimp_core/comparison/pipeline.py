@@ -10,6 +10,7 @@ from predimp_core.arrays import Array
 from predimp_core.comparison.choosing import Chosen, fit_the_best
 from predimp_core.comparison.fitting import baselines_apart
 from predimp_core.comparison.imputing import imputed
+from predimp_core.comparison.learning import learner_experiment
 from predimp_core.comparison.nonlinearity import Fits, fit_testing_nonlinearity
 from predimp_core.comparison.ready_made import scale_of, supplied_log_odds
 from predimp_core.comparison.sampled import plan_of
@@ -28,7 +29,8 @@ _SHARING = 20
 class Pipeline:
     """The study as it was fitted: imputed, and with the forms that were chosen.
 
-    Ready-made risks have no `models`. `chosen` is the best marker or cut-off, if one was sought.
+    There are no `models` with ready-made risks or a learner. `chosen` is the best marker or
+    cut-off, if one was sought.
     """
 
     study: Study
@@ -45,6 +47,9 @@ def build_pipeline(
         risks = [columns[str(name)] for name in (settings.old_risk, settings.new_risk)]
         log_odds = [supplied_log_odds(each, scale_of(each, settings)) for each in risks]
         return Pipeline(prepared, (), _of_fixed_risks(prepared, settings, log_odds, [], False))
+    if settings.has_learner:
+        study, experiment = learner_experiment(prepared, settings, executor, progress)
+        return Pipeline(study, (), experiment)
     stacked, imputing = imputed(prepared, settings, executor, stage(progress, 0, 0.6))
     # On a thread of its own, a long fit leaves this one free to report progress and cancel.
     fitting = stage(progress, 0.6, 1)

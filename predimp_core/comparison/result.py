@@ -25,6 +25,7 @@ from predimp_core.comparison.study import Study
 from predimp_core.comparison.verdict import Conclusion, Verdict
 from predimp_core.data.options import Needs
 from predimp_core.data.table import Table
+from predimp_core.design.matrix import Design
 from predimp_core.errors import Caution, PredimpError
 from predimp_core.indices.auc import DeLongTest
 from predimp_core.indices.net_benefit import net_benefit_at
@@ -46,7 +47,7 @@ class Result:
     indices
         By key, in the order of display.
     models
-        "old" and "new"; empty for ready-made risks.
+        "old" and "new"; empty for ready-made risks, or with a learner.
     nested_test
         None unless the old model is nested in the new one and the method has a test. Its p
         allows for any search.
@@ -82,6 +83,11 @@ class Result:
     def development(self) -> Dataset:
         """The patients that the models were fitted to."""
         return self.study.fitted.recorded
+
+    @property
+    def designs(self) -> tuple[Design, ...]:
+        """The old and the new model's, also where a learner leaves no `models`."""
+        return self.study.designs
 
     @property
     def fitting_note(self) -> str:

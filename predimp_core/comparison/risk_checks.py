@@ -67,7 +67,7 @@ def risk_cautions(dataset: Dataset, settings: Settings) -> Iterator[Caution]:
             f"The risks in {named(sharp)} tell the outcomes apart almost perfectly, or far better "
             "than risks of their size should. A forest or another flexible model does that for "
             "the patients it was trained on, whatever it can do for new ones. Use its "
-            "cross-validated or out-of-bag predictions instead.",
+            f"cross-validated or out-of-bag predictions instead.{_about_learners(outcome)}",
             (Remedy("They were made without these patients' outcomes", {"confirmed": sharp}),),
             withholds_verdict=True,
         )
@@ -80,6 +80,16 @@ def risk_cautions(dataset: Dataset, settings: Settings) -> Iterator[Caution]:
             (Remedy("They were fitted to other patients", {"confirmed": fitted}),),
             withholds_verdict=True,
         )
+
+
+def _about_learners(outcome: Outcome) -> str:
+    """It is no remedy of one click, as only the user knows which columns the model saw."""
+    if Needs.LEARNERS not in outcome.offers:
+        return ""
+    return (
+        ' Or give the covariates in place of the risks, with "new_learner" (under Fitting method), '
+        "and predimp will fit and cross-validate boosting or a forest."
+    )
 
 
 def _about_points(columns: list[Column], outcome: Outcome, settings: Settings) -> Caution:

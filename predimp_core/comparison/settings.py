@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from predimp_core.comparison.combinations import check_combination
+from predimp_core.comparison.learner_options import LearnerOptions
 from predimp_core.comparison.report_options import ReportOptions
 from predimp_core.comparison.search_options import check_search
 from predimp_core.data.options import WITH_A_VALUE, ColumnOptions, Names, Needs, ReadOptions
@@ -37,6 +38,7 @@ Strength = Annotated[float, Field(ge=0.001, le=10)]
 
 
 class Settings(
+    LearnerOptions,
     ReportOptions,
     SamplingOptions,
     ImputationOptions,
@@ -121,7 +123,7 @@ class Settings(
 
     def given(self) -> dict[str, Any]:
         """The settings that differ from their defaults, as plain JSON values."""
-        given = self.model_dump(mode="json", exclude_defaults=True)
+        given = self.model_dump(mode="json", exclude_defaults=True) | self.classifiers
         if self.candidates:
             given.pop("new", None)
         for model in {"old", "new"} & given.keys():

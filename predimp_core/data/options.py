@@ -26,6 +26,7 @@ class Needs(Enum):
     FOLLOW_UP = auto()
     CLASSES = auto()
     ORDER = auto()
+    LEARNERS = auto()  # classes that a classifier can learn
 
 
 class Names(Enum):

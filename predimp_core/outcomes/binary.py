@@ -25,7 +25,7 @@ class Binary(EventOutcome):
     kind = "binary"
     label = "Yes or no"
     description = "a yes/no outcome"
-    offers = frozenset({Needs.EVENT, Needs.RISK})
+    offers = frozenset({Needs.EVENT, Needs.RISK, Needs.LEARNERS})
     regression = "logistic regressions"
     family: ClassVar[type] = Logistic
     firth_work = "separation"

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from predimp_core.arrays import Array
+from predimp_core.data.options import Needs
 from predimp_core.groups import Groups
 from predimp_core.memo import Memo, remembered
 from predimp_core.models.basis import Basis
@@ -24,6 +25,7 @@ class Matched(Binary):
 
     description = "matched sets"
     regression = "conditional logistic regressions"
+    offers = Binary.offers - {Needs.LEARNERS}
     family = Conditional
     has_intercept = False
     conditional = True

@@ -25,7 +25,7 @@ class Multicategory(Outcome):
     kind = "multicategory"
     label = "Several classes"
     description = "an outcome with several classes"
-    offers = frozenset({Needs.CLASSES})
+    offers = frozenset({Needs.CLASSES, Needs.LEARNERS})
     chosen_by = ("multicategory",)
     switches: ClassVar[Mapping[str, Any]] = {"multicategory": True}
     regression = "multinomial logistic regressions"

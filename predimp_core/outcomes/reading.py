@@ -11,7 +11,14 @@ from predimp_core.outcomes.observed import Observed
 from predimp_core.outcomes.options import OutcomeOptions
 from predimp_core.patients.selection import Patients
 
-OUTCOME_NEEDS = (Needs.EVENT, Needs.RISK, Needs.FOLLOW_UP, Needs.CLASSES, Needs.ORDER)
+OUTCOME_NEEDS = (
+    Needs.EVENT,
+    Needs.RISK,
+    Needs.FOLLOW_UP,
+    Needs.CLASSES,
+    Needs.ORDER,
+    Needs.LEARNERS,
+)
 """The needs that it is for the kind of outcome to meet."""
 
 

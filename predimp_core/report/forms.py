@@ -31,7 +31,7 @@ def form_text(coding: Coding) -> str:
 
 
 def codings_of(result: Result) -> dict[str, Coding]:
-    return {name: c for fit in result.models.values() for name, c in fit.design.codings.items()}
+    return {name: c for design in result.designs for name, c in design.codings.items()}
 
 
 def forms_table(result: Result) -> TextTable:

@@ -94,7 +94,7 @@ def imputation_methods(result: Result, cite: Cite) -> Iterator[str]:
     if result.validated:
         yield "The development and the validation patients were imputed separately."
     yield "The models were fitted and scored on the stacked imputations."
-    if any(isfinite(c.p) for c in result.models["new"].coefficients):
+    if result.models and any(isfinite(c.p) for c in result.models["new"].coefficients):
         pooled = "the robust score tests were pooled"
         if not result.settings.robust:
             pooled = (

@@ -15,7 +15,7 @@ from predimp_core.data.options import Needs
 from predimp_core.errors import PredimpError
 from predimp_core.report.authors import study_sentences
 from predimp_core.report.flow import selection_details, selection_methods
-from predimp_core.report.forms import form_rule, form_sentences
+from predimp_core.report.forms import codings_of, form_rule, form_sentences
 from predimp_core.report.names import paper_style
 from predimp_core.report.references import Citations
 from predimp_core.report.tables import nested_test_name
@@ -64,14 +64,16 @@ def _design(result: Result, cite: Citations) -> Iterator[str]:
 
 
 def _covariates(result: Result, cite: Citations) -> Iterator[str]:
-    old, new = (model.design for model in result.models.values())
+    old, new = result.designs
     added = [name for name in new.covariates if name not in old.covariates]
     before, after = (named(d.covariates, _MOST_NAMES) or "no covariates" for d in (old, new))
-    if added and set(old.covariates) <= set(new.covariates):
+    if set(old.covariates) == set(new.covariates):
+        yield f"Both models included {before}."
+    elif set(old.covariates) <= set(new.covariates):
         yield f"The old model included {before}; the new model added {named(added, _MOST_NAMES)}."
     else:
         yield f"The old model included {before}; the new model included {after}."
-    codings, choice = {**old.codings, **new.codings}, result.choice
+    codings, choice = codings_of(result), result.choice
     for name, coding in codings.items():
         if coding.cut is not None:
             yield f"{quoted(name)} entered as {coding.levels[1]} against below."
@@ -93,6 +95,8 @@ def _covariates(result: Result, cite: Citations) -> Iterator[str]:
 
 def _fitting(result: Result, cite: Citations) -> Iterator[str]:
     settings, method = result.settings, result.settings.fitting_method
+    if settings.old_learner and settings.new_learner:
+        return
     outcome = result.outcome
     strength = ""
     if settings.tau == "tuned":
@@ -100,8 +104,11 @@ def _fitting(result: Result, cite: Citations) -> Iterator[str]:
     elif "tau" in settings.given():
         strength = f", with a penalty weight of {settings.tau:g}"
     cited = cite(*method.works, *([outcome.firth_work] if method.cites_outcome else []))
-    fitted_by = f"fitted{outcome.fitted_to} by {method.wording}{cited}{strength}"
-    yield f"The models were {outcome.regression}, {fitted_by}."
+    subject = f"The models were {outcome.regression}"
+    if settings.has_learner:
+        role = "new" if settings.old_learner else "old"
+        subject = f"The {role} model was a {outcome.regression.removesuffix('s')}"
+    yield f"{subject}, fitted{outcome.fitted_to} by {method.wording}{cited}{strength}."
 
 
 def _fitting_details(result: Result) -> Iterator[str]:

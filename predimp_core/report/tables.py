@@ -7,6 +7,7 @@ from predimp_core.analysis.selection import Selection, has_selection, selection
 from predimp_core.comparison.attack import CLIP_NOTE, Attack
 from predimp_core.comparison.effects import Coefficient
 from predimp_core.comparison.estimates import Value
+from predimp_core.comparison.learning import OWN_RISKS
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.wording import (
     apparent_text,
@@ -54,8 +55,9 @@ def indices_table(result: Result) -> TextTable:
         "Positive values favour the new model.",
         "Apparent values are scored on the patients that the models were fitted to, and flatter "
         "the larger model."
-        if result.resampling.refitted
+        if result.resampling.refitted and not result.settings.has_learner
         else "",
+        OWN_RISKS if result.resampling.refitted and result.settings.has_learner else "",
         gains_note([result.indices]),
         result.outcome.indices_note,
     )

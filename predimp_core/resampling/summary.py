@@ -88,7 +88,7 @@ class ResamplingSummary:
     def _recipe(self) -> str:
         if self.folds:
             return (
-                "With this many terms the bootstrap cannot correct for overfitting, so estimates "
+                "The bootstrap cannot correct so flexible a model for overfitting, so estimates "
                 f"are means over held-out patients in {self.folds}-fold cross-validation, run "
                 f"{counted(self.used // self.folds, 'time')}, with "
                 "Nadeau and Bengio's t intervals at twice their variance."

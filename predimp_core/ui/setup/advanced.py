@@ -6,9 +6,11 @@ from typing import Any
 import streamlit as st
 
 from predimp_core.comparison.settings import Settings
+from predimp_core.data.options import Needs
 from predimp_core.data.table import Table
 from predimp_core.design.splines import KNOT_COUNTS
 from predimp_core.limits import MAX_RESAMPLES
+from predimp_core.models.learners import LEARNERS
 from predimp_core.models.methods import METHODS
 from predimp_core.text.phrases import listed
 from predimp_core.ui.controls import (
@@ -16,6 +18,7 @@ from predimp_core.ui.controls import (
     many_for,
     number_box,
     number_for,
+    one_for,
     pick_many,
     pick_one,
     setting,
@@ -53,6 +56,9 @@ def in_force() -> str:
     if not choices.ready_made:
         parts.insert(0, choices.method.label)
         parts += ["tuned tau"] if choices.shown().get("tau") == "tuned" else []
+        for role in ("old", "new"):
+            if learner := choices.shown().get(f"{role}_learner"):
+                parts.append(f"{role} model by {_learner_label(learner).lower()}")
         used = set(choices.covariates)
         pairs = [*choices.get("interactions", []), *choices.get("new_interactions", [])]
         for words, names in (
@@ -175,6 +181,28 @@ def _method(_: Table) -> None:
             number_for("penalty", "Penalty", placeholder="Tune it for me")
         if "penalise_old" in options:
             st.checkbox("Shrink the old model's terms too", **setting("penalise_old", False))
+        if choices.offers(Needs.LEARNERS):
+            _learners()
+
+
+def _learners() -> None:
+    for role, advice in (
+        ("new", "Would it do better than regression? The two models may have the same covariates."),
+        ("old", "Choose the new model's learner here too, to see what your marker adds to it."),
+    ):
+        one_for(
+            f"{role}_learner",
+            f"Machine learning for the {role} model",
+            list(LEARNERS),
+            format_func=_learner_label,
+            placeholder="None: use regression",
+            help=advice,
+        )
+
+
+def _learner_label(key: str) -> str:
+    """A settings file can name a classifier that was given in Python."""
+    return LEARNERS[key].label if key in LEARNERS else key
 
 
 def _tau() -> None:

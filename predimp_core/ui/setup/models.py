@@ -85,7 +85,7 @@ def _covariates(names: list[str]) -> None:
             for verb, changed in (("Adds", _lacking(old, new)), ("Drops", _lacking(new, old)))
             if changed
         ]
-        if new or changes:
+        if changes or (new and not workspace().choices.shown().get("new_learner")):
             caption(" ".join(changes) or "So far a copy of the old model. Add your marker.")
 
 
