@@ -182,7 +182,7 @@ class Visitor:
 
     def load(self, settings):
         """Through a settings file, which is far quicker than `set_up`."""
-        heading = {"format": "predimp settings", "format_version": 2, "validation_file": False}
+        heading = {"format": "predimp settings", "format_version": 3, "validation_file": False}
         content = json.dumps(heading | {"settings": settings}).encode()
         self.upload({"name": "settings.json", "mimeType": "application/json", "buffer": content})
         assert self.page.locator(".st-key-outcome input").input_value() == settings["outcome"]

@@ -14,7 +14,7 @@ BY_KEY = {sample.key: sample for sample in SAMPLES}
 VERDICTS = {
     "rotterdam": "improved",
     "trace": "improved",
-    "mgus": "informative",
+    "mgus": "improved",
     "pbc": "informative",
     "pbc_visits": "informative",
     "asah": "informative",

@@ -100,7 +100,7 @@ def is_stratified(outcome: Outcome, settings: Settings, centres: int) -> bool:
 
 def by_identity_and_weight(table: Table, patients: Patients, settings: Settings) -> Patients:
     """Rows that are alike in all else then owe nothing to the file's order either."""
-    for name in filter(None, [settings.weights, settings.patient]):
+    for name in filter(None, [settings.weights, settings.patient, settings.matched]):
         patients = patients.take(
             np.argsort(identities(table, name, patients.positions), kind="stable")
         )

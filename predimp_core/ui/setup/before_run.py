@@ -117,15 +117,16 @@ def _choose_imputation(table: Table, gaps: str) -> None:
         return
     choices = workspace().choices
     imputing = choices.get("incomplete", "impute") == "impute"
+
+    def switch(on: bool) -> None:
+        choices.set("incomplete", None if on else "exclude")
+        choices.set("limited_imputation", None)  # which only an older settings file brings
+
     with st.container(horizontal=True, vertical_alignment="center"):
         st.toggle(
             "Impute missing values",
             help="Keeps the patients, and allows for not knowing their values.",
-            **bound(
-                "imputing",
-                imputing,
-                lambda on: choices.set("incomplete", None if on else "exclude"),
-            ),
+            **bound("imputing", imputing, switch),
         )
         if imputing:
             with st.popover("Columns that help", type="tertiary"):
