@@ -193,8 +193,9 @@ def _assumptions(result: Result) -> Iterator[str]:
             yield f"Linearity was assumed, and not checked, for {named(assumed, 30)}."
     elif any(each.knots for each in numbers):
         yield "Linearity was not assumed for any covariate that had values enough for a spline."
-    if result.offers(Needs.FOLLOW_UP) and result.settings.fitting_method.wide:
-        yield "Proportional hazards were assumed, and not checked, as the fit was shrunken."
+    unchecked = result.settings.fitting_method.wide or result.settings.robust
+    if result.offers(Needs.FOLLOW_UP) and unchecked:
+        yield "Proportional hazards were assumed, and not checked."
     elif result.offers(Needs.FOLLOW_UP):
         failed = any("not proportional" in caution.text for caution in result.cautions)
         yield (
