@@ -52,7 +52,7 @@ class FollowUp(TimeToEvent):
     def check_layout(
         cls, table: Table, options: OutcomeOptions, cells: ColumnOptions, used: Sequence[str]
     ) -> None:
-        layouts.refuse_intervals(table, options, cells, used)
+        layouts.check_layout(table, options, cells, used)
         if options.time and (
             split := layouts.split_time(table, options.time, options.outcome, cells)
         ):

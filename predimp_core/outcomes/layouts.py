@@ -46,7 +46,7 @@ def late_entry(
             return
 
 
-def refuse_intervals(
+def check_layout(
     table: Table, options: OutcomeOptions, cells: ColumnOptions, others: Sequence[str]
 ) -> None:
     """Start-stop data, and spans that give no time. `others` are the further columns used."""

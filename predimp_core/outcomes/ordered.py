@@ -148,8 +148,7 @@ class Ordered(Outcome):
             return
         text = (
             f"The odds are clearly not proportional for {named(columns)}: the effect differs along "
-            f"the scale (Brant's test, p < {_CLEARLY} after allowing for all covariates). "
-            "Odds ratios are averages over the cuts, so check the gain and calibration at each."
+            "the scale, so check the gain at each cut."
         )
         if self.grouped or len(self.labels) > MAX_CLASSES:
             yield Caution(f"{text} A yes/no analysis at the cut that matters assumes less.")

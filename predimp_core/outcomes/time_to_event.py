@@ -117,9 +117,7 @@ class TimeToEvent(EventOutcome):
             columns = list(dict.fromkeys(name for term in terms for name in term.columns))
             yield Caution(
                 f"The hazards are clearly not proportional for {named(columns)}: the effect "
-                f"changes over follow-up (Schoenfeld residuals, p < {_CLEARLY} after allowing for "
-                "the number of terms). Hazard ratios are averages over time, so check calibration "
-                "at the horizon."
+                "changes over follow-up, so check calibration."
             )
 
     @property

@@ -144,6 +144,15 @@ def _at_cut(build: Build) -> Build:
     return named_for_the_cut
 
 
+def _for_the_band(build: Build) -> Build:
+    def checked(result: Result) -> Chart | TextTable:
+        if result.settings.test_between is None:
+            raise PredimpError('Give "test_between": the band of old risks in which to test.')
+        return _at_cut(build)(result)
+
+    return checked
+
+
 def _checks(result: Result) -> Robustness:
     if not (found := robustness(result)).checks:
         raise PredimpError("No other choice applies to this analysis.")
@@ -276,10 +285,10 @@ EXHIBITS = {each.key: each for each in (
             action_figure, lambda result: bool(split_markers(result)) and result.has_risks),
     Exhibit("two_stage", "clinical", "table", "Testing in two stages",
             "The marker is measured only where the old risk lies in a band.",
-            _at_cut(two_stage_table), _has_a_band, Needs.RISK),
+            _for_the_band(two_stage_table), _has_a_band, Needs.RISK),
     Exhibit("two_stage_plot", "clinical", "figure", "Whom to test",
             "Where the curve flattens, testing more patients adds little.",
-            _at_cut(two_stage_figure), _has_a_band, Needs.RISK),
+            _for_the_band(two_stage_figure), _has_a_band, Needs.RISK),
     Exhibit("subgroup_plot", "subgroups", "figure", "Gain by subgroup",
             "Look for a group whose interval lies far from the overall gain.",
             models.subgroups_figure, _has_subgroup, printed=_never),
