@@ -47,7 +47,7 @@ def random_study(seed):
 def thinned(sample):
     """Fewer patients, and none imputed, as the checks would take too long. Events stay enough."""
     frame = pd.read_csv(sample.path, keep_default_na=False, na_values="")
-    step = 1 if sample.key == "mgus" else len(frame) // 300 + 1
+    step = 1 if sample.key in ("mgus", "pbc_visits") else len(frame) // 300 + 1
     return frame[::step], {**sample.settings, "incomplete": "exclude"}
 
 

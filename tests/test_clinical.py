@@ -170,7 +170,11 @@ def test_a_subgroups_only_event_may_be_among_the_patients_who_could_have_differe
     data["site"] = np.where(data.y, data.y.cumsum(), data.index % 4 + 1)
     for group in subgroups(compare(data, "y", old=["a"], new=["a", "m"], resamples=50), "site"):
         auc = group.indices["delta_auc"]
-        assert group.counts[1] == 1 and auc.lower <= auc.estimate <= auc.upper
+        assert group.counts[1] == 1
+        if auc.old.apparent == auc.new.apparent == 1:  # one event that both models rank first
+            assert auc.estimate == 0 and np.isnan(auc.lower)
+        else:
+            assert auc.lower < auc.estimate < auc.upper
 
 
 def test_one_subgroup_of_everybody_is_the_whole_result():

@@ -215,8 +215,7 @@ def inference_notes(model: Model) -> tuple[str, ...]:
 
 def model_cautions(study: Study, models: Sequence[Model], settings: Settings) -> list[Caution]:
     texts = [
-        f"{_separation(model, design, settings)} Maximum likelihood would fail; the penalised fit "
-        "is finite, but the size of that effect is very uncertain."
+        f"{_separation(model, design, settings)} That effect's size is very uncertain."
         for model, design in zip(models, study.designs, strict=True)
         if model.separation
     ]

@@ -129,4 +129,4 @@ def _about_odds_idi(odds_idi: IndexValue, gain: IndexValue) -> str:
     if not isfinite(odds_idi.estimate) or _side(odds_idi) == _side(gain):
         return ""
     where = ("includes zero", "lies above zero", "lies below zero")[_side(odds_idi)]
-    return f" Odds-IDI, which is less steady, has an interval that {where}."
+    return f" Odds-IDI is less steady, and its interval {where}."
