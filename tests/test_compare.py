@@ -107,7 +107,7 @@ def test_progress_rises_to_one_and_can_cancel():
 
 
 def test_work_that_takes_no_progress_stops_when_its_thread_is_told_to():
-    result = pima(resamples=100)
+    result = pima(resamples=600)  # a lone batch would outlive the stop, and this test
 
     def cancel():
         raise Cancelled("Cancelled.")

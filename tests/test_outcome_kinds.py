@@ -141,12 +141,13 @@ def test_a_class_with_one_patient_is_named():
 
 
 def test_one_wild_value_cannot_turn_noise_into_a_verdict():
-    results, bounded = [], []
+    results, bounded, few = [], [], {"betas": [], "didi_grid": [0.5]}
     for seed in range(12):
         data = cohort(seed, 200, 0)
         data.loc[0, "x"] = 45
         results.append(follow_up(data, resamples=200, shape="linear"))
-        bounded.append(follow_up(data, resamples=200, fit_to="all"))
+        results.append(follow_up(data, resamples=200, **few))
+        bounded.append(follow_up(data, resamples=1001, fit_to="all", **few))
     assert not any(result.indices["log_loss"].unstable for result in bounded)
     assert {result.verdict for result in results + bounded} <= {"no_evidence", "informative"}
     ruled = next(result for result in results if result.indices["log_loss"].unstable)
