@@ -283,7 +283,8 @@ def test_the_page_shows_each_column_and_settles_a_question_before_the_run():
     user.click("Divide those above 10 by 88.4")
     assert "to 218" not in user.text()
     result = user.compare().space.result
-    assert result.nested_test.p > 0.8
+    twin = compare(FILES / "mixed_units.clean.csv", **settings, resamples=0)
+    assert result.nested_test.p == pytest.approx(twin.nested_test.p, abs=0.02)
     saved = load_settings(save_settings(result))
     again = compare(FILES / "mixed_units.csv", settings=saved, resamples=0)
     assert again.nested_test.p == pytest.approx(result.nested_test.p)

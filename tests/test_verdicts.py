@@ -67,7 +67,7 @@ def test_an_improvement_needs_the_nested_test_unless_other_patients_show_it():
 
     def verdict(p, validated):
         how = {"alike": False, "validated": validated, "close": False}
-        return conclude(indices, RatioTest(1, 1, p), [], ["m"], **how).verdict
+        return conclude(indices, RatioTest(1, 1, p), [], "adding m", **how).verdict
 
     assert [verdict(0.04, False), verdict(0.06, True)] == ["improved"] * 2
     assert verdict(0.06, False) == "no_evidence"
