@@ -57,6 +57,7 @@ def test_the_exponent_and_the_link_that_restores_it(pupil):
 @pytest.mark.parametrize(
     "view", ["lesson_noise?n=1600&markers=2&seed=4", "lesson_rare_events?risk_B1=9&ridge=0.02"]
 )
+@pytest.mark.slow
 def test_a_link_restores_every_kind_of_control(pupil, view):
     def sentence_at(address):
         pupil.open(address)

@@ -145,6 +145,7 @@ def test_each_lesson_keeps_its_own_view_and_back_returns_to_it(visitor):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("PREDIMP_WALKS", 1))))
+@pytest.mark.slow
 def test_a_random_walk_meets_no_crash_no_stale_number_and_no_value_that_it_did_not_set(
     visitor, checks, holding, seed
 ):

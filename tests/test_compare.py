@@ -148,6 +148,7 @@ QUICK = {"betas": [], "didi_grid": [0.5], "resamples": 200}
 
 
 @pytest.mark.parametrize("markers", [1, 4])
+@pytest.mark.slow
 def test_noise_added_to_real_data_is_rarely_an_improvement(markers):
     data, old = pd.read_csv(FOLDER / "data/birthwt.csv"), CASES["birthwt"]["old"]
     rng, names = np.random.default_rng(markers), [f"noise{i}" for i in range(markers)]
@@ -158,6 +159,7 @@ def test_noise_added_to_real_data_is_rarely_an_improvement(markers):
     assert verdicts.count("improved") <= 5
 
 
+@pytest.mark.slow
 def test_a_useful_normal_marker_is_usually_found_and_rarely_unstable():
     rng, results = np.random.default_rng(0), []
     for trial in range(150):

@@ -229,6 +229,7 @@ def test_ml_profile_limits_lower_the_log_likelihood_by_half_the_chi_square():
         assert profile - lowest == pytest.approx(3.841459, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_separation_is_found_in_a_cohort_too_large_for_one_linear_programme():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(6000, 3)), columns=["a", "b", "c"])

@@ -193,6 +193,7 @@ WITH = {
 
 
 @pytest.mark.parametrize("name", WITH)
+@pytest.mark.slow
 def test_every_exhibit_works_with(name):
     options = MODELS | QUICK | WITH[name] | ({"horizon": 1} if "time" in WITH[name] else {})
     result = compare(cohort(), **options)

@@ -84,10 +84,12 @@ def covers(seed, patients, slopes, **options):
     return gain.lower <= losses[0] - losses[1] <= gain.upper
 
 
+@pytest.mark.slow
 def test_the_widened_interval_covers_the_gain_of_weak_markers():
     assert np.mean([covers(seed, 120, [0.7, 0.35, 0.35, 0]) for seed in range(200)]) >= 0.92
 
 
+@pytest.mark.slow
 def test_the_cross_validated_interval_covers_the_gain_of_a_lasso():
     slopes = [0.7, 1.5, 1.5, *[0] * 27]
     assert np.mean([covers(seed, 50, slopes, method="lasso") for seed in range(40)]) >= 0.9

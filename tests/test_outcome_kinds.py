@@ -102,6 +102,7 @@ def test_two_classes_give_the_binary_result():
 
 
 @pytest.mark.parametrize("run", [follow_up, several])
+@pytest.mark.slow
 def test_noise_is_rarely_an_improvement_and_a_strong_marker_mostly_is(run):
     noise = [run(cohort(seed, 200, 0), resamples=100).verdict for seed in range(40)]
     strong = [run(cohort(seed, 200, 1.0), resamples=100).verdict for seed in range(10)]
@@ -140,6 +141,7 @@ def test_a_class_with_one_patient_is_named():
         several(data)
 
 
+@pytest.mark.slow
 def test_one_wild_value_cannot_turn_noise_into_a_verdict():
     results, bounded, few = [], [], {"betas": [], "didi_grid": [0.5]}
     for seed in range(12):

@@ -247,6 +247,7 @@ def test_wide_noise_is_not_taken_for_a_gain(method):
 
 
 @pytest.mark.parametrize("method", ["ridge", "lasso"])
+@pytest.mark.slow
 def test_strong_markers_are_found_among_the_noise(method):
     found = study(method, "5 shifted", trials=12, resamples=400)
     assert found["improved"] > 0.5

@@ -128,6 +128,7 @@ def test_a_resample_gives_what_its_rows_give_as_full_data(levels, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_a_random_combination_gives_sound_numbers_that_its_settings_file_repeats(seed):
     rng = np.random.default_rng([1, seed])
     # Each kind of outcome is as likely, though most combinations are of a yes/no one.

@@ -39,6 +39,7 @@ def test_a_weak_marker_s_signal_is_hsieh_s():
     assert guesses.signal().strength == pytest.approx(expected, rel=0.005)
 
 
+@pytest.mark.slow
 def test_studies_of_the_planned_size_reach_about_the_power():
     values = {"event_rate": 0.4, "auc": 0.7, "odds_ratio": 2.4, "terms": 1}
     guesses, patients = Guesses(**values), plan(**values, power=0.7).patients

@@ -165,6 +165,7 @@ def test_a_subgroup_that_cannot_be_shown_costs_nothing_else():
     assert "forest" in [block.key for block in blocks if isinstance(block, Numbered)]
 
 
+@pytest.mark.slow
 def test_a_large_cohort_gives_a_small_report():
     result = compare(cohort(100_000), "y", old=["a"], new=["a", "b"], resamples=20)
     assert len(build_report(result).html().encode()) < 3_000_000

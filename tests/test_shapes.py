@@ -179,6 +179,7 @@ def test_a_u_shaped_and_a_lognormal_marker_are_found_where_lines_miss_them():
     assert (result.verdict, result.indices["odds_idi"].unstable) == ("improved", False)
 
 
+@pytest.mark.slow
 def test_a_formula_of_the_old_covariates_rarely_passes():
     def passes(seed, shape):
         data = cohort(2000, seed=seed, effect=np.zeros_like)
