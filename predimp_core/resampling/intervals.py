@@ -110,9 +110,9 @@ def as_proportion(found: Estimate) -> Estimate:
         for limit in found[2:]
     )
     # Close to 0 or 1, the log-odds would stretch an arm over nearly the whole range.
-    furthest = (found.estimate + _MOST_STRETCHED * (x - found.estimate) for x in found[2:])
+    widest = found.widened(_MOST_STRETCHED)
     return found._replace(
-        lower=np.maximum(lower, next(furthest)), upper=np.minimum(upper, next(furthest))
+        lower=np.maximum(lower, widest.lower), upper=np.minimum(upper, widest.upper)
     )
 
 
