@@ -3,6 +3,8 @@
 python start.py [predimp's arguments]    opens the dashboard
 python start.py test [pytest's]          runs the tests
 python start.py develop                  only installs the tools for tests, ruff and mypy
+python start.py bundle windows|macos     builds a zip with its own Python, in dist/
+python start.py bundle lock              pins the newest packages for those zips
 """
 
 import hashlib
@@ -44,6 +46,9 @@ def main(arguments: list[str]) -> int:
         # The browser tests are long and often wait, so they start first, beside a spare worker.
         workers = ["-n", "3", "--dist", "loadfile", "--no-loadscope-reorder"]
         return subprocess.call([PYTHON, "-m", "pytest", *workers, *arguments[1:]], cwd=ROOT)
+    if arguments[:1] == ["bundle"]:
+        install(".[bundle]")
+        return subprocess.call([PYTHON, "-m", "bundling", *arguments[1:]], cwd=ROOT)
     install(".")
     command = [str(PYTHON), "-m", "predimp_core", *arguments]
     if os.name != "nt":

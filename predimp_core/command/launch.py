@@ -1,7 +1,7 @@
 """Start the dashboard, from a checkout or from an installed wheel."""
 
 import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from predimp_core.data.samples import APP_ROOT
 from predimp_core.errors import PredimpError
@@ -29,6 +29,23 @@ def streamlit_arguments(
 
 
 def serve(host: str, port: int | None, browser: bool, other_names: Sequence[str]) -> None:
+    _run(streamlit_arguments(host, port, browser, other_names))
+
+
+def serve_privately(announce: Callable[[str], None]) -> None:
+    """On loopback, at a port that the system picks. `announce` gets the address once it answers.
+
+    At a fixed port, a tab left open would come back to whoever ran predimp there next.
+    """
+    from streamlit.web import bootstrap
+    from streamlit.web.server.server_util import get_url
+
+    vars(bootstrap).update(_print_url=lambda _: announce(get_url(LOOPBACK)))
+    quiet = ["--logger.hideWelcomeMessage=true", "--logger.level=warning"]
+    _run([*streamlit_arguments(LOOPBACK, None, False, []), "--server.port=0", *quiet])
+
+
+def _run(arguments: list[str]) -> None:
     from streamlit import net_util
     from streamlit.web.cli import main
 
@@ -37,4 +54,4 @@ def serve(host: str, port: int | None, browser: bool, other_names: Sequence[str]
     use_one_heap()
     # Faced with a foreign origin, Streamlit would ask outside hosts for this machine's addresses.
     vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
-    main(streamlit_arguments(host, port, browser, other_names), prog_name="predimp")
+    main(arguments, prog_name="predimp")

@@ -81,7 +81,9 @@ def _read_apart(
     name: str, content: bytes, maker: str, function: str, encoding: str | None
 ) -> tuple[Any, ...]:
     sizes = map(str, (MAX_ROWS, MAX_COLUMNS, MAX_CELLS, _BATCH_CELLS))
-    command = [sys.executable, "-P", _SCRIPT, function, _for_iconv(name, encoding), *sizes]
+    # A bundle's Python ignores the variables that another Python on the machine has set.
+    paths = "-I" if sys.flags.isolated else "-P"
+    command = [sys.executable, paths, _SCRIPT, function, _for_iconv(name, encoding), *sizes]
     seconds = _PATIENCE_SECONDS + _SECONDS_PER_MEGABYTE * len(content) // MEGABYTE
     try:
         finished = subprocess.run(
