@@ -19,6 +19,7 @@ from predimp_core.analysis.settings_file import load_settings, save_settings
 from predimp_core.analysis.side_by_side import side_by_side
 from predimp_core.command import text
 from predimp_core.command.flags import as_mapping, flag, given_settings
+from predimp_core.files.refusals import refusal
 from predimp_core.report import choice_tables, downloads, group_tables, main_tables, tables
 from predimp_core.resampling.cluster import Cluster
 from predimp_core.text.rounding import percent
@@ -209,14 +210,20 @@ def _check_outputs(arguments: Namespace, outputs: dict[str, Path]) -> None:
                 raise PredimpError(f"{path} cannot be written: there is no folder {path.parent}.")
             if not path.exists():
                 continue
+            _check_not_an_input(path, inputs)
+            if path.is_file():
+                path.open("ab").close()  # it may be read-only, or open in Word
         except OSError as error:
-            raise PredimpError(f"{path} cannot be written: {error.strerror}.") from None
-        for what, source in inputs.items():
-            with suppress(OSError):  # an input that cannot be found is named when it is read
-                if source and path.samefile(source):
-                    raise PredimpError(f"{path} holds {what}. Choose another name for the output.")
+            raise PredimpError(f"{path} cannot be written: {refusal(error, path)}") from None
     if len(set(map(os.path.realpath, outputs.values()))) < len(outputs):
         raise PredimpError("Two outputs have the same name. Give each its own.")
+
+
+def _check_not_an_input(path: Path, inputs: dict[str, Path | None]) -> None:
+    for what, source in inputs.items():
+        with suppress(OSError):  # an input that cannot be found is named when it is read
+            if source and path.samefile(source):
+                raise PredimpError(f"{path} holds {what}. Choose another name for the output.")
 
 
 @contextmanager

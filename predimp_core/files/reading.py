@@ -12,6 +12,7 @@ from predimp_core.data.table import Table
 from predimp_core.errors import PredimpError
 from predimp_core.files.delimited import read_delimited
 from predimp_core.files.frames import read_frame
+from predimp_core.files.refusals import refusal
 from predimp_core.files.statistical import read_statistical, statistical_format
 from predimp_core.files.workbooks import read_workbook
 from predimp_core.limits import MAX_FILE_BYTES, check_bytes
@@ -76,7 +77,7 @@ def _load(path: Path) -> Upload:
             # A pipe has no size to check beforehand.
             content = file.read() if path.is_file() else file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
-        raise PredimpError(f"The file {path} cannot be read: {error.strerror}.") from None
+        raise PredimpError(f"The file {path} cannot be read: {refusal(error, path)}") from None
     except ValueError:
         raise PredimpError(f"{quoted(str(path))} cannot be a file's name.") from None
     return Upload(path.name, content)

@@ -16,6 +16,7 @@ from predimp_core.analysis.settings_file import python_lines, save_settings
 from predimp_core.comparison.result import Result
 from predimp_core.errors import PredimpError
 from predimp_core.figures.chart import Chart
+from predimp_core.files.refusals import refusal
 from predimp_core.report.blocks import Numbered
 from predimp_core.report.document import Report, build_report
 from predimp_core.report.table import TextTable
@@ -88,8 +89,8 @@ def write_file(path: str | PathLike[str], content: bytes) -> None:
         else:
             _replace(Path(path).resolve(), content)
     except (OSError, ValueError) as error:
-        reason = error.strerror if isinstance(error, OSError) else error
-        raise PredimpError(f"{path} cannot be written: {reason}.") from None
+        reason = refusal(error, path) if isinstance(error, OSError) else f"{error}."
+        raise PredimpError(f"{path} cannot be written: {reason}") from None
 
 
 def _replace(target: Path, content: bytes) -> None:
