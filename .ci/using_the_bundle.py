@@ -69,7 +69,8 @@ def window(**variables):
         try:
             shown = ""
             while "To stop predimp, close this window." not in shown:
-                assert (line := process.stdout.readline()) and "has stopped" not in line, shown
+                line = process.stdout.readline()
+                assert line and "has stopped" not in line, shown
                 shown += line
             yield re.search(r"http://\S+", shown)[0]
         finally:

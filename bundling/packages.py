@@ -71,8 +71,8 @@ def fetch_python(system: System, scratch: Path) -> list[dict[str, Any]]:
 
 def install_libraries(system: System, site: Path, scratch: Path) -> None:
     """The locked libraries, and predimp as it stands in this checkout."""
-    install = ("pip", "install", f"--target={site}", f"--python={sys.executable}", *_WHEELS_ONLY)
-    install += (f"--python-platform={system.wheel_platform}", "--link-mode=copy")
+    install = ["pip", "install", f"--target={site}", f"--python={sys.executable}", *_WHEELS_ONLY]
+    install += [f"--python-platform={system.wheel_platform}", "--link-mode=copy"]
     run("uv", *install, "--require-hashes", "-r", LIBRARY_LOCK)
     run("uv", "build", "--wheel", f"--out-dir={scratch}", ROOT)
     # Without an index, this fails if the lock lacks something that requirements.txt asks for.
