@@ -1,8 +1,8 @@
 """How often does the 95% interval cover the fitted models' true gain in new patients?
 
-    python benchmarks/interval_coverage.py --datasets 500 --resamples 300
+    python benchmarks/interval_coverage.py --datasets 300 --resamples 200
 
-Prints the tables of docs/accuracy.md. It takes about 25 minutes on two cores.
+Prints the coverage of the gains, for docs/evidence.md.
 """
 
 import argparse

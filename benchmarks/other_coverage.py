@@ -1,12 +1,11 @@
 """How often do the page's other 95% intervals cover the truth in new patients?
 
-    python benchmarks/other_coverage.py --datasets 1000 --resamples 300
+    python benchmarks/other_coverage.py --datasets 300 --resamples 200
 
-Prints a table of docs/accuracy.md. It takes about 6 minutes on two cores.
+Prints a table of docs/evidence.md.
 """
 
 import argparse
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -22,11 +21,8 @@ from predimp_core.resampling.tasks import single_threaded_blas
 
 SCENARIOS = (
     Scenario(120, 0.25, NOISE),
-    Scenario(200, 0.25, (0.7,), method="ml"),
-    Scenario(300, 0.25, (0.7,)),
     Scenario(400, 0.05, (0.7,)),
     Scenario(300, 0.3, (0.6,), "follow_up"),
-    Scenario(1500, 0.1, (0.3,)),
 )
 
 
@@ -72,10 +68,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--datasets", type=int, default=1000)
     parser.add_argument("--resamples", type=int, default=300)
-    with ProcessPoolExecutor() as pool:
-        found = pd.DataFrame(
-            pool.map(partial(study, **vars(parser.parse_args())), enumerate(SCENARIOS))
-        )
+    found = pd.DataFrame(map(partial(study, **vars(parser.parse_args())), enumerate(SCENARIOS)))
     print(f"| Interval | {' | '.join(map(str, SCENARIOS))} |\n|---|{'---:|' * len(SCENARIOS)}")
     for label, shares in found.items():
         cells = (

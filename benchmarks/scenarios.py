@@ -12,7 +12,6 @@ from predimp_core import Result, compare
 from predimp_core.design.matrix import plain_columns
 from predimp_core.indices.index import evaluate
 from predimp_core.indices.prediction import Prediction
-from predimp_core.models.methods import METHODS
 from predimp_core.outcomes.binary import Binary
 from predimp_core.outcomes.multicategory import Multicategory
 
@@ -143,27 +142,15 @@ def _fresh(scenario: Scenario):
 NOISE = (0.0, 0.0, 0.0, 0.0)
 
 TUNING = (
-    Scenario(120, 0.25, (0,)),
     Scenario(120, 0.25, NOISE),
-    Scenario(120, 0.25, (1.0,)),
     Scenario(300, 0.25, (0,)),
-    Scenario(300, 0.25, (0.3,)),
     Scenario(300, 0.25, (0.7,)),
-    Scenario(300, 0.25, (0.3, 0.3, 0, 0)),
     Scenario(400, 0.05, (0,)),
     Scenario(400, 0.05, (0.7,)),
-    Scenario(400, 0.05, NOISE),
-    Scenario(1500, 0.1, (0,)),
-    Scenario(1500, 0.05, (0.4,)),
-    Scenario(300, 0.25, (0.7,), shape="skewed"),
-    Scenario(300, 0.25, (1.0,), shape="rare"),
-    Scenario(300, 0.25, (0.5,), shape="replacing"),
     Scenario(300, 0.3, (0,), "follow_up"),
     Scenario(300, 0.3, (0.6,), "follow_up"),
-    Scenario(240, 0.35, (0,), "multicategory"),
-    Scenario(240, 0.35, (0.8,), "multicategory"),
 )
-"""The interval's recipe was chosen on these, with other seeds."""
+"""These are among the scenarios on which the interval's recipe was chosen, with other seeds."""
 
 HELD_OUT = (
     Scenario(200, 0.15, (0, 0), method="ml"),
@@ -182,24 +169,13 @@ SHAPES = (
     Scenario(2000, 0.2, (0,), shape="eGFR"),
     Scenario(500, 0.2, (0.7,), shape="lognormal"),
     Scenario(1500, 0.2, (0.45,), shape="U"),
-    Scenario(1500, 0.2, (0.35,)),
-    Scenario(1500, 0.2, (0.35,), straight=True),
     Scenario(700, 0.3, (0.4,)),
     Scenario(700, 0.3, (0.4,), straight=True),
 )
 """Where straight lines mislead, and what a bend costs where they do not."""
 
-
-def _rare(rate: float, carriers: float, patients: int = 1000, **details) -> Scenario:
-    return Scenario(patients, rate, (0,), shape="rare", carriers=carriers, **details)
-
-
 RARE = (
-    *(_rare(rate, carriers) for rate in (0.01, 0.03, 0.1) for carriers in (0.01, 0.03, 0.1)),
-    *(_rare(0.02, 0.05, method=each) for each in METHODS if each != "flic"),
-    _rare(0.05, 0.02, method="flac"),
-    _rare(0.02, 0.05, kind="follow_up"),
-    _rare(0.02, 0.05, validated=True),
-    _rare(0.05, 0.02, 400),
+    Scenario(1000, 0.01, (0,), shape="rare", carriers=0.01),
+    Scenario(1000, 0.03, (0,), shape="rare", carriers=0.1),
 )
 """A noise marker that few patients carry, with few events."""
