@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from predimp_core.analysis.cut_off import split_markers
+from predimp_core.analysis.cut_off import cut_off, split_markers
 from predimp_core.analysis.side_by_side import side_by_side
 from predimp_core.comparison.result import Result
 from predimp_core.figures.cut_off import action_figure
@@ -17,6 +17,7 @@ from predimp_core.report.choice_tables import (
 from predimp_core.ui.controls import many_viewed, view
 from predimp_core.ui.display import lazy_fold
 from predimp_core.ui.result.exhibits import computed, show
+from predimp_core.ui.text import paragraph
 
 _OTHER_HORIZONS = (0.2, 0.5, 1.5, 2)
 
@@ -46,6 +47,10 @@ def _cut_off(result: Result) -> None:
     marker, *others = markers = split_markers(result)
     if others:
         marker = st.selectbox("Marker", markers, width=400, **view("cut_marker", marker, markers))
-    show("cut_off", partial(cut_off_table, result, marker), marker)
+    with st.container():
+        if (found := computed("cut_off", lambda _: cut_off(result, marker), marker)) is None:
+            return
+        paragraph(found.sentence)
+    show("cut_off", partial(cut_off_table, result, marker), marker, said=found.sentence)
     if result.has_risks:
         show("action_values", partial(action_figure, result, marker), marker)

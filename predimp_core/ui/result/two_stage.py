@@ -22,16 +22,16 @@ def whom_to_test(result: Result) -> None:
         return
     paragraph(found.sentence)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        for end, label in enumerate(("Test old risks from (%)", "up to (%)")):
+        for end, label in enumerate(("Test if the old risk is from (%)", "up to (%)")):
             shown = round(100 * found.between[end], 10)
-            number_box(label, f"band_{end}", shown, partial(_set_end, found, end), 170, "%")
+            number_box(label, f"band_{end}", shown, partial(_set_end, found, end), 200, "%")
         number_box(
-            "Tests that one more event found is worth",
+            "How many tests is finding one more event worth?",
             "tests_per_event",
             found.tests_per_event,
             _set_worth,
-            290,
-            placeholder="Testing does no harm",
+            330,
+            placeholder="Leave empty to ignore the harm of testing",
         )
     used = result.settings.test_between is not None
     keep = bound("band_reported", used, lambda on: _set_band(found.between if on else None))

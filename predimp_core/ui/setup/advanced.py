@@ -26,11 +26,11 @@ from predimp_core.ui.controls import (
 from predimp_core.ui.display import lazy_fold, lazy_tabs
 from predimp_core.ui.setup.data import reviewed
 from predimp_core.ui.setup.models import free_columns
+from predimp_core.ui.setup.shapes import USUAL_KNOTS
 from predimp_core.ui.setup.validation import VALIDATIONS, choose_validation
 from predimp_core.ui.text import literal
 from predimp_core.ui.workspace import workspace
 
-_USUAL_KNOTS = 4
 _SHAPES = {"auto": "Choose logarithms and curves for me", "linear": "Use straight lines"}
 _MOST_LISTED = 40
 _UNITS = {"sd": "1 standard deviation", "doubling": "a doubling"}
@@ -54,8 +54,9 @@ def in_force() -> str:
     resamples = choices.get("resamples", "auto")
     parts = ["as many resamples as needed" if resamples == "auto" else f"{resamples:,} resamples"]
     if not choices.ready_made:
-        parts.insert(0, choices.method.label)
-        parts += ["tuned tau"] if choices.shown().get("tau") == "tuned" else []
+        if _has_regression():
+            parts.insert(0, choices.method.label)
+            parts += ["tuned tau"] if choices.shown().get("tau") == "tuned" else []
         for role in ("old", "new"):
             if learner := choices.shown().get(f"{role}_learner"):
                 parts.append(f"{role} model by {_learner_label(learner).lower()}")
@@ -73,6 +74,11 @@ def in_force() -> str:
     if corrected := list(dict.fromkeys([*corrected, *choices.get("detection_limit", {})])):
         parts.append(f"your corrections to {listed(corrected, 4)}")
     return " · ".join(parts)
+
+
+def _has_regression() -> bool:
+    shown = workspace().choices.shown()
+    return not (shown.get("old_learner") and shown.get("new_learner"))
 
 
 def _default(name: str) -> Any:
@@ -99,7 +105,7 @@ def _terms(table: Table) -> None:
         shaped,
         help="Suits skewed positive values, as most laboratory markers are.",
     )
-    for name in _entries("splines", "Allow a curved effect (spline) of", shaped, _USUAL_KNOTS):
+    for name in _entries("splines", "Allow a curved effect (spline) of", shaped, USUAL_KNOTS):
         store = partial(choices.set_entry, "splines", name)
         knots = choices.get("splines")[name]
         label = f"Knots for {literal(name)}"
@@ -171,9 +177,10 @@ def _method(_: Table) -> None:
         [each.key for each in methods],
         format_func=lambda key: METHODS[key].label,
         captions=[each.description for each in methods],
+        disabled=not _has_regression(),
         **bound("method", choices.method.key, partial(choices.set, "method")),
     )
-    options = choices.method.options
+    options = choices.method.options if _has_regression() else ()
     with second:
         if "tau" in options:
             _tau()
@@ -187,8 +194,8 @@ def _method(_: Table) -> None:
 
 def _learners() -> None:
     for role, advice in (
-        ("new", "Would it do better than regression? The two models may have the same covariates."),
-        ("old", "Choose the new model's learner here too, to see what your marker adds to it."),
+        ("new", "To see whether it beats regression, give both models the same covariates."),
+        ("old", "To see what your marker adds to machine learning, choose the same one for both."),
     ):
         one_for(
             f"{role}_learner",

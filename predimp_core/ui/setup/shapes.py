@@ -18,7 +18,7 @@ from predimp_core.ui.workspace import workspace
 
 _UNFOLDED = 8
 _MOST = 40
-_USUAL_KNOTS = 3
+USUAL_KNOTS = 3
 # Whether each takes the logarithm, and whether it bends.
 _FORMS = {
     "Line": (False, False),
@@ -130,7 +130,7 @@ def _set_form(coding: Coding, label: str) -> None:
     log, bends = _FORMS.get(label, (False, False))
     choices.set_member("linear", name, label == "Line")
     choices.set_member("log", name, log)
-    choices.set_entry("splines", name, (len(coding.knots) or _USUAL_KNOTS) if bends else None)
+    choices.set_entry("splines", name, (len(coding.knots) or USUAL_KNOTS) if bends else None)
     choices.set_entry("split", name, "best" if label == _SPLIT else None)
     if log != coding.form.log or bends or label in (_CATEGORIES, _SPLIT):
         choices.set_entry("units", name, None)
