@@ -2,7 +2,7 @@
 
     python benchmarks/clinical_coverage.py --datasets 300 --resamples 200
 
-Prints a table of docs/accuracy.md. The threshold is the event rate.
+Prints a table of docs/evidence.md. The threshold is the event rate.
 """
 
 import argparse

@@ -47,6 +47,8 @@ WORKS = {
     "delong": "DeLong ER, DeLong DM, Clarke-Pearson DL. Comparing the areas under two or more "
     "correlated receiver operating characteristic curves: a nonparametric approach. Biometrics "
     "1988;44:837–45.",
+    "westfall_young": "Westfall PH, Young SS. Resampling-Based Multiple Testing: Examples and "
+    "Methods for p-Value Adjustment. Wiley; 1993.",
     "censoring": "Gerds TA, Schumacher M. Consistent estimation of the expected Brier score in "
     "general survival models with right-censored event times. Biom J 2006;48:1029–40.",
     "fine_gray": "Fine JP, Gray RJ. A proportional hazards model for the subdistribution of a "
