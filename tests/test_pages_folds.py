@@ -20,6 +20,13 @@ def test_no_regression_is_named_when_both_models_are_learners():
     assert "(FLIC) ·" not in user.set(old_learner="forest").text()
 
 
+def test_a_learner_is_offered_no_cut_off():
+    user = User().prepare(outcome="died", old=["age"], new=["age", "egfr"])
+    assert "High or low" in user.widget("form_egfr").options
+    user.unfold(advanced_open=True, advanced_tab="Fitting method").set(new_learner="forest")
+    assert "High or low" not in user.widget("form_egfr").options
+
+
 def test_a_spline_starts_with_the_same_knots_from_either_control():
     by_button = User().prepare().set(form_age="Curve")
     advanced = User().prepare().unfold(advanced_open=True).set(splines=["age"])

@@ -108,6 +108,12 @@ class Choices:
         return self.source == "score" and self.offers(Needs.EVENT)
 
     @property
+    def learners(self) -> dict[str, str]:
+        """By the role of each model that machine learning fits."""
+        shown = self.shown()
+        return {role: key for role in ("old", "new") if (key := shown.get(f"{role}_learner"))}
+
+    @property
     def picks_best(self) -> bool:
         """A published score takes candidates too, if saved settings or a ranking gave it some."""
         return self.source == "candidates" or (

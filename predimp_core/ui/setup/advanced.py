@@ -57,9 +57,8 @@ def in_force() -> str:
         if _has_regression():
             parts.insert(0, choices.method.label)
             parts += ["tuned tau"] if choices.shown().get("tau") == "tuned" else []
-        for role in ("old", "new"):
-            if learner := choices.shown().get(f"{role}_learner"):
-                parts.append(f"{role} model by {_learner_label(learner).lower()}")
+        for role, learner in choices.learners.items():
+            parts.append(f"{role} model by {_learner_label(learner).lower()}")
         used = set(choices.covariates)
         pairs = [*choices.get("interactions", []), *choices.get("new_interactions", [])]
         for words, names in (
@@ -77,8 +76,7 @@ def in_force() -> str:
 
 
 def _has_regression() -> bool:
-    shown = workspace().choices.shown()
-    return not (shown.get("old_learner") and shown.get("new_learner"))
+    return len(workspace().choices.learners) < 2
 
 
 def _default(name: str) -> Any:

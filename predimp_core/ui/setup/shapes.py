@@ -69,7 +69,8 @@ def _row(column: ColumnReview, coding: Coding, may_be_codes: bool) -> None:
     ]
     if coding.levels or may_be_codes or 2 < column.distinct <= 12:
         forms.append(_CATEGORIES)
-    if _is_marker(column.name) and not coding.levels:
+    # A learner finds cut-offs by itself, and refuses ours.
+    if _is_marker(column.name) and not coding.levels and not workspace().choices.learners:
         forms.append(_SPLIT)
     split = workspace().choices.get("split", {}).get(column.name)
     present = _CATEGORIES if split is None else _SPLIT
