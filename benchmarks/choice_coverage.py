@@ -1,15 +1,18 @@
 """After a search for the best marker or cut-off, do the verdict and the intervals still hold?
 
-    python benchmarks/choice_coverage.py --studies 300 --resamples 150
+    python benchmarks/choice_coverage.py --studies 300
+    python benchmarks/choice_coverage.py --studies 1000 --level [--patients 100]
 
-Prints the tables of docs/choosing.md. It takes about 15 minutes on one core. Only the log loss is
-scored, and the checks of the data, which would take most of the time, are left out.
+Each takes about 15 minutes on one core, and prints a row as soon as it is done. Only the log loss
+is scored, and the checks of the data, which would take most of the time, are left out. `--level`
+runs only the test, which needs no resamples, and only on noise.
 """
 
 import argparse
-from collections.abc import Iterator
+import json
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from typing import Any, NamedTuple
 from unittest import mock
 
@@ -26,9 +29,10 @@ from predimp_core.comparison.nested_test import nested_test
 from predimp_core.comparison.pipeline import Pipeline, build_pipeline
 from predimp_core.comparison.verdict import conclude
 from predimp_core.design.matrix import plain_columns
+from predimp_core.models.model import RatioTest
 from predimp_core.resampling.tasks import single_threaded_blas
 
-PATIENTS, POPULATION = 300, 20_000
+POPULATION = 20_000
 OUTCOMES: dict[str, dict[str, Any]] = {
     "yes/no": {"outcome": "y"},
     "follow-up": {"outcome": "y", "time": "time", "horizon": 1},
@@ -113,22 +117,35 @@ def about_the_cut(pipeline: Pipeline, design: Design, kind: str) -> dict[str, An
     return covered | {f"Error in {x}": rates[x].estimate - truth for x, truth in truths.items()}
 
 
-def one_study(design: Design, kind: str, number: int, resamples: int) -> dict[str, Any]:
-    data = patients(design, kind, PATIENTS, np.random.default_rng([DESIGNS.index(design), number]))
+def searched(
+    design: Design, kind: str, number: int, options: argparse.Namespace
+) -> tuple[Pipeline, Settings, RatioTest | None]:
+    """One study's fits, and the test that allows for its search."""
+    rng = np.random.default_rng([DESIGNS.index(design), number, options.seed, options.level])
+    data = patients(design, kind, options.patients, rng)
     search: dict[str, Any] = {"candidates": design.names}
     if design.markers == 1:
         search = {"new": ["old", "m0"], "split": {"m0": "best"}}
     settings = Settings.of(
         OUTCOMES[kind]
         | search
-        | {"old": ["old"], "resamples": resamples, "seed": number}
+        | {"old": ["old"], "resamples": options.resamples, "seed": number}
         | {"shape": design.shape}
     )
     prepared = studies.prepare_study(data.drop(columns="risk"), settings, None)
     pipeline = build_pipeline(prepared, settings, None, lambda _: None)
     assert pipeline.chosen is not None
     own_test = nested_test(pipeline.study, pipeline.models, settings).test
-    test = allowing_for_the_search(own_test, pipeline.chosen)
+    return pipeline, settings, allowing_for_the_search(own_test, pipeline.chosen)
+
+
+def test_alone(design: Design, kind: str, number: int, options: argparse.Namespace) -> dict:
+    p = searched(design, kind, number, options)[2].p
+    return {"p < 0.05": p < 0.05, "p < 0.01": p < 0.01}
+
+
+def whole_study(design: Design, kind: str, number: int, options: argparse.Namespace) -> dict:
+    pipeline, settings, test = searched(design, kind, number, options)
     index = next(each for each in settings.indices if each.key == "log_loss")
     experiment, resampled = pipeline.experiment.run(index_measure([index]))
     pipeline = replace(pipeline, experiment=experiment)
@@ -146,13 +163,6 @@ def one_study(design: Design, kind: str, number: int, resamples: int) -> dict[st
     }
 
 
-def rows(count: int, resamples: int) -> Iterator[dict[str, Any]]:
-    for design in DESIGNS:
-        for kind in OUTCOMES:
-            found = pd.DataFrame(one_study(design, kind, at, resamples) for at in range(count))
-            yield {"Design": design.label, "Outcome": kind, **found.mean()}
-
-
 def without_checks() -> Any:
     return mock.patch.multiple(
         studies, _findings=lambda *_: ([], []), with_scoring_cautions=lambda dataset, _: dataset
@@ -163,7 +173,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--studies", type=int, default=300)
     parser.add_argument("--resamples", type=int, default=150)
-    arguments = parser.parse_args()
+    parser.add_argument("--patients", type=int, default=300)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--level", action="store_true")
+    options = parser.parse_args()
+    study = test_alone if options.level else whole_study
     with single_threaded_blas(), without_checks():
-        table = pd.DataFrame(rows(arguments.studies, arguments.resamples))
-    print(table.round(4).to_string(index=False))
+        for design, kind in product(DESIGNS, OUTCOMES):
+            if not (options.level and design.slopes):
+                found = (study(design, kind, at, options) for at in range(options.studies))
+                means = pd.DataFrame(found).mean().round(4).to_dict()
+                print(f"{design.label}, {kind}: {json.dumps(means)}", flush=True)

@@ -7,6 +7,7 @@ from math import isfinite, nan
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import chdtrc, chdtri
 
 from predimp_core.comparison.choosing import Choose, Chosen
 from predimp_core.comparison.estimates import IndexValue, index_measure, index_values
@@ -14,6 +15,7 @@ from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.verdict import error_change, error_share
 from predimp_core.design.terms import cut_text
 from predimp_core.indices.index import Index
+from predimp_core.models.logistic import Logistic
 from predimp_core.models.model import RatioTest
 from predimp_core.models.search import Cuts, Markers
 from predimp_core.resampling.experiment import Experiment
@@ -136,7 +138,21 @@ def allowing_for_the_search(test: RatioTest | None, chosen: Chosen) -> RatioTest
     step = chosen.step
     if test is None or len(step.search.widths) == 1:
         return test
-    return test._replace(p=step.search.adjusted_p(step.in_full_data(), test.p, step.settings.seed))
+    own = _in_small_samples(test, step)
+    return test._replace(p=step.search.adjusted_p(step.in_full_data(), own, step.settings.seed))
+
+
+def _in_small_samples(test: RatioTest, step: Choose) -> float:
+    """The p under Bartlett's (1938) correction, as it is for a linear regression.
+
+    A search reads the far tail, where a statistic a few percent too large errs twice as often.
+    Firth's penalty already takes as much from a logistic model's.
+    """
+    if isinstance(step.family, Logistic) and step.settings.method != "ml":
+        return test.p
+    spent = len(step.design.terms) + test.df / 2 + 1
+    share = max(1 - spent / step.family.weight.sum(), 0.1)
+    return float(chdtrc(test.df, share * chdtri(test.df, test.p)))
 
 
 def cut_limits(chosen: Chosen, experiment: Experiment) -> tuple[float, float]:

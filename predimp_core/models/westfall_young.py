@@ -44,10 +44,11 @@ def adjusted_p(
         return len(spans) * p
     rng, widths = np.random.default_rng([seed, 2]), spans[:, 1] - spans[:, 0]
     critical, total = chdtri(slopes * widths, p), 0.0
+    directions = directions.astype(np.float32)
     for part in chunks(_DRAWS, _CELLS // (slopes * max(directions.shape) * widths.max())):
         checkpoint()
         draw = np.arange(part.stop - part.start)
-        noise = rng.standard_normal((len(draw), slopes, directions.shape[1]))
+        noise = rng.standard_normal((len(draw), slopes, directions.shape[1]), np.float32)
         forced = rng.integers(len(spans), size=len(draw))
         for width in np.unique(widths[forced]):
             rows = np.flatnonzero(widths[forced] == width)
@@ -65,5 +66,7 @@ def adjusted_p(
 
 def span_totals(values: Array, spans: Array) -> Array:
     """The sums (batch, options) of the values (batch, terms) within each span."""
-    running = np.pad(values.cumsum(axis=1), ((0, 0), (1, 0)))
-    return running[:, spans[:, 1]] - running[:, spans[:, 0]]
+    if len(spans) == values.shape[1] and (np.diff(spans) == 1).all():
+        return values
+    running = np.pad(values.cumsum(axis=1, dtype=float), ((0, 0), (1, 0)))
+    return running.take(spans[:, 1], axis=1) - running.take(spans[:, 0], axis=1)
