@@ -42,11 +42,11 @@ FACTORS = {
 PANEL = [f"n{at}" for at in range(6)]
 
 
-def study(levels, seed=0):
+def study(levels, seed=0, patients=240):
     """The data and the settings, for one level of each factor."""
     chosen, rng = dict(zip(FACTORS, levels, strict=True)), np.random.default_rng(seed)
     wide = chosen["validation"] == "cross_validated"
-    n = 80 if wide else 480 if chosen["sampling"] == "many_centres" else 240
+    n = 80 if wide else 480 if chosen["sampling"] == "many_centres" else patients
     data = pd.DataFrame(rng.normal(size=(n, 2 + len(PANEL))), columns=["a", "m", *PANEL])
     linear = 0.7 * data.a + 0.9 * data.m
     latent, event = linear + rng.logistic(size=n), rng.exponential(2 * np.exp(-linear))

@@ -98,6 +98,16 @@ def test_the_adjusted_p_is_the_chance_that_any_score_is_as_large(correlation, p)
     assert found == pytest.approx(expected, rel=0.03)
 
 
+def test_a_small_study_s_search_has_bartlett_s_correction():
+    data = DATA[:60].assign(time=np.arange(1, 61) % 7 + 1)
+    for outcome, share in (({}, 1), ({"time": "time", "horizon": 7}, (60 - 3 - 0.5 - 1) / 60)):
+        found = compare(
+            data, "y", old=["a", "n0"], candidates=["m", "n1"], **outcome | QUICK | {"resamples": 0}
+        )
+        own = chi2.sf(share * found.nested_test.chisq, 1)
+        assert found.nested_test.p == pytest.approx(1 - (1 - own) ** 2, rel=0.02)
+
+
 def test_the_best_of_noise_is_set_beside_what_it_would_have_seemed():
     result = compare(DATA, "y", old=["a"], candidates=NOISE, **QUICK)
     choice, gain = result.choice, result.indices["log_loss"]

@@ -18,6 +18,7 @@ from predimp_core.comparison.estimates import index_measure
 from predimp_core.comparison.fitting import fit_models
 from predimp_core.comparison.pipeline import build_pipeline
 from predimp_core.comparison.study import prepare_study
+from predimp_core.models import tuning
 from predimp_core.outcomes import censoring_groups, ipcw
 from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.patients.sampling import Sampling
@@ -96,10 +97,31 @@ def plainly(pipeline, settings, resample, rows):
 
 @pytest.mark.parametrize("levels", covering_every_pair(ALLOWED), ids="-".join)
 def test_a_resample_gives_what_its_rows_give_as_full_data(levels, monkeypatch):
+    hold_against_the_full_data_path(levels, 240, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        "binary-cohort-complete-lasso",
+        "binary-cohort-imputed-firth_ridge",
+        "binary-cohort-complete-ridge",
+        "binary-centres-complete-firth_lasso",
+        "follow_up-cohort-complete-lasso",
+        "competing-cohort-complete-ridge",
+        "ordered-patients-complete-ridge",
+    ],
+)
+def test_so_does_one_that_is_large_enough_to_be_tuned_on_a_quadratic(levels, monkeypatch):
+    monkeypatch.setattr(tuning, "_by_fits", None)
+    hold_against_the_full_data_path((*levels.split("-"), "bootstrap"), 1600, monkeypatch)
+
+
+def hold_against_the_full_data_path(levels, patients, monkeypatch):
     # Fine and Gray's groups and the periods are cut where the data suggest, once.
     monkeypatch.setattr(censoring_groups, "_MOST_GROUPS", 1)
     monkeypatch.setattr(ipcw, "MOST_PERIODS", 1)
-    data, values = study(levels)
+    data, values = study(levels, patients=patients)
     shape = {} if "supplied" in levels else {"shape": "linear"}
     settings = Settings.of(with_indices(values) | shape | {"resamples": 20})
     pipeline = build_pipeline(prepare_study(data, settings, None), settings, None, lambda _: None)

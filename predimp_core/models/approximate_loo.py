@@ -1,7 +1,8 @@
 """Approximate leave-one-patient-out loss of a penalised fit (Rad and Maleki, 2020)."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -32,6 +33,17 @@ class LeaveOneOut:
     patients: SingleIndex
     visits: Groups | None = None
 
+    @property
+    def leaving(self) -> Array:
+        """The weight (batch, n) that leaves with each row's patient."""
+        return cluster_totals(self.patients.weight, self.patients.clusters)
+
+    def take(self, rows: Array) -> Self:
+        return replace(self, patients=self.patients.take(rows))
+
+    def quick(self) -> Self:
+        return replace(self, patients=self.patients.quick())
+
     def loss(self, objective: Penalised, theta: Array, kinked: Array | None = None) -> Array:
         """Minus the log-likelihood, with each patient's predictor from the fit without them.
 
@@ -60,11 +72,18 @@ class LeaveOneOut:
             fall[member, row] *= _share_before_kink(_rows(basis, member, row), slopes, step)
         return patients.loss(linear - fall, theta).astype(float)
 
+    def score_covariance(self, residual: Array) -> Array:
+        """The sum (batch, p, p) of each patient's score times itself."""
+        patients = self.patients
+        if self.visits is None:
+            return patients.basis.gram(patients.weight * self.leaving * residual**2)
+        scores = _patient_scores(patients.basis, self.visits, patients.weight * residual)
+        return scores @ scores.mT
+
     def _of_like_rows(
         self, basis: Basis, inverse: Array, residual: Array, curvature: Array, firth: Array | float
     ) -> _Steps:
-        leaving = cluster_totals(self.patients.weight, self.patients.clusters)
-        variance = basis.quadratic(inverse)
+        leaving, variance = self.leaving, basis.quadratic(inverse)
         others = np.maximum(1 - leaving * curvature * variance, _LEAST_SHARE)
         pull = (leaving * residual + firth) / others
         return pull * variance, others, lambda at, row: _rows(basis, at, row) * pull[at, row, None]
@@ -76,13 +95,10 @@ class LeaveOneOut:
         visits, weight = self.visits, self.patients.weight
         assert visits is not None
         pull, fall = weight * residual + firth, np.empty_like(weight)
-        scores = np.empty((len(weight), basis.size, len(visits)), weight.dtype)
-        columns = np.broadcast_to(basis.cast(weight.dtype), (*scores.shape[:2], basis.patients))
-        for part in chunks(len(weight), _CELLS // columns[0].size):
-            rows = (columns[part] * pull[part, None]).reshape(-1, basis.patients)
-            scores[part] = visits.sum(rows).reshape(scores[part].shape)
+        scores = _patient_scores(basis, visits, pull)
+        for part, columns in _own_columns(basis, weight):
             steps = visits.spread(inverse[part] @ scores[part])
-            fall[part] = np.einsum("bjn,bjn->bn", columns[part], steps)
+            fall[part] = np.einsum("bjn,bjn->bn", columns, steps)
         own, whole = visits.sum(weight * curvature * fall**2), visits.sum(pull * fall)
         others = visits.spread(np.maximum(1 - own / np.maximum(whole, 1e-30), _LEAST_SHARE))
         return (
@@ -92,11 +108,31 @@ class LeaveOneOut:
         )
 
 
+def working_information(family: SingleIndex, curvature: Array) -> Array:
+    """X'WX (batch, p, p), with a diagonal at the level of rounding error that keeps it regular."""
+    basis = family.basis
+    floor = 4 * float(np.finfo(curvature.dtype).eps) * basis.scale
+    return basis.gram(family.weight * curvature) + floor * np.eye(basis.size)
+
+
+def _own_columns(basis: Basis, weight: Array) -> Iterator[tuple[slice, Array]]:
+    """A few members at a time, and the columns (members, p, n) of each."""
+    columns = np.broadcast_to(basis.cast(weight.dtype), (len(weight), basis.size, basis.patients))
+    return ((part, columns[part]) for part in chunks(len(weight), _CELLS // columns[0].size))
+
+
+def _patient_scores(basis: Basis, visits: Groups, pull: Array) -> Array:
+    """The sums (batch, p, patients) of the columns times the `pull` (batch, n) of each visit."""
+    scores = np.empty((len(pull), basis.size, len(visits)), pull.dtype)
+    for part, columns in _own_columns(basis, pull):
+        rows = (columns * pull[part, None]).reshape(-1, basis.patients)
+        scores[part] = visits.sum(rows).reshape(scores[part].shape)
+    return scores
+
+
 def _inverse_curvature(objective: Penalised, family: SingleIndex, curvature: Array) -> Array:
     """V (batch, p, p), on the terms of the basis."""
-    basis, slopes = family.basis, family.slopes
-    floor = 4 * float(np.finfo(curvature.dtype).eps) * basis.scale
-    total = basis.gram(family.weight * curvature) + floor * np.eye(basis.size)
+    total, slopes = working_information(family, curvature), family.slopes
     for penalty in (objective.pinned, objective.ridge):
         if penalty is not None:
             total[:, 1:, 1:] += penalty[..., slopes, slopes]

@@ -1,18 +1,19 @@
 """Fits under the lasso's penalty, by proximal Newton steps on a working set of terms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.models.family import Penalised
+from predimp_core.models.quadratic_loo import Quadratic
 from predimp_core.models.ridge import diagonal, outer
 from predimp_core.models.single_index import SingleIndex
 from predimp_core.models.solver import Point, maximise
 from predimp_core.stopping import checkpoint
 
-FEW_TERMS = 24  # up to here, all members work on all the terms of one shared design
+FEW_TERMS = 24  # with up to so many penalised, all members work on all terms of one shared design
 
 _STEPS = 16
 _WEAKEST = 0.05  # it moves a slope by about this many standard errors
@@ -27,10 +28,24 @@ class LassoPath:
     """
 
     smooth: ClassVar[bool] = False
+    tau: ClassVar[float] = 0.0
 
     family: SingleIndex
     factor: Array
     anchor: Array
+    shares_terms: bool
+
+    @property
+    def penalised(self) -> Array:
+        return self.factor > 0
+
+    @property
+    def held(self) -> Array:
+        return np.any(self.anchor, axis=1)
+
+    def take(self, rows: Array) -> Self:
+        family = self.family.take(rows)
+        return replace(self, family=family, factor=self.factor[rows], anchor=self.anchor[rows])
 
     def strengths(self, start: Array) -> Array:
         """From just above the strength at which the first term enters the fit of the free terms."""
@@ -40,7 +55,7 @@ class LassoPath:
 
     def fit(self, strength: Array, start: Array, tolerance: float) -> tuple[Array, Array]:
         threshold = strength[:, None] * self.factor
-        if self.family.basis.size <= FEW_TERMS:
+        if self.shares_terms:
             return _Proximal(self.family, threshold, self.anchor).solve(start, tolerance)
         theta, tried = start.copy(), np.zeros(start.shape, bool)
         decrement, member = np.full(len(theta), np.inf), np.arange(len(theta))[:, None]
@@ -62,14 +77,24 @@ class LassoPath:
 
     def near(self, strength: Array, theta: Array) -> tuple[Penalised, Array, Array]:
         """The terms in use are taken to stay the same, and on them the penalty has no curvature."""
-        family, used, kinked, anchor = self.family, self._used(theta), self.factor > 0, self.anchor
-        if family.basis.size > FEW_TERMS:
+        family, used, kinked, anchor = self.family, self._used(theta), self.penalised, self.anchor
+        if not self.shares_terms:
             terms, family = self._leading(used.astype(float), used.sum(axis=1).max(initial=1))
             theta, used, kinked, anchor = (
                 np.take_along_axis(x, terms, axis=1) for x in (theta, used, kinked, anchor)
             )
         held = diagonal(_HELD_AT_ZERO * ~used)
         return Penalised(family, pinned=outer(anchor), ridge=held), theta, kinked
+
+    def fit_quadratic(self, loss: Quadratic, strength: Array, start: Array) -> tuple[Array, Array]:
+        information, threshold = (
+            loss.information,
+            strength[:, None] * self.factor[:, loss.positions],
+        )
+        score = np.matvec(information, loss.unshrunk - start)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            slopes = _quadratic_lasso(information, score, start, threshold)
+        return slopes, np.linalg.inv(information + diagonal(_HELD_AT_ZERO * (slopes == 0)))
 
     def _used(self, theta: Array) -> Array:
         return (theta != 0) | (self.factor == 0)

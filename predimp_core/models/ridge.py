@@ -1,13 +1,14 @@
 """Fits under a quadratic penalty, with or without Firth's."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import Penalised
+from predimp_core.models.quadratic_loo import Quadratic
 from predimp_core.models.single_index import SingleIndex
 from predimp_core.models.solver import maximise
 from predimp_core.stopping import checkpoint
@@ -31,6 +32,22 @@ class RidgePath:
     tau: float = 0.0
     pinned: Array | None = None
 
+    @property
+    def penalised(self) -> Array:
+        return self.shape.diagonal(axis1=1, axis2=2) > 0
+
+    @property
+    def held(self) -> Array:
+        if self.pinned is None:
+            return np.zeros(len(self.shape), bool)
+        return np.any(self.pinned, axis=(1, 2))
+
+    def take(self, rows: Array) -> Self:
+        pinned = None if self.pinned is None else self.pinned[rows]
+        return type(self)(
+            self.family.take(rows), self.shape[rows], self.terms[rows], self.tau, pinned
+        )
+
     def objective(self, strength: Array) -> Penalised:
         return Penalised(self.family, self.tau, self.pinned, strength[:, None, None] * self.shape)
 
@@ -44,6 +61,11 @@ class RidgePath:
 
     def near(self, strength: Array, theta: Array) -> tuple[Penalised, Array, None]:
         return self.objective(strength), theta, None
+
+    def fit_quadratic(self, loss: Quadratic, strength: Array, start: Array) -> tuple[Array, Array]:
+        shape = self.shape[:, loss.positions[:, None], loss.positions]
+        inverse = np.linalg.inv(loss.information + strength[:, None, None] * shape)
+        return np.matvec(inverse, np.matvec(loss.information, loss.unshrunk)), inverse
 
 
 class RowSpace:

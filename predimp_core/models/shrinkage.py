@@ -34,7 +34,9 @@ from predimp_core.models.single_index import SingleIndex
 from predimp_core.models.standardised import Standardised
 from predimp_core.models.tuning import Path, solve_path
 
-_PRIVATE_CELLS = 2**22  # bounds the designs that members hold for themselves at one time
+_PRIVATE_CELLS = (
+    2**22
+)  # bounds the designs and matrices that members hold for themselves at one time
 
 
 class WithoutInference:
@@ -125,6 +127,11 @@ class Shrinkage(WithoutInference, ABC):
     def refit(self, frequencies: Array) -> Refits:
         return self._fit(frequencies)[0]
 
+    @property
+    @abstractmethod
+    def _shares_design(self) -> bool:
+        """False if each member works on columns of its own."""
+
     @abstractmethod
     def _solve(self, batch: _Batch) -> tuple[Array, Array, Array]:
         """Parameters, strengths, and who did not converge."""
@@ -158,7 +165,7 @@ class Shrinkage(WithoutInference, ABC):
         if dropped.any():
             # Under any penalty at all, a term that free ones determine stays at zero.
             penalised[np.ix_(dropped, own)] = unidentified(free_terms.take(np.flatnonzero(dropped)))
-        if self.tau:
+        if self.tau and self.penalised.any():
             assert isinstance(patients, Logistic) and isinstance(free_terms, Logistic)
             pseudo = self.tau * hat_values(free_terms, free.coefficients)
             family = _with_pseudo_patients(patients, pseudo)
@@ -181,10 +188,8 @@ class Shrinkage(WithoutInference, ABC):
 
     def _parts(self, members: int) -> list[Array]:
         terms, patients = self.basis.columns.shape
-        size = members
-        if terms > FEW_TERMS:
-            size = _PRIVATE_CELLS // (patients * min(terms, patients))
-        return [np.arange(members)[part] for part in chunks(members, size)]
+        cells = terms**2 if self._shares_design else patients * min(terms, patients)
+        return [np.arange(members)[part] for part in chunks(members, _PRIVATE_CELLS // cells)]
 
 
 def _anchor(family: SingleIndex, firth: Array, separated: Array) -> Array:
@@ -215,6 +220,10 @@ def is_regular(matrix: Array) -> bool:
 
 
 class Ridge(Shrinkage):
+    @property
+    def _shares_design(self) -> bool:
+        return self.penalised.sum() <= self.basis.patients
+
     def _solve(self, batch: _Batch) -> tuple[Array, Array, Array]:
         factor, terms = batch.squared_scale(), batch.penalised.sum(axis=1)
 
@@ -222,7 +231,7 @@ class Ridge(Shrinkage):
             pinned = outer(anchor) if anchor.any() else None
             return RidgePath(family, diagonal(factor), terms, pinned=pinned)
 
-        if self.penalised.sum() <= self.basis.patients:
+        if self._shares_design:
             return batch.solve(path(batch.family, factor, batch.anchor), batch.start)
         scale = (batch.variance > 0) / np.sqrt(np.where(batch.variance > 0, batch.variance, 1))
         space = RowSpace(batch.family, self.penalised, batch.mean, scale)
@@ -232,8 +241,13 @@ class Ridge(Shrinkage):
 
 
 class Lasso(Shrinkage):
+    @property
+    def _shares_design(self) -> bool:
+        return self.penalised.sum() <= FEW_TERMS
+
     def _solve(self, batch: _Batch) -> tuple[Array, Array, Array]:
-        path = LassoPath(batch.family, np.sqrt(batch.squared_scale()), batch.anchor)
+        factor = np.sqrt(batch.squared_scale())
+        path = LassoPath(batch.family, factor, batch.anchor, self._shares_design)
         theta, strength, unconverged = batch.solve(path, batch.start)
         # With no term selected this is the old model, and must not differ from it by rounding.
         selected = (theta * batch.penalised).any(axis=1, keepdims=True)

@@ -53,6 +53,15 @@ class SingleIndex(Family):
         """From a value for each parameter (batch, k) to one for each term of the basis."""
         return np.pad(values[:, : self.slopes.stop], ((0, 0), (1 - self.intercepts, 0)))
 
+    def by_parameter(self, rows: Array) -> Array:
+        """From a row for each term (batch, p, m) to one for each parameter; others get zeros."""
+        others = self.size - self.slopes.stop
+        return np.pad(rows[:, 1 - self.intercepts :], ((0, 0), (0, others), (0, 0)))
+
+    def linear(self, theta: Array) -> Array:
+        """Each patient's predictor (batch, n), in the precision of the weights."""
+        return self.basis.predict(self.by_term(theta).astype(self.weight.dtype))
+
     def only(self, parameters: Array) -> Self:
         """The likelihood of each member's own (batch, m), which rise and leave out only slopes."""
         slopes = parameters[:, self.intercepts : parameters.shape[1] - self.size + self.slopes.stop]
