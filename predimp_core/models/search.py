@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -92,12 +93,14 @@ class Markers(Search):
                 spans.append((start, start + 1))
                 curves.append(len(spans))
             spans.append((start, start := start + block.shape[1]))
-        terms = np.vstack([_orthonormal(x - x.mean(axis=0)) for x in blocks])
-        scored = np.vstack(
-            [_orthonormal(x - old.predict(old.project(x.T)).T / len(x)) for x in within]
-        )
-        marked = np.array(curves, int)
-        return cls(old, terms - terms[:, :1], scored, np.array(spans), marked, bend_level)
+        terms, scored = (np.vstack([x.T for x in each], dtype=float) for each in (blocks, within))
+        terms -= terms.mean(axis=1, keepdims=True)
+        scored -= old.predict(old.project(scored)) / old.patients
+        found = cls(old, terms, scored, np.array(spans), np.array(curves, int), bend_level)
+        for rows, values in product(found._blocks(), (terms, scored)):
+            values[rows] = _orthonormal(values[rows]) * np.sqrt(old.patients)
+        terms -= terms[:, :1].copy()
+        return found
 
     @property
     def widths(self) -> Array:
@@ -147,7 +150,7 @@ class Markers(Search):
         slopes = fit.residual.shape[1]
         directions = _directions(self.old, fit, lambda rows: self.scored[:, rows])
         for rows in self._blocks():
-            directions[rows] = np.linalg.qr(directions[rows].mT)[0].mT
+            directions[rows] = _orthonormal(directions[rows])
         return adjusted_p(p, directions, self.spans, slopes, lambda x: self._best(x, slopes), seed)
 
     def _blocks(self) -> list[Array]:
@@ -232,9 +235,9 @@ def _log_p(chisq: Array, df: Array) -> Array:
     return np.log(chdtrc(df, bounded)) - (chisq - bounded) / 2
 
 
-def _orthonormal(block: Array) -> Array:
-    """Rows (q, n) of mean square one, each of which adds a column to those before it."""
-    return np.linalg.qr(block)[0].T * np.sqrt(len(block))
+def _orthonormal(blocks: Array) -> Array:
+    """Rows (markers, q, n) of length one, each of which adds a term to those before it."""
+    return np.linalg.qr(blocks.mT)[0].mT
 
 
 def _sequential_squares(scores: list[Array], information: list[list[Array]], least: Array) -> Array:
