@@ -253,3 +253,11 @@ def test_strong_markers_are_found_among_the_noise(method):
     assert found["improved"] > 0.5
     assert found["reported ΔAUC"] > 0.15
     assert found["true ΔAUC"] > 0.15
+
+
+@pytest.mark.parametrize("method", ["ridge", "lasso"])
+def test_a_few_carriers_with_no_event_get_no_huge_odds_ratio(method):
+    """One event is expected among them, so chance alone does this in a third of studies."""
+    x, _ = simulated(1000, 2)
+    x[:, 2], y = np.arange(1000) < 50, (np.arange(1000) >= 980).astype(int)
+    assert np.exp(in_terms(fit(method, x, y))[0, 2]) > 0.05

@@ -23,6 +23,13 @@ _TO_PEAK = {np.dtype(np.float32): 0.1, np.dtype(np.float64): 1e-10}
 _CONVERGED = 1e-5
 _FURTHER_STEPS = 30
 _STILL_FALLING = 0.05
+_FAR_PAST = 12
+_DOUBT = 0.2
+"""What each e-fold fall of the strength below 1, which suits slopes of 1 per SD, must gain.
+
+Where no carrier of a rare marker had the event, leaving one out never shows the harm of a huge
+slope, and the loss creeps down all the way to no penalty (Šinkovec et al., 2021).
+"""
 _PATIENTS_PER_TERM = 4  # with fewer, single precision cannot be trusted to invert the information
 
 
@@ -138,13 +145,14 @@ def _tune(
     searching = np.ones(len(theta), bool)
     for step, strength in enumerate(strengths):
         (theta, loss), least = attempt(strength, theta), losses.min(axis=0)
+        loss = loss + _DOUBT * np.maximum(-np.log(strength), 0)
         searching &= np.isfinite(loss)
         # Rounding must not choose between equal fits: the stronger penalty stays.
         improved = searching & (loss < least - 1e-9)
         best_theta[improved] = theta[improved]
         losses[step, searching] = np.where(improved, loss, np.maximum(loss, least))[searching]
         # Far past the minimum the fits are the dearest, and the approximation is at its worst.
-        searching &= loss < 1.25 * least + 2
+        searching &= loss < least + np.minimum(least / 4 + 2, _FAR_PAST)
         if step + 1 >= usual:
             searching &= loss < least - _STILL_FALLING
         if not searching.any():
