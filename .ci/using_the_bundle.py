@@ -25,8 +25,16 @@ DRIVE = Path(os.environ["WINEPREFIX"], "drive_c")
 PYTHON = [WINE, BUNDLE / "python/python.exe", "-I"]
 PREDIMP = [WINE, "cmd", "/c", "predimp.cmd"]
 SPSS = ROOT / "tests/messy/base.sav"
-MODELS = {"outcome": "died", "old": ["age"], "new": ["age", "troponin"]}
-FLAGS = ["--outcome", "died", "--old", "age", "--new", "age", "troponin", "--resamples=50"]
+MODELS = {"outcome": "died", "event": "Dead", "old": ["age"], "new": ["age", "troponin"]}
+FLAGS = [
+    "--outcome=died",
+    "--event=Dead",
+    "--old=age",
+    "--new",
+    "age",
+    "troponin",
+    "--resamples=50",
+]
 PATIENCE_SECONDS = 600
 # What another Python on the PC, or a habit with Streamlit, may have left set.
 STRAY = {"PYTHONHOME": r"C:\Python27", "STREAMLIT_SERVER_ADDRESS": "127.0.0.2"}
@@ -60,12 +68,17 @@ def opened():
     return lambda: log.read_text("ascii").split()
 
 
+def as_user(folder):
+    """Wine takes this variable from its registry, so it is set inside."""
+    return [*PREDIMP[:-1], f"set LOCALAPPDATA={folder}& {PREDIMP[-1]}"]
+
+
 @contextmanager
-def window(**variables):
+def window(command):
     """A double-click. Leaving the block ends the process without notice, as closing it does."""
     pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE) | {"stderr": subprocess.STDOUT}
-    surroundings = {"cwd": BUNDLE, "env": os.environ | STRAY | variables, "encoding": "utf-8"}
-    with subprocess.Popen(PREDIMP, start_new_session=True, **pipes, **surroundings) as process:
+    surroundings = {"cwd": BUNDLE, "env": os.environ | STRAY, "encoding": "utf-8"}
+    with subprocess.Popen(command, start_new_session=True, **pipes, **surroundings) as process:
         try:
             shown = ""
             while "To stop predimp, close this window." not in shown:
@@ -79,7 +92,7 @@ def window(**variables):
 
 @pytest.fixture(scope="module")
 def dashboard(opened):
-    with window() as url:
+    with window(PREDIMP) as url:
         wait_for(opened)
         yield url
 
@@ -130,6 +143,7 @@ def test_from_an_spss_upload_to_a_word_report_in_chromium(dashboard):
         visitor.open()
         visitor.upload(SPSS)
         visitor.set_up(MODELS)
+        visitor.choose("event", MODELS["event"])
         visitor.click("Compare the models")
         visitor.page.get_by_text(headline).wait_for()
         visitor.reload()
@@ -149,7 +163,7 @@ def test_a_second_double_click_opens_the_running_dashboard(dashboard, opened):
 def test_another_user_gets_their_own_dashboard_and_a_new_one_after_closing_it(dashboard):
     addresses = {dashboard}
     for _ in range(2):
-        with window(LOCALAPPDATA=r"C:\users\山田 花子") as url, urlopen(url) as page:
+        with window(as_user(r"C:\users\山田 花子")) as url, urlopen(url) as page:
             assert page.status == 200
             addresses.add(url)
     assert len(addresses) == 3
@@ -157,7 +171,7 @@ def test_another_user_gets_their_own_dashboard_and_a_new_one_after_closing_it(da
 
 def test_a_failure_stays_on_the_screen():
     (DRIVE / "file").touch()
-    failed = run(PREDIMP, LOCALAPPDATA=r"C:\file")
+    failed = run(as_user(r"C:\file"))
     assert "Error" in failed.stderr
     assert re.search("predimp has stopped.*Press any key", failed.stdout, re.S)
 

@@ -17,7 +17,7 @@ _UNUSED_IN_PYTHON = (
     *("info", "include", "libs", "share", "etc", "ssl", "Library", "Scripts", "Tools"),
     *("lib/pkgconfig", "**/*.pdb", "**/*.a", "**/__pycache__"),
 )
-_UNUSED_IN_LIBRARY = ("test", "idlelib", "tkinter", "turtledemo", "ensurepip", "config-*")
+_UNUSED_IN_LIBRARY = ("test", "idlelib", "tkinter", "turtledemo", "ensurepip", "venv", "config-*")
 _UNUSED_IN_SITE = (
     *(".lock", "bin", "etc", "share", "**/tests", "**/*.lib", "**/*.a", "**/*.pxd", "**/*.pyx"),
     *("*/include", "numpy/_core/include", "streamlit/.agents", "pydeck/nbextension"),

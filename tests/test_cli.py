@@ -127,9 +127,9 @@ def test_a_filter_and_a_derived_column_as_flags(run):
 
 def test_no_output_replaces_the_settings_being_read_or_has_an_impossible_name(run, tmp_path):
     saved = tmp_path / "settings.json"
-    run("compare", "base.csv", f"{MODELS} --save-settings {saved}")
+    run("compare", "base.csv", f"{MODELS} --save-settings '{saved}'")
     before = saved.read_bytes()
     for output, words in ((saved, "settings being read"), (tmp_path / ("x" * 5000), "too long")):
-        status, _, error = run("compare", "base.csv", f"--settings {saved} --risks {output}")
+        status, _, error = run("compare", "base.csv", f"--settings '{saved}' --risks '{output}'")
         assert status == 1 and words in error
     assert saved.read_bytes() == before

@@ -3,6 +3,7 @@
 import argparse
 import re
 import shlex
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, get_args, get_origin
 
@@ -72,7 +73,7 @@ def as_mapping(entries: Sequence[str], form: str = "map") -> dict[str, Any]:
 def remedy_lines(remedies: Sequence[Remedy]) -> Iterator[str]:
     for remedy in remedies:
         flags = [
-            f"leave out {flag(name)}" if value is None else shlex.join(spelt(name, value))
+            f"leave out {flag(name)}" if value is None else _typed(spelt(name, value))
             for name, value in remedy.changes.items()
         ]
         yield f"  {remedy.label}: {' '.join(flags)}"
@@ -85,6 +86,16 @@ def flag(name: str) -> str:
 def spelt(name: str, value: Any) -> list[str]:
     """The words that give a setting this value."""
     return [flag(name), *([] if value is True else _words(value))]
+
+
+def _typed(words: list[str]) -> str:
+    """As this system's prompt takes them. Windows's knows no single quotes."""
+    if sys.platform != "win32":
+        return shlex.join(words)
+    return " ".join(
+        word if shlex.quote(word) == word else '"{}"'.format(word.replace('"', '""'))
+        for word in words
+    )
 
 
 def _words(value: Any) -> list[str]:
