@@ -114,7 +114,7 @@ def test_the_command_writes_a_word_report_unless_word_holds_it_open():
     finished = run(command, **STRAY)
     assert finished.returncode == 0, finished.stderr
     report = BUNDLE.parent / "報告.docx"
-    assert compare(SPSS, **MODELS, resamples=50).conclusion.headline in word_text(report)
+    assert compare(SPSS, **MODELS, resamples=50).conclusion.explanation in word_text(report)
 
     before = report.read_bytes()
     # As Word opens a document: to read and write, while others may only read.
@@ -137,7 +137,7 @@ def test_a_double_click_opens_the_dashboard_on_loopback_alone(dashboard, opened)
 
 
 def test_from_an_spss_upload_to_a_word_report_in_chromium(dashboard):
-    headline = compare(SPSS, **MODELS).conclusion.headline
+    explanation = compare(SPSS, **MODELS).conclusion.explanation
     with sync_playwright() as playwright:
         visitor = Visitor(launch(playwright), dashboard)
         visitor.open()
@@ -145,12 +145,12 @@ def test_from_an_spss_upload_to_a_word_report_in_chromium(dashboard):
         visitor.set_up(MODELS)
         visitor.choose("event", MODELS["event"])
         visitor.click("Compare the models")
-        visitor.page.get_by_text(headline).wait_for()
+        visitor.page.get_by_text(explanation).first.wait_for()
         visitor.reload()
         visitor.page.locator(".js-plotly-plot").first.wait_for()
         visitor.page.screenshot(path=ROOT / "dist/wine.png")
         visitor.click("Report", "link")
-        assert headline in word_text(io.BytesIO(visitor.download("Word report")))
+        assert explanation in word_text(io.BytesIO(visitor.download("Word report")))
     assert visitor.outside_requests == []
 
 

@@ -19,7 +19,6 @@ class Dashboards:
         self.started, self.opened = Queue(), Queue()
         monkeypatch.setattr("predimp_core.command.launch.serve_privately", self.serve)
         monkeypatch.setattr("webbrowser.open", lambda url: self.opened.put(url) or True)
-        monkeypatch.setenv("MPLCONFIGDIR", "")
 
     def serve(self, announce):
         self.started.put(orders := Queue())

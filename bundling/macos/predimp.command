@@ -1,6 +1,8 @@
 #!/bin/sh
 # With no arguments, as on a double-click, this opens the dashboard. Otherwise it is the command.
 python="$(dirname "$0")/python/bin/python3"
+# Matplotlib keeps its list of fonts there, so that there is only one folder to clear away.
+export MPLCONFIGDIR="$HOME/Library/Caches/predimp"
 if [ ! -x "$python" ]; then
   echo "Unzip predimp first, and leave predimp.command in the new folder."
 elif [ $# -gt 0 ]; then

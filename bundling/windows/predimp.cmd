@@ -3,6 +3,8 @@ rem With no arguments, as on a double-click, this opens the dashboard. Otherwise
 rem No line is in brackets, which a bracket in the folder's name would close.
 setlocal DisableDelayedExpansion
 if not exist "%~dp0python\python.exe" goto zipped
+rem Matplotlib keeps its list of fonts there, so that there is only one folder to clear away.
+set "MPLCONFIGDIR=%LOCALAPPDATA%\predimp"
 if not "%~1"=="" goto command
 
 title predimp - close this window to stop it

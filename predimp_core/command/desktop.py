@@ -6,7 +6,6 @@ FOLDER is the user's own. A dashboard holds a lock there for as long as it lives
 lifts the lock however it ends. So no port is ever tried to see whose program answers on it.
 """
 
-import os
 import sys
 import time
 import webbrowser
@@ -41,7 +40,6 @@ def main(folder: Path) -> None:
             print("To stop predimp, close this window.\n", flush=True)
             webbrowser.open(url)
 
-        os.environ["MPLCONFIGDIR"] = str(folder)  # for its list of fonts
         from predimp_core.command.launch import serve_privately  # slow, and so after the message
 
         serve_privately(announce)
