@@ -45,6 +45,8 @@ def build(system: System, scratch: Path, destination: Path) -> Path:
     packages = [*licences.of_python(records), *licences.of_libraries(site)]
     licences.write_licences(packages, folder / "licences")
     write_launcher(system, folder)
+    if system is WINDOWS:
+        check_paths(folder)
     archive = scratch / f"{folder.name}-{system.label}.zip"
     write_zip(folder, archive)
     destination.mkdir(exist_ok=True)
@@ -68,11 +70,15 @@ def write_launcher(system: System, folder: Path) -> None:
         shutil.copymode(source, target)
 
 
-def write_zip(folder: Path, archive: Path) -> None:
-    paths = sorted(path for path in folder.rglob("*") if path.is_symlink() or path.is_file())
-    longest = max((str(path.relative_to(folder)) for path in paths), key=len)
+def check_paths(folder: Path) -> None:
+    """The launcher counts on this to tell whether Windows can reach every file."""
+    longest = max((str(path.relative_to(folder)) for path in folder.rglob("*")), key=len)
     if len(longest) > LONGEST_INNER_PATH:
         raise BundleError(f"{longest} has over {LONGEST_INNER_PATH} characters.")
+
+
+def write_zip(folder: Path, archive: Path) -> None:
+    paths = sorted(path for path in folder.rglob("*") if path.is_symlink() or path.is_file())
     with ZipFile(archive, "w", ZIP_DEFLATED, strict_timestamps=False) as zipped:
         for path in paths:
             name = path.relative_to(folder.parent).as_posix()

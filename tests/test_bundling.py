@@ -74,7 +74,7 @@ def test_a_zip_that_is_too_large_or_too_deep_is_refused(tmp_path, monkeypatch):
         build.write_zip(tmp_path / "p", tmp_path / "p.zip")
     monkeypatch.setattr(build, "LONGEST_INNER_PATH", 19)
     with pytest.raises(BundleError, match="over 19 characters"):
-        build.write_zip(tmp_path / "p", tmp_path / "p.zip")
+        build.check_paths(tmp_path / "p")
 
 
 def test_the_windows_launcher_has_windowss_line_ends(tmp_path):
