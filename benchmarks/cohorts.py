@@ -14,11 +14,16 @@ def models(frame: pd.DataFrame) -> dict:
     return {"outcome": "y", "old": covariates[:-2], "new": covariates}
 
 
-def with_follow_up(frame: pd.DataFrame) -> pd.DataFrame:
-    """Those who were events have four times the hazard; a third of patients are censored by 1."""
-    rng = np.random.default_rng(0)
-    time, leaves = rng.exponential(4 / (1 + 3 * frame.y)), rng.exponential(2, len(frame))
-    return frame.assign(y=(time <= leaves) * 1, time=np.minimum(time, leaves).round(3))
+def with_follow_up(frame: pd.DataFrame, competing: bool = False) -> pd.DataFrame:
+    """By time 1, a fifth have the event and a quarter are censored, the more so with a high x2.
+
+    A `competing` event is coded 2.
+    """
+    rng, x = np.random.default_rng(len(frame)), frame.drop(columns="y")
+    score = (x - x.mean()) @ np.linspace(0.3, 1, x.shape[1]) / np.sqrt(x.shape[1])
+    means = [3 * np.exp(-0.2 * x.x2), 5 * np.exp(-score), 6 * np.exp(-0.3 * x.x3)]
+    ends = rng.exponential(means[: 2 + competing])
+    return frame.assign(y=ends.argmin(axis=0), time=ends.min(axis=0).round(3) + 0.001)
 
 
 def with_three_classes(frame: pd.DataFrame) -> pd.DataFrame:
@@ -38,7 +43,31 @@ def real(name: str, outcome: str, event: object, covariates: list[str]) -> pd.Da
     return pd.concat([(data[outcome] == event).astype(int).rename("y"), numbers], axis=1)
 
 
+def with_levels(frame: pd.DataFrame, levels: int = 5) -> pd.DataFrame:
+    x = frame.drop(columns="y")
+    latent = 0.8 * x.sum(axis=1) / np.sqrt(x.shape[1])
+    latent += np.random.default_rng(0).logistic(size=len(frame))
+    return frame.assign(y=pd.qcut(latent, levels, labels=False))
+
+
 def with_gaps(frame: pd.DataFrame) -> pd.DataFrame:
-    """Three old covariates and a marker each lack a tenth of their values, at random."""
-    rng, names = np.random.default_rng(0), frame.columns[[1, 2, 3, -1]]
-    return frame.assign(**{x: frame[x].mask(rng.random(len(frame)) < 0.1) for x in names})
+    """Two old covariates and a marker each lack 15% of their values, at random."""
+    rng, names = np.random.default_rng(0), ["x1", "x2", models(frame)["new"][-1]]
+    return frame.assign(**{x: frame[x].mask(rng.random(len(frame)) < 0.15) for x in names})
+
+
+def studies(frame: pd.DataFrame) -> dict[str, tuple[pd.DataFrame, dict]]:
+    """Each kind of study on these covariates: its data, and the arguments of `compare`."""
+    both, followed = models(frame), with_follow_up(frame)
+    timed = both | {"event": 1, "time": "time", "horizon": 1}
+    return {
+        "Yes/no": (frame, both),
+        "Follow-up": (followed, timed),
+        "Competing risks": (with_follow_up(frame, competing=True), timed | {"competing": 2}),
+        "Ridge": (frame, both | {"method": "ridge"}),
+        "Lasso": (frame, both | {"method": "lasso"}),
+        "Gaps": (with_gaps(frame), both),
+        "Follow-up and gaps": (with_gaps(followed), timed),
+        "Five ordered levels": (with_levels(frame), both | {"ordinal": True}),
+        "Three classes": (with_three_classes(frame), both | {"multicategory": True}),
+    }
