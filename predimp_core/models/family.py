@@ -12,9 +12,6 @@ from predimp_core.models.basis import PART_PATIENTS, Basis
 from predimp_core.models.solver import Point
 from predimp_core.stopping import checkpoint
 
-MANY_PATIENTS = 20_000
-"""From here on, `Linearised` may stand in for a fit's own objective."""
-
 
 class Likelihood(NamedTuple):
     """A batch of log-likelihoods at given parameters.

@@ -1,11 +1,10 @@
 """Fine and Gray's (1999) weighted partial likelihood for the subdistribution hazard."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from predimp_core.arrays import Array
-from predimp_core.memo import Memo, remembered
 from predimp_core.models.cox import Cox
 from predimp_core.models.risk_sets import RiskSets, SubdistributionSets
 
@@ -20,11 +19,6 @@ class FineGray(Cox):
 
     competing: Array
     groups: list[Array]
-    memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
-
-    @remembered
-    def _lingering(self) -> list[tuple[Array, Array]]:
-        return [(self.competing & group, self._observable(group)) for group in self.groups]
 
     def _observable(self, group: Array) -> Array:
         """The Kaplan-Meier chance of being under observation just before each moment.
@@ -39,15 +33,11 @@ class FineGray(Cox):
         return (chance * (at_risk > 0)).astype(weight.dtype)
 
     def _risk_sets(self, frequencies: Array, weight: Array) -> RiskSets:
-        weighted, lingering = self.case_weight is not None, self._lingering()
-        return SubdistributionSets(
-            self.timeline, self.event, frequencies, weight, weighted, lingering
-        )
+        lingering = [(self.competing & group, self._observable(group)) for group in self.groups]
+        return SubdistributionSets(self.timeline, self.event, frequencies, weight, lingering)
 
-    def _ever_at_risk(self, sets: RiskSets) -> Array:
-        return super()._ever_at_risk(sets) | (
-            self.competing & (self.timeline.time < sets.time.max())
-        )
+    def _ever_at_risk(self, times: Array) -> Array:
+        return super()._ever_at_risk(times) | (self.competing & (self.timeline.time < times.max()))
 
     def _latest_sets(self, leaders: Array) -> Array:
         return np.where(self.competing, 0, super()._latest_sets(leaders))

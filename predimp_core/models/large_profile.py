@@ -12,13 +12,14 @@ import numpy as np
 from scipy.special import chdtrc
 
 from predimp_core.arrays import Array, chunks
-from predimp_core.models.family import MANY_PATIENTS, Family, Linearised, Penalised
+from predimp_core.models.family import Family, Linearised, Penalised
 from predimp_core.models.model import Inference
 from predimp_core.models.profile import Z_95
 from predimp_core.models.solver import Maximum, Point
 from predimp_core.stopping import checkpoint
 
 _EXACT_WORK = 3e8  # patients x parameters³; about a second
+_MANY_PATIENTS = 20_000
 _BENT = 0.02
 _LOPSIDED = 0.1  # standard errors between a limit and Wald's
 _CELLS = 2**20
@@ -27,7 +28,7 @@ _TOLERANCE = 1e-5  # a squared step in standard errors; the step that meets it i
 
 
 def is_costly(family: Family) -> bool:
-    return _work(family) > 1 or family.basis.patients >= MANY_PATIENTS
+    return _work(family) > 1 or family.basis.patients >= _MANY_PATIENTS
 
 
 def _work(family: Family) -> float:

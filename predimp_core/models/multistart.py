@@ -16,6 +16,7 @@ from predimp_core.models.solver import Maximum, maximise
 
 _TOLERANCE = 1e-17
 _CONVERGED = 1e-8
+_ENOUGH_PATIENTS = 500
 _OUTLYING_TERMS = 3
 _MOST_LOCAL_MAXIMA = 3
 _SEARCH_WORK = 2e9  # starts x patients x parameters², which only a very large model reaches
@@ -26,7 +27,7 @@ def multistart(objective: Penalised, ml: Maximum) -> tuple[Maximum, Array | None
 
     `ml` is where the search for the ML estimate ended.
     """
-    large = is_costly(objective.family)
+    large = objective.family.basis.patients >= _ENOUGH_PATIENTS or is_costly(objective.family)
     one_start = not objective.tau or (large and not _has_outlier(objective, ml))
     maxima = _climb(objective, ml.theta if one_start else np.vstack([ml.theta, 0 * ml.theta]))
     best = maxima.take([0])

@@ -10,7 +10,6 @@ from predimp_core.arrays import Array, chunks, is_quick
 from predimp_core.memo import Memo, remembered
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import (
-    MANY_PATIENTS,
     Family,
     Linearised,
     Penalised,
@@ -32,12 +31,15 @@ from predimp_core.models.patterns import Patterns
 from predimp_core.models.profile import profile_inference, restricted_ratio
 from predimp_core.models.separation import separating_terms
 from predimp_core.models.solver import Maximum, maximise
+from predimp_core.patients.sampling import Sampling
 
 # Tolerances are squared steps in standard errors. The step that meets one is still taken.
 _QUICK_FIRTH = 1e-3
 _QUICK_ML = 1e-5  # tighter, so that a separated resample has time to show its growing variance
 _QUICK_LINEARISED = 1e-5  # its steps shrink less quickly
 _ENOUGH_PATIENTS = 500
+_SURE_VARIANCE = 0.05  # of any patient's log-odds; `Linearised` then errs by under 0.01 SE
+_TRIALS, _SLIGHT_ERROR = 8, 0.025
 _PROFILED_CELLS = 2**21
 _OUT_OF_REACH = 30  # in log-likelihood; a resample would have to stray by 4 standard deviations
 
@@ -179,13 +181,30 @@ class Regression:
 
     @remembered
     def _is_closely_fixed(self) -> bool:
-        """Whether `Linearised` errs by only a few thousandths of a standard error.
+        """Whether `Linearised` may stand in for the objective in resamples.
 
-        Not with an intercept alone, where the penalty decides if risks reach the event rate.
+        Not with an intercept alone, where the penalty decides if risks reach the event rate. Nor
+        where a resample of an ML fit could be separated, which it would not show.
         """
-        if self.basis.patients < MANY_PATIENTS or self.basis.size == 1 or self.tau > FIRTH:
+        if self.basis.patients < _ENOUGH_PATIENTS or self.basis.size == 1 or self.tau > FIRTH:
             return False
-        return not self.separation and largest_variance(self.family, self.maximum) < 0.05
+        if self.separation or self.local_maxima is not None:
+            return False
+        variance = largest_variance(self.family, self.maximum)
+        if variance < _SURE_VARIANCE:
+            return True
+        return self.tau > 0 and variance < 1 and self._linearising_error() < _SLIGHT_ERROR
+
+    def _linearising_error(self) -> float:
+        """In a few trial resamples: its root mean square in the worst direction, in SE."""
+        sampling, rng = Sampling(clusters=self.family.clusters), np.random.default_rng(0)
+        trials = self.family.resampled(sampling.draw(rng, _TRIALS, self.basis.patients))
+        linearised = replace(self._linearised(), family=trials, valued=False)
+        theta = maximise(linearised, self.maximum.theta, _QUICK_LINEARISED, iterations=15).theta
+        with np.errstate(all="ignore"):
+            left = Penalised(trials, self.tau, valued=False).evaluate(theta).gradient
+        errors = np.nan_to_num(left, nan=1, posinf=1, neginf=1) @ np.linalg.cholesky(linearised.inverse)
+        return float(np.linalg.norm(errors, 2) / np.sqrt(_TRIALS))
 
     def _converges_evenly(self) -> bool:
         """A term that rests on a few patients lags, and in a small study the NRI would notice."""

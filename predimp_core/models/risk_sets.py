@@ -2,10 +2,11 @@
 
 Patients must come latest first, and at a tied time the censored before the events. Every risk
 set is then a leading run of patients, less those yet to enter, and every sum over one is a
-cumulative sum.
+cumulative sum. Values may have further axes before the batch's.
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,88 +15,110 @@ from predimp_core.arrays import Array
 from predimp_core.models.timeline import Timeline, ratio
 
 _RUN = 16
-_WITHIN_RUN = np.tri(_RUN, dtype=np.float32).T
 
 
 class RiskSets:
     """One set for each event, copies of a patient included, in the precision of the weights.
 
     The k-th of d tied events faces the risk set less k/d of each of the d. Members with fewer
-    events than others are padded with sets that are not `used`. With case weights, each of
-    the d sets weighs what the d events do on average, as in R's `coxph`.
+    events than others are padded with sets that are not `used`, and have no `weight`. With case
+    weights, each of the d sets weighs what the d events do on average, as in R's `coxph`.
     """
 
-    def __init__(
-        self, timeline: Timeline, event: Array, frequencies: Array, weight: Array, weighted: bool
-    ) -> None:
-        rows = np.flatnonzero(event)
-        moments, first, tie = np.unique(
-            timeline.moment_of[rows], return_index=True, return_inverse=True
-        )
-        last = np.append(first[1:], len(rows)) - 1
-        events = frequencies[:, rows].astype(int)
-        batch, patients = frequencies.shape
-        before = np.zeros((batch, len(rows) + 1), int)
-        np.cumsum(events, axis=1, out=before[:, 1:])
-        sets = max(int(before[:, -1].max()), 1)  # a resample may hold no event at all
-        self.used = np.arange(sets) < before[:, -1:]
-        ties: Array = np.full(self.used.shape, tie[-1])
-        ties[self.used] = np.repeat(np.tile(tie, batch), events.ravel())
-        opening, closing = before[:, first], before[:, last + 1]
-        member = np.arange(batch)[:, None]
-        own_tie = ties + member * len(first)
-        rank, tied = np.arange(sets) - opening.take(own_tie), (closing - opening).take(own_tie)
-        self.left = (self.used * rank / np.maximum(tied, 1)).astype(weight.dtype)
-        self._weight: Array | None = None
-        if weighted:
-            of_tie = np.add.reduceat(weight[:, rows], first, axis=1).take(own_tie)
-            self._weight = (self.used * of_tie / np.maximum(tied, 1)).astype(weight.dtype)
-        self._timeline, self._times = timeline, timeline.moments[moments]
-        self.moment, self.time = moments[ties], self._times[ties]
-        # Flat positions in `_running_sums` of the patients, and of the sets taken last first.
-        by_patient, by_set = member * _padded(patients), member * _padded(sets) + sets
-        self._without_tied = by_patient + rows[first][ties]
-        self._with_tied = by_patient + rows[last][ties] + 1
-        self._from_tie = by_set - np.column_stack([opening, np.full(batch, sets)])
-        self._joins = self._from_tie[:, np.searchsorted(rows[last], np.arange(patients))]
-        if timeline.entry is not None:
-            self._waiting = by_patient + timeline.yet_to_enter[self.moment]
-            self._entered = self._until(timeline.entry)
-        self._rows, self._own_tie = rows, own_tie
-        self._tie_of_row, self._ties = tie + member * len(first), opening.size
+    efron = True
 
-    def weigh(self, values: Array) -> Array:
-        """The values (batch, ..., sets) times each set's weight."""
-        if self._weight is None:
-            return values
-        return values * np.expand_dims(self._weight, tuple(range(1, values.ndim - 1)))
+    def __init__(self, timeline: Timeline, event: Array, frequencies: Array, weight: Array) -> None:
+        rows = np.flatnonzero(event)
+        opens = np.diff(timeline.moment_of[rows], prepend=-1) > 0
+        first, tie = np.flatnonzero(opens), opens.cumsum() - 1
+        last = np.append(first[1:], len(rows)) - 1
+        self._timeline, self._moments = timeline, timeline.moment_of[rows[first]]
+        self.times = timeline.moments[self._moments]
+        # Those who outlast every event are in all the sets, and are summed as one.
+        self._lasting = int(rows[0])
+
+        batch, member = len(frequencies), np.arange(len(frequencies))[:, None]
+        before = np.zeros((batch, len(rows) + 1), np.intp)
+        np.cumsum(frequencies.take(rows, axis=1).astype(np.intp), axis=1, out=before[:, 1:])
+        self._opening = before.take(np.append(first, len(rows)), axis=1)
+        sets = max(int(before[:, -1].max()), 1)  # a resample may hold no event at all
+        # The padding counts as one more tie.
+        tied = np.diff(self._opening, append=sets)
+        self._tie = np.arange(tied.size).repeat(tied.ravel()).reshape(batch, sets)
+        self.used = np.arange(sets) < before[:, -1:]
+
+        count = np.maximum(tied, 1).astype(weight.dtype)
+        of_tie = np.zeros_like(count)
+        of_tie[:, :-1] = _tie_sums(weight.take(rows, axis=1), first)
+        self.weight = self._of_sets(of_tie / count)
+        rank = np.arange(sets) - self._of_sets(self._opening)
+        self._left = rank.astype(weight.dtype) / self._of_sets(count)
+
+        # Flat positions in the running sums of the patients, and of the sets taken last first.
+        start = member * _padded(len(event) - self._lasting) - self._lasting
+        self._without_tied = self._of_sets(start + np.append(rows[first], rows[-1] + 1))
+        self._with_tied = self._of_sets(start + np.append(rows[last], rows[-1]) + 1)
+        self._from_tie = member * _padded(sets) + sets - self._opening
+        # The latest tie that each patient sees, and for an event, its place in a second table.
+        self._joins = np.searchsorted(rows[last], np.arange(self._lasting, len(event)))
+        self._joins_or_dies = self._joins.copy()
+        self._joins_or_dies[rows - self._lasting] = tie + len(first) + 1
+        if timeline.entry is not None:
+            waiting = timeline.yet_to_enter[self.moment]
+            self._waiting = member * _padded(len(event)) + waiting
+
+    @property
+    def moment(self) -> Array:
+        """Each set's place among the timeline's moments: (batch, sets)."""
+        moments = np.append(self._moments, self._moments[-1])
+        return self._of_sets(np.tile(moments, len(self._tie)))
 
     def sum(self, values: Array) -> Array:
-        """Sum patients' values (batch, n) over each set."""
-        running = _running_sums(self._exact_enough(values))
-        whole = running.take(self._with_tied)
-        total = whole + self.left * (running.take(self._without_tied) - whole)
+        """Sum patients' values (..., batch, n) over each set."""
+        exact = self._exact_enough(values)
+        lasting = exact[..., : self._lasting].sum(axis=-1)
+        running = _running_sums(exact[..., self._lasting :], lasting)
+        total = _at(running, self._with_tied)
+        if self.efron:
+            tied = total - _at(running, self._without_tied)
+            tied *= self._left
+            total -= tied
         if self._timeline.entry is not None:
-            by_entry = values.take(self._timeline.last_to_enter, axis=1)
-            total -= _running_sums(self._exact_enough(by_entry)).take(self._waiting)
+            by_entry = exact.take(self._timeline.last_to_enter, axis=-1)
+            total -= _at(_running_sums(by_entry), self._waiting)
         return total.astype(values.dtype, copy=False)
 
     def spread(self, values: Array) -> Array:
-        """The transpose of `sum`: add up, for each patient, the values of the sets they are in."""
-        running = _running_sums(self._exact_enough(values)[:, ::-1])
-        total = running.take(self._joins)
+        """The transpose of `sum`: add up, for each patient, the values of the sets they are in.
+
+        Sets that are not used must have none.
+        """
+        exact = self._exact_enough(values)
+        seen = self._from_each_tie(exact)
+        table, places = seen, self._joins
+        if self.efron:
+            gone = np.diff(self._from_each_tie(exact * self._left))
+            table, places = np.concatenate([seen, seen[..., :-1] + gone], -1), self._joins_or_dies
+        total = np.empty((*values.shape[:-1], self._lasting + len(places)), exact.dtype)
+        total[..., : self._lasting] = seen[..., :1]
+        total[..., self._lasting :] = table.take(places, axis=-1, mode="clip")
         if self._timeline.entry is not None:
-            total = (total - running.take(self._entered)).astype(values.dtype)
-        gone = np.bincount(self._own_tie.ravel(), (values * self.left).ravel(), self._ties)
-        total[:, self._rows] -= gone.astype(total.dtype).take(self._tie_of_row)
-        return total
+            total -= seen.take(self._latest_tie(self._timeline.entry), axis=-1)
+        return total.astype(values.dtype, copy=False)
 
     def until(self, values: Array, times: Array) -> Array:
         """Add up the values of the sets up to and at each of these times: (batch, times)."""
-        return _running_sums(values[:, ::-1]).take(self._until(times))
+        return self._from_each_tie(values).take(self._latest_tie(times), axis=-1, mode="clip")
 
-    def _until(self, times: Array) -> Array:
-        return self._from_tie[:, np.searchsorted(-self._times, -times)]
+    def _from_each_tie(self, values: Array) -> Array:
+        """The total of each tie's sets and all earlier ones; then a zero."""
+        return _at(_running_sums(values[..., ::-1]), self._from_tie)
+
+    def _latest_tie(self, times: Array) -> Array:
+        return np.searchsorted(-self.times, -times)
+
+    def _of_sets(self, of_ties: Array) -> Array:
+        return of_ties.take(self._tie, mode="clip")
 
     def _exact_enough(self, values: Array) -> Array:
         """With late entry, a small set is the difference of two large sums."""
@@ -120,60 +143,75 @@ class SubdistributionSets(RiskSets):
     `competing` holds who had such an event, and K (batch, moments).
     """
 
+    efron = False
+
     def __init__(
         self,
         timeline: Timeline,
         event: Array,
         frequencies: Array,
         weight: Array,
-        weighted: bool,
         competing: Sequence[tuple[Array, Array]],
     ) -> None:
-        super().__init__(timeline, event, frequencies, weight, weighted)
-        self.left = np.zeros_like(self.left)
-        self._groups = [self._lingering(timeline, *group) for group in competing]
+        super().__init__(timeline, event, frequencies, weight)
+        self._groups = [self._lingering(*group) for group in competing]
 
     def sum(self, values: Array) -> Array:
         total = super().sum(values)
         for group in self._groups:
-            gone = _running_sums(values.take(group.rows, axis=1) * group.since)
-            total += group.now * gone.take(group.gone_before)
+            gone = _running_sums(values.take(group.rows, axis=-1) * group.since)
+            total += group.now * _at(gone, group.gone_before)
         return total
 
     def spread(self, values: Array) -> Array:
         total = super().spread(values)
         for group in self._groups:
-            later = _running_sums(values * group.now).take(group.sets_after)
-            total[:, group.rows] += group.since * later
+            later = _at(_running_sums(values * group.now), group.sets_after)
+            total[..., group.rows] += group.since * later
         return total
 
-    def _lingering(self, timeline: Timeline, chosen: Array, observable: Array) -> _Lingering:
-        rows = np.flatnonzero(chosen)[::-1]
-        left_at = timeline.moment_of[rows]
+    def _lingering(self, chosen: Array, observable: Array) -> _Lingering:
+        rows, moment = self._lasting + np.flatnonzero(chosen[self._lasting :])[::-1], self.moment
+        left_at = self._timeline.moment_of[rows]
         sets, member = self.used.shape[1], np.arange(len(self.used))[:, None]
-        gone_before = np.searchsorted(-left_at, -np.arange(len(timeline.moments)))
+        gone_before = np.searchsorted(-left_at, -np.arange(len(self._timeline.moments)))
         return _Lingering(
             rows,
-            now=np.take_along_axis(observable, self.moment, axis=1) * self.used,
+            now=np.take_along_axis(observable, moment, axis=1) * self.used,
             since=ratio(np.ones(1, observable.dtype), observable[:, left_at]),
-            gone_before=member * _padded(len(rows)) + gone_before[self.moment],
-            # `_joins` counts the sets up to a patient's time from the far end; these are the rest.
-            sets_after=2 * member * _padded(sets) + sets - self._joins[:, rows],
+            gone_before=member * _padded(len(rows)) + gone_before[moment],
+            sets_after=member * _padded(sets) + self._opening[:, self._joins[rows - self._lasting]],
         )
+
+
+def _tie_sums(values: Array, first: Array) -> Array:
+    return values if len(first) == values.shape[1] else np.add.reduceat(values, first, axis=1)
 
 
 def _padded(length: int) -> int:
     return (length // _RUN + 1) * _RUN
 
 
-def _running_sums(values: Array) -> Array:
-    """The sum of the first 0, 1, 2, ... values of each row, and some padding.
+def _at(running: Array, positions: Array) -> Array:
+    """From running sums (..., batch, length), by flat `positions` (batch or 1, m) in a batch."""
+    flat = running.reshape(-1, len(positions) * running.shape[-1])
+    return flat.take(positions, axis=1, mode="clip").reshape(*running.shape[:-1], -1)
 
-    Short runs are summed by a matrix product, which is several times as fast as `cumsum`.
+
+def _running_sums(values: Array, start: Array | float = 0) -> Array:
+    """`start` plus the first 0, 1, 2, ... values of each row, and some padding.
+
+    Short runs are summed by a matrix product, which is twice as fast as `cumsum`.
     """
-    batch, length = values.shape
-    padded = np.zeros((batch, _padded(length)), values.dtype)
-    padded[:, 1 : length + 1] = values
-    runs = (padded.reshape(-1, _RUN) @ _WITHIN_RUN).reshape(batch, -1, _RUN)
-    runs[:, 1:] += np.cumsum(runs[:, :-1, -1], axis=1, dtype=float).astype(runs.dtype)[..., None]
-    return runs
+    length, within = values.shape[-1], _within_run(values.dtype)
+    padded = np.empty((*values.shape[:-1], _padded(length)), values.dtype)
+    padded[..., 0], padded[..., 1 : length + 1], padded[..., length + 1 :] = start, values, 0
+    runs = padded.reshape(-1, _RUN)
+    totals = (runs @ within[0]).reshape(*values.shape[:-1], -1)
+    padded[..., _RUN::_RUN] += np.cumsum(totals[..., :-1], axis=-1, dtype=float)
+    return (runs @ within).reshape(padded.shape)
+
+
+@cache
+def _within_run(dtype: np.dtype) -> Array:
+    return np.triu(np.ones((_RUN, _RUN), dtype))

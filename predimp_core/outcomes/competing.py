@@ -48,10 +48,8 @@ class CompetingRisks(FollowUp):
         return censoring_groups(self.survival, self.sampling, self.fitted_until)
 
     def likelihood(self, basis: Basis) -> FineGray:
-        cox = super().likelihood(basis)
-        return FineGray(
-            **vars(cox), competing=self.survival.competing, groups=self._followed_alike()
-        )
+        cox = {name: x for name, x in vars(super().likelihood(basis)).items() if name != "memo"}
+        return FineGray(**cox, competing=self.survival.competing, groups=self._followed_alike())
 
     @property
     def prevented(self) -> int:
