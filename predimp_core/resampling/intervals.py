@@ -20,6 +20,7 @@ UNBOUNDED_STRETCH = 0.2
 WIDEST = 1.29  # times the width of the percentile interval
 COUNTED_STRETCH = 0.08
 PROPORTION_STRETCH = 0.07
+_PATIENTS_PER_DF = 2.5
 _MOST_STRETCHED = 3
 
 
@@ -101,10 +102,15 @@ def allowing_for_tuning(found: Estimate, own: Array, original: Array, unbounded:
     return found._replace(upper=np.maximum(found.upper, found.estimate + above))
 
 
-def as_proportion(found: Estimate) -> Estimate:
-    """The same arms on the scale of log-odds, since a share near one can fall further than rise."""
+def as_proportion(found: Estimate, fewest: float = np.inf) -> Estimate:
+    """The same arms on the scale of log-odds, since a share near one can fall further than rise.
+
+    The spread of a share of pairs is judged from the `fewest` patients, those of the scarcer
+    class, whose ranks are skewed. Student's t allows for that.
+    """
+    student = stdtrit(max(fewest / _PATIENTS_PER_DF, 2), _TAILS[1]) / ndtri(_TAILS[1])
     centre = np.clip(found.estimate, 0.01, 0.99)
-    slope = (1 + PROPORTION_STRETCH) / (centre * (1 - centre))
+    slope = max(1 + PROPORTION_STRETCH, student) / (centre * (1 - centre))
     lower, upper = (
         found.estimate - centre + expit(logit(centre) + slope * (limit - found.estimate))
         for limit in found[2:]

@@ -78,7 +78,7 @@ class Plan(ABC):
         """The batch's frequencies (resamples, n), without any that lacks an essential class."""
         size = min(self.batch_size, self.planned - batch * self.batch_size)
         frequencies = self.outcome.sampling.draw(self._generator(batch), size, len(self.outcome))
-        if not self._may_lack_a_class():
+        if self.fewest() >= _NEVER_ALL_MISSED:
             return frequencies
         usable = (frequencies @ self._essential_member().T).all(axis=1)
         return frequencies if usable.all() else frequencies[usable]
@@ -105,6 +105,11 @@ class Plan(ABC):
         """Whether a few resamples decide the estimate without widening its interval."""
         return False
 
+    @remembered
+    def fewest(self) -> int:
+        """How many independent patients the scarcest class has."""
+        return self.outcome.sampling.fewest_units(self._essential_member())
+
     def seed_of(self, batch: int) -> tuple[int, ...]:
         return self.seed, batch, self.stream
 
@@ -114,9 +119,6 @@ class Plan(ABC):
     def _scored_member(self) -> Array:
         return self.outcome.member & self.outcome.known
 
-    @remembered
-    def _may_lack_a_class(self) -> bool:
-        return self.outcome.sampling.fewest_units(self._essential_member()) < _NEVER_ALL_MISSED
 
     def _essential_member(self) -> Array:
         return self._scored_member()[self.outcome.essential_classes]
