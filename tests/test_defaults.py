@@ -75,7 +75,7 @@ def test_a_marker_measured_in_a_band_keeps_the_slope_that_complete_rows_show(out
         compare(data, **outcome, **MODELS, shape="linear", resamples=0, incomplete=how)
         for how in ("impute", "exclude")
     )
-    assert marker(imputed).estimate == pytest.approx(marker(complete).estimate, rel=0.15)
+    assert marker(imputed).estimate == pytest.approx(marker(complete).estimate, rel=0.1)
     assert imputed.nested_test.p < 0.01 and imputed.imputations > 20
 
 
@@ -134,7 +134,7 @@ def test_the_sampling_weights_help_to_impute():
 
 def test_an_imputed_verdict_that_other_imputations_could_turn_is_a_close_call(monkeypatch):
     monkeypatch.setattr("predimp_core.comparison.close_call.ERRORS", 0)
-    data = cohort(300, slope=0.85, seed=0).assign(m=lambda d: d.m.mask(d.index % 2 == 0))
+    data = cohort(300, slope=0.8, seed=0).assign(m=lambda d: d.m.mask(d.index % 2 == 0))
     result = compare(data, "y", **MODELS, shape="linear", **FEW)
     stacked, (old, new) = result.study.fitted, result.predictions()
     gains = [(new.log_q() - old.log_q())[0, rows].mean() for rows in stacked.imputations]

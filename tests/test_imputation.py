@@ -63,9 +63,8 @@ def test_rubins_rules_and_the_pooled_ratio_by_hand():
     result = compare(cohort(gaps=["m"], share=0.4), "y", **models)
     stacked, count = result.study.fitted, result.imputations
     apart = []
-    for number in range(count):
-        rows = stacked.stack.rows_of(number)
-        completed = {name: c.values[rows] for name, c in stacked.patients.columns.items()}
+    for patients in stacked.completed():
+        completed = {name: column.values for name, column in patients.columns.items()}
         apart.append(compare(pd.DataFrame(completed), "y", **models))
     slopes = pd.DataFrame([vars(x.models["new"].coefficients[-1]) for x in apart])
     variance = (slopes.standard_error**2).mean() + (1 + 1 / count) * slopes.estimate.var()

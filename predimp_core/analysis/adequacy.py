@@ -150,8 +150,7 @@ def _chisq_of_new_model(result: Result) -> float | None:
     new, settings = result.models["new"], result.settings
     if len(new.design.terms) == 1:
         return 0.0
-    intercept = new.design.matrix[:, :1]
-    null = fit_design(result.study.fitted, intercept, np.zeros(1, bool), settings)
+    null = fit_design(result.study.fitted, new.design.only([]), np.zeros(1, bool), settings)
     test = new.model.test_against(null)
     return None if test is None else test.chisq
 

@@ -8,8 +8,6 @@ import numpy as np
 from predimp_core.comparison.effects import Coefficient
 from predimp_core.comparison.fitting import describe_models, fit_design
 from predimp_core.comparison.result import Result
-from predimp_core.design.matrix import Design
-from predimp_core.design.terms import Term
 from predimp_core.memo import remembered
 from predimp_core.resampling.tasks import single_threaded_blas
 
@@ -39,13 +37,11 @@ def marker_effects(result: Result) -> tuple[MarkerEffect, ...]:
     for name in reported_markers(result):
         new, study = result.models["new"], result.study
         centre = [] if result.settings.centre is None else [result.settings.centre]
-        designs = _only(new.design, centre), _only(new.design, [*centre, name])
+        designs = new.design.only(centre), new.design.only([*centre, name])
         with single_threaded_blas():
             # The designs tell the fit of the centres, which it treats as the adjusted one does.
             empty, alone = (
-                fit_design(
-                    study.fitted, x.matrix, np.arange(len(x.terms)) > 0, result.settings, designs
-                )
+                fit_design(study.fitted, x, np.arange(len(x.terms)) > 0, result.settings, designs)
                 for x in designs
             )
             study = replace(study, designs=designs)
@@ -53,18 +49,3 @@ def marker_effects(result: Result) -> tuple[MarkerEffect, ...]:
         effects = ([c for c in x.effects if c.term.columns == (name,)] for x in (described, new))
         found += map(MarkerEffect, *effects)
     return tuple(found)
-
-
-def _is_of(term: Term, names: list[str]) -> bool:
-    return term.kind != "interaction" and set(term.columns) <= set(names)
-
-
-def _only(design: Design, names: list[str]) -> Design:
-    kept = [at for at, term in enumerate(design.terms) if _is_of(term, names)]
-    return replace(
-        design,
-        terms=tuple(design.terms[at] for at in kept),
-        matrix=design.matrix[:, kept],
-        codings={name: design.codings[name] for name in names},
-        interactions=(),
-    )

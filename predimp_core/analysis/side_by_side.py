@@ -200,7 +200,7 @@ class _Fitted:
         """The old model plus these markers, with its log-odds for the scored patients."""
         study, (old, every) = pipeline.study, chosen.pool.designs
         design = every.recoded(every.with_only(*added), study.fitted.patients.columns)
-        model = fit_design(study.fitted, design.matrix, added_terms(old, design), settings, [old])
+        model = fit_design(study.fitted, design, added_terms(old, design), settings, [old])
         basis = model.basis
         if study.validated:
             basis = basis.for_patients(design.encode(study.scored.patients.columns))

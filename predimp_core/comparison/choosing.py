@@ -74,10 +74,9 @@ class Choose(Step):
                 yield rows, self._refit_one(options[rows[:1]], frequencies[rows])
 
     def _refit_one(self, option: Array, frequencies: Array) -> Refits:
-        size = len(self.design.terms)
-        matrix = np.column_stack([self.design.matrix, self.search.columns(option)[0].T])
-        added = np.arange(matrix.shape[1]) >= size
-        model = fit_design(self.dataset, matrix, added, self.settings, [self.design])
+        size, own = len(self.design.terms), list(self.search.columns(option)[0])
+        added = np.arange(size + len(own)) >= size
+        model = fit_design(self.dataset, self.design, added, self.settings, [self.design], own)
         fits = model.refit(frequencies)
         terms = model.basis.in_terms(fits.coefficients)
         terms[..., :size] = terms[..., :size] @ np.linalg.inv(self.old.basis.to_terms).T
@@ -130,7 +129,7 @@ class Chosen(NamedTuple):
 def fit_the_best(study: Study, settings: Settings) -> tuple[Fits, Chosen]:
     pool = with_given_cuts(study, settings)
     (design, every), dataset = pool.designs, pool.fitted
-    old = fit_design(dataset, design.matrix, np.zeros(len(design.terms), bool), settings, [design])
+    old = fit_design(dataset, design, np.zeros(len(design.terms), bool), settings, [design])
     slopes = Basis.orthonormal(design.matrix[:, design.own])
     search = _markers(pool, slopes) if settings.candidates else _cuts(pool, slopes, settings)
     # A resample refits all imputations as one, so the step need not know them apart.

@@ -44,6 +44,10 @@ class Dataset:
         """The rows of each completed data set; none unless values were imputed."""
         return []
 
+    def completed(self) -> Iterator[Patients]:
+        """The patients of each of those, with the values that Rubin's rules need."""
+        return iter(())
+
 
 def check_layout(table: Table, settings: Settings) -> None:
     used = settings.columns(Names.ESSENTIAL, Names.COVARIATES, Names.ALSO_COMPLETE, Names.GROUPS)

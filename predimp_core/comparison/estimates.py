@@ -76,7 +76,9 @@ def index_values(
 
     def own(index: Index, key: str, estimate: Estimate) -> Value:
         if index.proportion and experiment.plan.kind == Bootstrap.kind:
-            estimate = as_proportion(estimate, np.inf if index.counted else experiment.plan.fewest())
+            estimate = as_proportion(
+                estimate, np.inf if index.counted else experiment.plan.fewest()
+            )
         value = Value.of(estimate, index.measure_bounds)
         return Value(value.apparent) if ruled(index, key) else value
 

@@ -94,7 +94,7 @@ def fit_models(study: Study, settings: Settings) -> tuple[Model, Model]:
 def fit_model(study: Study, role: int, settings: Settings) -> Model:
     design = study.designs[role]
     added = added_terms(study.designs[0], design)
-    model = fit_design(study.fitted, design.matrix, added, settings, study.designs)
+    model = fit_design(study.fitted, design, added, settings, study.designs)
     if model.separation and settings.method == "ml":
         raise SeparationError(
             f"{_separation(model, design, settings)} Maximum likelihood has no estimate for "
@@ -111,31 +111,44 @@ def added_terms(old: Design, design: Design) -> Array:
 
 
 def fit_design(
-    dataset: Dataset, matrix: Array, added: Array, settings: Settings, both: Sequence[Design] = ()
+    dataset: Dataset,
+    design: Design,
+    added: Array,
+    settings: Settings,
+    both: Sequence[Design] = (),
+    further: Sequence[Array] = (),
 ) -> Model:
-    """`added` marks the terms that the old model lacks. Imputations are pooled."""
+    """With any `further` columns. `added` marks the terms that the old model lacks.
+
+    Imputations are pooled.
+    """
     imputations = dataset.imputations
     once = imputations[0] if imputations else slice(None)
 
-    def fit(outcome: Outcome, rows: Array | slice) -> Model:
+    def fit(outcome: Outcome, matrix: Array, rows: Array | slice) -> Model:
+        if len(further):
+            matrix = np.column_stack([matrix, *(column[rows] for column in further)])
         if both and both[0].centres and baselines_apart(dataset, both[0], settings):
-            return _by_centre(outcome, matrix[rows], both[0].centres.values[rows], settings)
+            return _by_centre(outcome, matrix, both[0].centres.values[rows], settings)
         request = Request(
             outcome,
-            matrix[rows],
+            matrix,
             added,
             tau=settings.tau,
             penalty=settings.penalty,
             penalise_old=settings.penalise_old,
-            designs=(design.matrix[once] for design in both),
+            designs=(each.matrix[once] for each in both),
             repeated=settings.patient is not None,
         )
         return _tested(settings.fitting_method.fit(request), outcome.observed, settings)
 
-    model = fit(dataset.outcome, slice(None))
+    model = fit(dataset.outcome, design.matrix, slice(None))
     if not imputations or model.covariance is None:
         return model
-    apart = [fit(dataset.recorded.outcome, rows) for rows in imputations]
+    apart = [
+        fit(dataset.recorded.outcome, design.encode(patients.columns), rows)
+        for patients, rows in zip(dataset.completed(), imputations, strict=True)
+    ]
     return (PooledRobust if settings.robust else Pooled)(model, apart)
 
 

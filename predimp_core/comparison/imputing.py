@@ -1,5 +1,6 @@
 """From a study whose patients lack some covariates to one of stacked imputations."""
 
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 
@@ -17,6 +18,7 @@ from predimp_core.imputation.equations import Equations, Target, impute
 from predimp_core.imputation.stack import FEWEST_IMPUTATIONS, Reweighting, Stack, imputations_for
 from predimp_core.imputation.variables import Variable
 from predimp_core.patients.order import in_canonical_column_order
+from predimp_core.patients.selection import Patients
 from predimp_core.resampling.steps import Impute, Step
 from predimp_core.resampling.tasks import Progress, run_tasks, stage
 
@@ -26,10 +28,14 @@ MOST_SOURCES = 20
 
 @dataclass(frozen=True, kw_only=True)
 class Stacked(Dataset):
-    """A row for each complete patient, and one for each imputation of the others."""
+    """A row for each complete patient, and one for each imputation of the others.
+
+    `patients` has the centred values of each `Imputation`, and `drawn` those for Rubin's rules.
+    """
 
     unstacked: Dataset
     stack: Stack
+    drawn: Patients
 
     @property
     def recorded(self) -> Dataset:
@@ -38,6 +44,9 @@ class Stacked(Dataset):
     @property
     def imputations(self) -> list[Array]:
         return [self.stack.rows_of(number) for number in range(self.stack.imputations)]
+
+    def completed(self) -> Iterator[Patients]:
+        return map(self.drawn.take, self.imputations)
 
 
 def imputed(
@@ -91,25 +100,33 @@ def _stacked(
     equations = _equations(study, dataset, settings)
     seeds = [(settings.seed, at, dataset is study.fitted, 1) for at in range(stack.imputations)]
     drawing = stage(progress, 0, 0.7)
-    drawn = run_tasks(impute, equations, seeds, executor, drawing, equations.terms.size)
-    values = np.empty((len(equations.targets), len(stack.patient)))
-    for number, each in enumerate(drawn):
-        values[:, stack.rows_of(number)] = each
-
+    drawn, centred = zip(
+        *run_tasks(impute, equations, seeds, executor, drawing, equations.terms.size), strict=True
+    )
+    if settings.fitting_method.wide:
+        centred = drawn  # tuning would take the chance that all imputations share for signal
     rows = patients.take(stack.patient)
     names = [target.variable.column.name for target in equations.targets]
-    given = {x: replace(rows.columns[x], values=own) for x, own in zip(names, values, strict=True)}
+
+    def with_values(imputations: Sequence[Array]) -> Patients:
+        values = np.empty((len(names), len(stack.patient)))
+        for number, each in enumerate(imputations):
+            values[:, stack.rows_of(number)] = each
+        given = {x: replace(rows.columns[x], values=y) for x, y in zip(names, values, strict=True)}
+        return replace(rows, columns=rows.columns | given)
+
     stacked = Stacked(
         dataset.table,
-        replace(rows, columns=rows.columns | given),
+        with_values(centred),
         dataset.outcome.take(stack.patient, stack.sampling(sampling)),
         unstacked=dataset,
         stack=stack,
+        drawn=with_values(drawn),
     )
     if study.is_wide:
         return stacked, []
     needed = [at for at, name in enumerate(names) if name in patients.gaps]
-    reweighting = Reweighting.of(stack, equations, needed, drawn, stage(progress, 0.7, 1))
+    reweighting = Reweighting.of(stack, equations, needed, centred, stage(progress, 0.7, 1))
     return stacked, [Impute(reweighting)]
 
 

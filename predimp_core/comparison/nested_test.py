@@ -44,8 +44,9 @@ def nested_test(study: Study, models: Sequence[Model], settings: Settings) -> Ne
     # A tuned tau has seen the outcomes, so the test takes Firth's own.
     untuned = settings.changed(tau=None) if tuned else settings
     smaller, larger = (
-        fit_design(study.fitted, x, np.zeros(x.shape[1], bool), untuned, study.designs)
-        for x in (np.column_stack([design.matrix, *curves]) for design in study.designs)
+        fit_design(study.fitted, design, added, untuned, study.designs, curves)
+        for design in study.designs
+        for added in [np.zeros(len(design.terms) + len(curves), bool)]
     )
     if settings.method == "ml" and larger.separation:
         return NestedTest(test)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -97,6 +98,17 @@ class Design:
         size = max((len(column.values) for column in columns.values()), default=1)
         blocks = {name: coding.encode(columns[name]) for name, coding in self.codings.items()}
         return _assemble(size, blocks, self.interactions)
+
+    def only(self, names: Sequence[str]) -> "Design":
+        """The intercept and these covariates, without interactions."""
+        kept = [x.kind != "interaction" and set(x.columns) <= set(names) for x in self.terms]
+        return replace(
+            self,
+            terms=tuple(compress(self.terms, kept)),
+            matrix=self.matrix[:, kept],
+            codings={name: self.codings[name] for name in names},
+            interactions=(),
+        )
 
     def for_patients(self, columns: Mapping[str, Column]) -> "Design":
         centres = self.centres and columns[self.centres.name]

@@ -120,19 +120,35 @@ class Equations:
         )
 
 
-def impute(equations: Equations, seed: Sequence[int]) -> Array:
-    """One imputation: each target's values (targets, n), the recorded ones as they are."""
+class Imputation(NamedTuple):
+    """Each target's values (targets, n), the recorded ones as they are.
+
+    Those that were `drawn` come from equations of their own, and so differ between imputations as
+    much as Rubin's rules need. One fit to all imputations would take those differences for noise,
+    which flattens a marker that had to be extrapolated. So it gets the same draws, `centred` on the
+    full data's equations.
+    """
+
+    drawn: Array
+    centred: Array
+
+
+def impute(equations: Equations, seed: Sequence[int]) -> Imputation:
     rng = np.random.default_rng(seed)
     values = np.array([target.variable.column.values for target in equations.targets])
     for own in values:
         missing = np.isnan(own)
         own[missing] = rng.choice(own[~missing], missing.sum())
     current = equations.completed(values)
-    for _ in range(CYCLES if len(values) > 1 else 1):
-        for target, own in zip(equations.targets, values, strict=True):
+    centred, cycles = values.copy(), CYCLES if len(values) > 1 else 1
+    for cycle in range(1, cycles + 1):
+        for at, target in enumerate(equations.targets):
             checkpoint()
-            _redraw(current, target, own, rng)
-    return values
+            equation = current.marginal(target)
+            predicted = _redraw(current, equation, target, values[at], rng)
+            if cycle == cycles:
+                centred[at] = _centred(current, equation, target, values[at], predicted, rng)
+    return Imputation(values, centred)
 
 
 def residual_precision(residuals: Array, weight: Array) -> Array:
@@ -140,14 +156,15 @@ def residual_precision(residuals: Array, weight: Array) -> Array:
     return np.linalg.inv(covariance + _RIDGE * np.eye(len(covariance)))
 
 
-def _redraw(current: Equations, target: Target, values: Array, rng: np.random.Generator) -> None:
-    """Overwrites the variable's missing `values`, and their terms in `current`.
+def _redraw(
+    current: Equations, equation: Equation, target: Target, values: Array, rng: np.random.Generator
+) -> Array:
+    """Overwrites the missing `values`, and their terms in `current`. Returns the predicted terms.
 
     The equation and the donors come from a bootstrap sample, so that imputations differ as much as
     the data leave open.
     """
-    variable, equation = target.variable, current.marginal(target)
-    frequencies = _bootstrap(equation.donors, current.clusters, rng)
+    variable, frequencies = target.variable, _bootstrap(equation.donors, current.clusters, rng)
     sample = np.repeat(np.arange(len(values)), frequencies.astype(int))
 
     def draw(recipients: Array, predicted: Array, donors: Array) -> None:
@@ -161,7 +178,7 @@ def _redraw(current: Equations, target: Target, values: Array, rng: np.random.Ge
     marginal = equation.predicted(frequencies)
     if not current.groupings:
         draw(equation.recipients, marginal, sample)
-        return
+        return marginal
     # A group with no value gets one first, so that its other rows can resemble that one.
     groups, leading = current.groupings[0], np.zeros(len(values), bool)
     leading[groups.first[groups.sum(equation.donors) == 0]] = True
@@ -172,6 +189,28 @@ def _redraw(current: Equations, target: Target, values: Array, rng: np.random.Ge
     draw(
         equation.recipients & ~leading, marginal + effect, alike if len(alike) > DONORS else sample
     )
+    return marginal
+
+
+def _centred(
+    current: Equations,
+    equation: Equation,
+    target: Target,
+    values: Array,
+    predicted: Array,
+    rng: np.random.Generator,
+) -> Array:
+    """The values moved from the `predicted` terms to those that all the donors predict.
+
+    A row whose group has a recorded value follows that more than the equation, and stays.
+    """
+    rows, centred = equation.recipients, values.copy()
+    for groups in current.groupings[:1]:
+        rows = rows & (groups.spread(groups.sum(equation.donors)) == 0)
+    if rows.any() and current.outcome.shape[1]:
+        full = equation.predicted(equation.donors.astype(float))
+        centred[rows] = target.variable.moved(values[rows], predicted[rows], full[rows], rng)
+    return centred
 
 
 def _bootstrap(recorded: Array, clusters: Array | None, rng: np.random.Generator) -> Array:

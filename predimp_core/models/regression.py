@@ -36,7 +36,7 @@ from predimp_core.patients.sampling import Sampling
 # Tolerances are squared steps in standard errors. The step that meets one is still taken.
 _QUICK_FIRTH = 1e-3
 _QUICK_ML = 1e-5  # tighter, so that a separated resample has time to show its growing variance
-_QUICK_LINEARISED = 1e-5  # its steps shrink less quickly
+_QUICK_LINEARISED = 1e-4  # its steps shrink less quickly
 _ENOUGH_PATIENTS = 500
 _SURE_VARIANCE = 0.05  # of any patient's log-odds; `Linearised` then errs by under 0.01 SE
 _TRIALS, _SLIGHT_ERROR = 8, 0.025
@@ -203,7 +203,9 @@ class Regression:
         theta = maximise(linearised, self.maximum.theta, _QUICK_LINEARISED, iterations=15).theta
         with np.errstate(all="ignore"):
             left = Penalised(trials, self.tau, valued=False).evaluate(theta).gradient
-        errors = np.nan_to_num(left, nan=1, posinf=1, neginf=1) @ np.linalg.cholesky(linearised.inverse)
+        if not np.isfinite(left).all():
+            return np.inf
+        errors = left @ np.linalg.cholesky(linearised.inverse)
         return float(np.linalg.norm(errors, 2) / np.sqrt(_TRIALS))
 
     def _converges_evenly(self) -> bool:

@@ -93,7 +93,8 @@ def imputation_methods(result: Result, cite: Cite) -> Iterator[str]:
         yield "The equations had a random intercept for rows that belong together."
     if result.validated:
         yield "The development and the validation patients were imputed separately."
-    yield "The models were fitted and scored on the stacked imputations."
+    centred = ", centred on the equations of all the data" if _is_centred(result) else ""
+    yield f"The models were fitted and scored on the stacked imputations{centred}."
     if result.models and any(isfinite(c.p) for c in result.models["new"].coefficients):
         pooled = "the robust score tests were pooled"
         if not result.settings.robust:
@@ -108,6 +109,10 @@ def imputation_methods(result: Result, cite: Cite) -> Iterator[str]:
             "reweighted every patient's imputations by how likely those made them. The gain "
             "concerns new patients in whom every covariate is measured."
         )
+
+
+def _is_centred(result: Result) -> bool:
+    return not (result.is_wide or result.settings.fitting_method.wide)
 
 
 def _heading(found: Missingness, words: str) -> str:

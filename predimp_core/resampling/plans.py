@@ -119,7 +119,6 @@ class Plan(ABC):
     def _scored_member(self) -> Array:
         return self.outcome.member & self.outcome.known
 
-
     def _essential_member(self) -> Array:
         return self._scored_member()[self.outcome.essential_classes]
 
