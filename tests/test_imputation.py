@@ -63,7 +63,7 @@ def test_rubins_rules_and_the_pooled_ratio_by_hand():
     result = compare(cohort(gaps=["m"], share=0.4), "y", **models)
     stacked, count = result.study.fitted, result.imputations
     apart = []
-    for patients in stacked.completed():
+    for patients in map(stacked.completed, range(count)):
         completed = {name: column.values for name, column in patients.columns.items()}
         apart.append(compare(pd.DataFrame(completed), "y", **models))
     slopes = pd.DataFrame([vars(x.models["new"].coefficients[-1]) for x in apart])
@@ -196,7 +196,7 @@ WITH = {
 def test_every_exhibit_works_with(name):
     options = MODELS | QUICK | WITH[name] | ({"horizon": 1} if "time" in WITH[name] else {})
     result = compare(cohort(), **options)
-    blocks = build_report(result).blocks
+    blocks = build_report(result, whole=True).blocks
     made = [block.key for block in blocks if isinstance(block, Numbered)]
     assert set(made) == {each.key for each in exhibits(result)} | {"tripod", "remark"}
     assert {"missing", "incomplete", "imputed", "complete_rows"} <= set(made)

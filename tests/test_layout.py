@@ -10,7 +10,7 @@ from predimp_core.outcomes.kinds import KINDS
 
 PACKAGE = Path(__file__).parents[1] / "predimp_core"
 LAYERS = [
-    *("errors", "stopping", "arrays", "memo", "groups", "limits", "text"),
+    *("errors", "stopping", "arrays", "running", "memo", "groups", "limits", "text"),
     *("data", "files", "patients", "design", "imputation"),
     *("models", "indices", "curves", "outcomes", "resampling", "comparison", "analysis"),
     *("simulation", "figures", "report", "lessons", "api", "__init__"),

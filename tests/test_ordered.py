@@ -251,7 +251,9 @@ def test_the_report_has_every_exhibit_for_a_measurement_with_a_bend_weights_and_
     options |= {"weights": "w", "centre": "site"}
     result = run(data, betas=[0.3], didi_grid=[0.5], **options)
     made = {
-        block.key: block for block in build_report(result).blocks if isinstance(block, Numbered)
+        block.key: block
+        for block in build_report(result, whole=True).blocks
+        if isinstance(block, Numbered)
     }
     assert set(made) == {each.key for each in exhibits(result)} | {"tripod", "remark"}
     assert {"cuts", "decision", "instability", "power_idi", "shapes", "attack"} <= set(made)

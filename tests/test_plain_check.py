@@ -19,6 +19,7 @@ from predimp_core.comparison.fitting import fit_models
 from predimp_core.comparison.pipeline import build_pipeline
 from predimp_core.comparison.study import prepare_study
 from predimp_core.models import tuning
+from predimp_core.models.regression import Regression
 from predimp_core.outcomes import censoring_groups, ipcw
 from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.patients.sampling import Sampling
@@ -115,6 +116,25 @@ def test_a_resample_gives_what_its_rows_give_as_full_data(levels, monkeypatch):
 def test_so_does_one_that_is_large_enough_to_be_tuned_on_a_quadratic(levels, monkeypatch):
     monkeypatch.setattr(tuning, "_by_fits", None)
     hold_against_the_full_data_path((*levels.split("-"), "bootstrap"), 1600, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        "binary-cohort-complete-default",
+        "binary-case_control-imputed-firth",
+        "late_entry-cohort-imputed-default",
+        "competing-weights-complete-default",
+        "classes-patients-complete-default",
+    ],
+)
+def test_so_does_one_that_is_large_enough_to_borrow_its_curvature(levels, monkeypatch):
+    borrowed, decide = [], Regression._is_closely_fixed
+    monkeypatch.setattr(
+        Regression, "_is_closely_fixed", lambda fit: borrowed.append(decide(fit)) or borrowed[-1]
+    )
+    hold_against_the_full_data_path((*levels.split("-"), "bootstrap"), 2400, monkeypatch)
+    assert any(borrowed)
 
 
 def hold_against_the_full_data_path(levels, patients, monkeypatch):

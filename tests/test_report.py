@@ -53,7 +53,7 @@ class Page(HTMLParser):
 
 @cache
 def report(name):
-    return build_report(case(name))
+    return build_report(case(name), whole=True)
 
 
 def words(name):
@@ -160,7 +160,7 @@ def test_the_words_follow_what_was_run(name, said, unsaid):
 def test_a_subgroup_that_cannot_be_shown_costs_nothing_else():
     data = cohort(100).assign(name=[f"p{i}x" for i in range(100)])
     result = compare(data, "y", old=["a"], new=["a", "b"], subgroup="name", resamples=0)
-    blocks = build_report(result).blocks
+    blocks = build_report(result, whole=True).blocks
     assert any("has 100 groups" in block.text for block in blocks if isinstance(block, Text))
     assert "forest" in [block.key for block in blocks if isinstance(block, Numbered)]
 

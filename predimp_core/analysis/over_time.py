@@ -9,6 +9,7 @@ import numpy as np
 
 from predimp_core.analysis.follow_up import follow_up_of
 from predimp_core.analysis.prediction import fitted_model
+from predimp_core.analysis.robustness import check_resamples
 from predimp_core.comparison.estimates import IndexValue, further_values
 from predimp_core.comparison.pipeline import build_pipeline
 from predimp_core.comparison.result import Result
@@ -17,7 +18,6 @@ from predimp_core.data.options import Names
 from predimp_core.errors import PredimpError
 from predimp_core.memo import remembered
 from predimp_core.outcomes.horizon_checks import FEW
-from predimp_core.resampling.adaptive import with_adaptive_resamples
 from predimp_core.resampling.tasks import single_threaded_blas
 
 KEYS = ("log_loss", "brier", "odds_idi", "delta_auc")
@@ -36,7 +36,7 @@ class GainAtHorizon(NamedTuple):
 def gain_over_time(result: Result) -> tuple[GainAtHorizon, ...]:
     """At the chosen horizon, and at round ones that have enough events and enough follow-up.
 
-    Each is what `compare` gives at that horizon, short of a close call's further resamples.
+    Each is what `compare` gives at that horizon, with as many resamples as a check has.
     """
     outcome = follow_up_of(result.outcome, _TOOL)
     fitted_model(result, "new", _TOOL)
@@ -50,11 +50,11 @@ def gain_over_time(result: Result) -> tuple[GainAtHorizon, ...]:
 
 
 def _gains_at(result: Result, horizon: float) -> dict[str, IndexValue]:
-    settings = result.settings.changed(horizon=horizon)
+    settings = result.settings.changed(horizon=horizon, resamples=check_resamples(result))
     study = prepare_study(result.development.table, settings, result.validation_table)
     experiment = build_pipeline(study, settings, None, lambda _: None).experiment
     indices = [result.indices[key].index for key in KEYS]
-    gains = further_values(with_adaptive_resamples(experiment), indices)
+    gains = further_values(experiment, indices)
     if result.indices["odds_idi"].unstable:
         gains["odds_idi"] = gains["odds_idi"].as_unstable()
     return gains

@@ -13,12 +13,11 @@ from predimp_core.analysis.alternatives import CENTRES, Alternative, alternative
 from predimp_core.analysis.centres import leave_centres_out
 from predimp_core.analysis.influence import without_patients
 from predimp_core.analysis.variants import Variant
-from predimp_core.comparison.compare import compare
+from predimp_core.comparison.compare import analyse
 from predimp_core.comparison.estimates import IndexValue, Value
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.verdict import Verdict, deciding_index, error_share
 from predimp_core.comparison.wording import VERDICT_LABELS
-from predimp_core.data.options import Needs
 from predimp_core.errors import PredimpError
 from predimp_core.resampling.tasks import Progress, stage
 from predimp_core.text.json_values import json_values
@@ -152,7 +151,7 @@ def robustness(
     if result.verdict is None:
         raise PredimpError(f"There is no verdict to check. {result.conclusion.explanation}")
     gain, gained, chosen = deciding_index(result.indices), has_gain(result), alternatives(result)
-    resamples, checks = min(result.settings.planned_resamples, RESAMPLES), []
+    resamples, checks = check_resamples(result), []
     for done, each in enumerate(chosen):
         report = stage(progress, done / len(chosen), (done + 1) / len(chosen))
         report(0)
@@ -167,6 +166,11 @@ def robustness(
     return Robustness(gain, result.verdict, gained, resamples, tuple(checks))
 
 
+def check_resamples(result: Result) -> int:
+    """Never more than the result itself took."""
+    return min(result.experiment.plan.resamples, RESAMPLES)
+
+
 def has_checks(result: Result) -> bool:
     return result.verdict is not None and bool(alternatives(result))
 
@@ -178,14 +182,14 @@ def rerun(
     progress: Progress | None = None,
     executor: Executor | None = None,
 ) -> Variant:
-    """The comparison with this one change. A number of `resamples` makes it a quick one."""
+    """The comparison with this one change. A number of `resamples` gives only its verdict."""
     settings = result.settings
     # What was confirmed stays so without a few rows, though the column's digest changes.
     changes: dict[str, Any] = {"confirmed": [*settings.confirmed, *settings.confirmed_values]}
     if resamples is not None:
         changes["resamples"] = resamples
-        if result.offers(Needs.RISK):
-            changes |= {"betas": (), "didi_grid": (0.5,), "thresholds": (), "cutoffs": ()}
+        # The complete rows did not contradict the result, and have a check of their own.
+        changes["trust_imputation"] = True
     data, scored = result.development.table, result.scored.table
     second = None if scored is data else scored
     if alternative.without and second is None:
@@ -195,9 +199,7 @@ def rerun(
 
     def run() -> Result:
         changed = settings.changed(**changes, **alternative.changes)
-        return compare(
-            data, settings=changed, validation=second, progress=progress, executor=executor
-        )
+        return analyse(data, changed, second, executor, progress, resamples is not None)
 
     return Variant.attempt(alternative.key, alternative.label, run)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from predimp_core.comparison.estimates import Value, index_measure
+from predimp_core.comparison.estimates import Value, index_measure, scored_in_resamples
 from predimp_core.comparison.result import Result
 from predimp_core.memo import remembered
 
@@ -20,7 +20,8 @@ def shifted_intervals(result: Result) -> dict[str, Value]:
     It uses the result's own resamples. Unstable indices are left out.
     """
     gains = {key: result.indices[key] for key in MAIN_INDICES if not result.indices[key].unstable}
-    resampled = result.experiment.run(index_measure([x.index for x in gains.values()]))[1]
+    experiment, measure = result.experiment, index_measure([x.index for x in gains.values()])
+    resampled = scored_in_resamples(experiment) or experiment.run(measure)[1]
     found = {}
     for key, gain in gains.items():
         own, original = resampled[key][:, np.isfinite(resampled[key]).all(axis=0)].astype(float)

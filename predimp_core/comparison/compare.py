@@ -10,7 +10,7 @@ from predimp_core.comparison.choice import Choice, allowing_for_the_search, nami
 from predimp_core.comparison.close_call import hangs_on_imputations, settle
 from predimp_core.comparison.complete_rows import imputation_cautions
 from predimp_core.comparison.designs import possible_codes
-from predimp_core.comparison.estimates import index_measure, index_values
+from predimp_core.comparison.estimates import index_measure, index_values, scored_in_resamples
 from predimp_core.comparison.fitting import (
     describe_models,
     inference_notes,
@@ -23,7 +23,7 @@ from predimp_core.comparison.ready_made import certainty_cautions
 from predimp_core.comparison.result import Result
 from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.study import prepare_study
-from predimp_core.comparison.verdict import conclude, deciding_index
+from predimp_core.comparison.verdict import DECIDING_KEYS, conclude, deciding_index
 from predimp_core.design.codes import ask_about_codes
 from predimp_core.errors import Caution
 from predimp_core.files.reading import Source
@@ -77,29 +77,36 @@ def compare(
         For whatever stops the analysis. Its `remedies` are settings that would settle it.
     """
     given = {"outcome": outcome, "event": event, "old": old, "new": new} | options
-    chosen = Settings.of(given, settings)
-    with single_threaded_blas():
-        study = prepare_study(data, chosen, validation)
-        pipeline = build_pipeline(study, chosen, executor, stage(progress, 0, 0.05))
-        return _analyse(pipeline, chosen, executor, progress)
+    return analyse(data, Settings.of(given, settings), validation, executor, progress)
 
 
-def _analyse(
-    pipeline: Pipeline, settings: Settings, executor: Executor | None, progress: Progress | None
+@single_threaded_blas()
+def analyse(
+    data: Source,
+    settings: Settings,
+    validation: Source | None,
+    executor: Executor | None,
+    progress: Progress | None,
+    verdict_only: bool = False,
 ) -> Result:
-    study, fits = pipeline.study, pipeline.models
-    models = describe_models(study, fits, executor, stage(progress, 0.05, 0.15)) if fits else {}
+    """With `verdict_only`, the result has no models, and only the indices that can decide."""
+    prepared = prepare_study(data, settings, validation)
+    pipeline = build_pipeline(prepared, settings, executor, stage(progress, 0, 0.05))
+    study, fits, models = pipeline.study, pipeline.models, {}
+    if fits and not verdict_only:
+        models = describe_models(study, fits, executor, stage(progress, 0.05, 0.15))
     nested = nested_test(study, fits, settings) if fits else NestedTest()
     test, chosen = nested.test, pipeline.chosen
     as_fitted = naming_the_winner(chosen, settings) if chosen else settings
     cautions = [*study.cautions, *_cautions(pipeline, as_fitted, test)]
     notes = (*study.notes, *(inference_notes(fits[1]) if fits else ()), *nested.notes)
 
-    measure = index_measure(settings.indices)
+    wanted = [x for x in settings.indices if x.key in DECIDING_KEYS or not verdict_only]
     experiment, resampled = with_adaptive_resamples(pipeline.experiment).run(
-        measure, executor, stage(progress, 0.15, 0.9)
+        index_measure(wanted), executor, stage(progress, 0.15, 0.9)
     )
-    indices = index_values(experiment, settings.indices, resampled)
+    scored_in_resamples(experiment).update(resampled)
+    indices = index_values(experiment, wanted, resampled)
     call = settle(
         experiment, deciding_index(indices), resampled, executor, stage(progress, 0.9, 0.97)
     )
@@ -112,7 +119,7 @@ def _analyse(
         choice = Choice.of(chosen, experiment, call.gain.index, test, executor, rest)
         test = allowing_for_the_search(test, chosen)
     stage(progress, 0, 1)(1)
-    if unstable := instability(study, models, experiment, indices):
+    if not verdict_only and (unstable := instability(study, models, experiment, indices)):
         indices["odds_idi"] = indices["odds_idi"].as_unstable()
         cautions.append(unstable)
     cautions += resampling.cautions()

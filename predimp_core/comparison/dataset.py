@@ -44,9 +44,9 @@ class Dataset:
         """The rows of each completed data set; none unless values were imputed."""
         return []
 
-    def completed(self) -> Iterator[Patients]:
-        """The patients of each of those, with the values that Rubin's rules need."""
-        return iter(())
+    def completed(self, imputation: int) -> Patients:
+        """The patients of one of those, with the values that Rubin's rules need."""
+        return self.patients
 
 
 def check_layout(table: Table, settings: Settings) -> None:

@@ -113,6 +113,12 @@ def _at_earlier_thresholds(experiment: Experiment) -> dict[str, IndexValue]:
     return {}
 
 
+@remembered
+def scored_in_resamples(experiment: Experiment) -> dict[str, Array]:
+    """What `compare` found in each resample, kept so that it need not be scored again."""
+    return {}
+
+
 def _behaviour(index: Index) -> Behaviour:
     if index.unbounded:
         return Behaviour.UNBOUNDED

@@ -26,7 +26,7 @@ from predimp_core.models.pooled import Pooled
 from predimp_core.models.regression import Regression, is_nested
 from predimp_core.models.robust import PooledRobust, Robust
 from predimp_core.outcomes.outcome import Outcome
-from predimp_core.resampling.tasks import Progress, run_tasks
+from predimp_core.resampling.tasks import Progress, run_if_large, run_tasks
 from predimp_core.text.phrases import listed, named, quoted
 
 ROLES = ("old", "new")
@@ -65,7 +65,10 @@ class FittedModel:
         return frame if frame["class"].notna().any() else frame.drop(columns="class")
 
 
-def fit_models(study: Study, settings: Settings) -> tuple[Model, Model]:
+def fit_models(
+    study: Study, settings: Settings, known: Sequence[Model | None] = (None, None)
+) -> tuple[Model, Model]:
+    """A model that is `known` already is not fitted again."""
     old, new = study.designs
     same = _term_keys(old) == _term_keys(new)
     if same and settings.score:
@@ -77,7 +80,7 @@ def fit_models(study: Study, settings: Settings) -> tuple[Model, Model]:
         raise PredimpError(
             "The old and the new model are the same. Add your marker to the new model."
         )
-    first, second = (fit_model(study, role, settings) for role in range(len(ROLES)))
+    first, second = (x or fit_model(study, role, settings) for role, x in enumerate(known))
     comparable = len(old.terms) == len(new.terms) and not settings.fitting_method.wide
     if comparable and is_nested(*(Basis.orthonormal(x.matrix[:, x.own]) for x in (old, new))):
         differing = [
@@ -145,10 +148,13 @@ def fit_design(
     model = fit(dataset.outcome, design.matrix, slice(None))
     if not imputations or model.covariance is None:
         return model
-    apart = [
-        fit(dataset.recorded.outcome, design.encode(patients.columns), rows)
-        for patients, rows in zip(dataset.completed(), imputations, strict=True)
-    ]
+
+    def fit_apart(outcome: Outcome, number: int) -> Model:
+        return fit(outcome, design.encode(dataset.completed(number).columns), imputations[number])
+
+    recorded = dataset.recorded.outcome
+    cells = len(recorded) * len(design.terms)
+    apart = run_if_large(fit_apart, recorded, range(len(imputations)), cells)
     return (PooledRobust if settings.robust else Pooled)(model, apart)
 
 

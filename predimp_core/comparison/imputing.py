@@ -1,6 +1,6 @@
 """From a study whose patients lack some covariates to one of stacked imputations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 
@@ -45,8 +45,8 @@ class Stacked(Dataset):
     def imputations(self) -> list[Array]:
         return [self.stack.rows_of(number) for number in range(self.stack.imputations)]
 
-    def completed(self) -> Iterator[Patients]:
-        return map(self.drawn.take, self.imputations)
+    def completed(self, imputation: int) -> Patients:
+        return self.drawn.take(self.stack.rows_of(imputation))
 
 
 def imputed(

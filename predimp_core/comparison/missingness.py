@@ -42,7 +42,8 @@ def obstacle(
                 1 + len(groupings(dataset, designs[0]))
             ):
                 return f"{quoted(name)} is recorded for only {counted(recorded, 'patient')}"
-            for label, chosen in outcome.groups().items():
+            # Nor do they take the outcome.
+            for label, chosen in () if wide else outcome.groups().items():
                 if (few := (chosen & ~missing).sum()) < min(FEWEST_RECORDED, chosen.sum()):
                     return (
                         f"{quoted(name)} is recorded for only {few} of those whose "

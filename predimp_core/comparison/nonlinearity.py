@@ -47,7 +47,8 @@ def fit_testing_nonlinearity(study: Study, settings: Settings) -> Fits:
     markers = [_spline_markers(*pair) for pair in (study.designs, study.designs[::-1])]
     if not any(markers) or curves[1].covariance is None:
         return Fits(study, curves)
-    straight = fit_models(_straightened(study, markers, settings), settings)
+    unchanged = [None if names else curve for names, curve in zip(markers, curves, strict=True)]
+    straight = fit_models(_straightened(study, markers, settings), settings, unchanged)
     lines: list[Line | None] = []
     notes = []
     for design, names, curve, line in zip(study.designs, markers, curves, straight, strict=True):

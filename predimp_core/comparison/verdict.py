@@ -13,6 +13,8 @@ from predimp_core.text.rounding import fixed, p_text, significant
 
 Verdict = Literal["improved", "worse", "informative", "no_evidence"]
 
+DECIDING_KEYS = ("log_loss", "brier")
+
 
 @dataclass(frozen=True)
 class Conclusion:
@@ -103,7 +105,8 @@ def conclude(
         grounds += f" {not_proof}"
     if close:
         grounds += " It is a close call."
-    grounds += _about_odds_idi(indices["odds_idi"], gain)
+    if "odds_idi" in indices:
+        grounds += _about_odds_idi(indices["odds_idi"], gain)
     return Conclusion(verdict, headline, sentences(grounds, remark), close)
 
 

@@ -256,7 +256,7 @@ def _donors(
         for each in (predicted[sample], predicted[recipients])
     )
     nearest = rng.integers(min(DONORS, len(sample)), size=len(wanted))
-    distances, neighbours = KDTree(offered).query(wanted, DONORS)
+    distances, neighbours = KDTree(offered, balanced_tree=False).query(wanted, DONORS)
     chosen = neighbours[np.arange(len(wanted)), nearest]
     reach = (10 * distances[:, 0]) ** 2
     for _ in range(_DISTANT_TRIES):

@@ -11,6 +11,8 @@ full data's do. That stands in for imputing afresh.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from itertools import accumulate
 from math import ceil
 from typing import Self
 
@@ -97,7 +99,7 @@ class _Refit:
         What a copy of each patient adds to D P.
     lacking
         Who it imputes, as positions among the incomplete patients.
-    predictors, deviations : ndarrays, shapes (lacking, p) and (lacking, q, M)
+    predictors, deviations : ndarrays, shapes (lacking, p) and (q, M, lacking, 1)
         Their mean u, and each imputation's z less the mean of theirs.
     """
 
@@ -120,17 +122,17 @@ class _Refit:
             influence = influence + (u @ equation.inverse_gram(weight))[:, :, None] * pull[:, None]
             predictors = predictors + u[equation.recipients]
             imputed.append(equation.response[equation.recipients])
-        values = np.stack(imputed, axis=-1)
+        values = np.stack([each.T for each in imputed], axis=1)[..., None]
         return cls(
             ((influence - influence.mean(axis=0)) / count).astype(np.float32),
             np.flatnonzero(equation.recipients[stack.incomplete]),
             (predictors / count).astype(np.float32),
-            (values - values.mean(axis=-1, keepdims=True)).astype(np.float32),
+            (values - values.mean(axis=1, keepdims=True)).astype(np.float32),
         )
 
     def log_ratio(self, change: Array) -> Array:
-        """(lacking, resamples, M), from each resample's D P."""
-        return np.tensordot(self.predictors, change, (1, 1)) @ self.deviations
+        """(M, lacking, resamples), from each resample's D P."""
+        return reduce(np.add, map(np.multiply, self.deviations, self.predictors @ change.T.copy()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,20 +168,20 @@ class Reweighting:
     def draw(self, frequencies: Array, changes: Sequence[Array], rng: np.random.Generator) -> Array:
         """Each patient's copies shared out among their imputations, given what `refit` found."""
         stack, count, resamples = self.stack, self.stack.imputations, len(frequencies)
-        log_ratio = np.zeros((stack.incomplete.sum(), resamples, count), np.float32)
+        log_ratio = np.zeros((count, stack.incomplete.sum(), resamples), np.float32)
         for refit, change in zip(self.refits, changes, strict=True):
-            log_ratio[refit.lacking] += refit.log_ratio(change)
-        offset = 0.999 * rng.random((len(log_ratio), resamples, 1), np.float32)
+            log_ratio[:, refit.lacking] += refit.log_ratio(change)
+        offset = 0.999 * rng.random(log_ratio.shape[1:], np.float32)
         if stack.sets is not None:
             sets = Groups(stack.sets[stack.incomplete])
-            by_patient = log_ratio.reshape(len(log_ratio), -1).T
-            log_ratio = sets.spread(sets.sum(by_patient)).T.reshape(log_ratio.shape)
+            log_ratio = np.array([sets.spread(sets.sum(each.T)).T for each in log_ratio])
             offset = offset[sets.spread(sets.first)]
         # Systematic sampling gives whole numbers, M for each copy of a patient, with little noise.
-        drawn = frequencies.T[stack.rows_of(0)[stack.incomplete], :, None]
-        reached = np.exp(log_ratio - log_ratio.max(axis=-1, keepdims=True)).cumsum(axis=-1)
-        reached = reached / reached[..., -1:] * (count * drawn) + offset
-        chosen = np.diff(np.floor(reached), axis=-1, prepend=np.float32(0))
-        shared = frequencies.copy()
-        shared[:, stack.incomplete[stack.patient]] = chosen.swapaxes(0, 1).reshape(resamples, -1)
-        return shared
+        first = stack.rows_of(0)[stack.incomplete]
+        reached = list(accumulate(np.exp(log_ratio - log_ratio.max(axis=0))))
+        shared = frequencies.T.copy()
+        drawn, before = count * shared[first], np.float32(0)
+        for number, each in enumerate(reached):
+            so_far = np.floor(each / reached[-1] * drawn + offset)
+            shared[first + number], before = so_far - before, so_far
+        return shared.T.copy()

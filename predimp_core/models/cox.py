@@ -129,7 +129,7 @@ class Cox(SingleIndex):
     def cumulative_hazard(self, theta: Array, times: Array) -> Array:
         """Each patient's (batch, n), from the start up to and at their own one of `times`."""
         sets, log_hazard, _, share = self._hazards(theta)
-        return np.exp(np.minimum(log_hazard, 30)) * sets.until(sets.weight * share, times)
+        return np.exp(log_hazard.clip(-np.inf, 30)) * sets.until(sets.weight * share, times)
 
     def expected_events(self, linear: Array) -> Array:
         """Each patient's (batch, n) up to the horizon, given everybody's scores."""

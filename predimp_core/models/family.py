@@ -180,17 +180,19 @@ class Linearised:
     """An objective with the curvature, and the penalty's gradient, of the full data's peak.
 
     It needs no information matrix. Where the data fix every patient's log-odds closely, a
-    resample has nearly the same maximum under it.
+    resample has nearly the same maximum under it. A `ridge` is as for `Penalised`.
     """
 
     family: Family
     inverse: Array
     penalty_gradient: Array
+    ridge: Array | None = None
     exact_curvature: bool = False
     valued: bool = True
 
     def take(self, rows: Array) -> Self:
-        return replace(self, family=self.family.take(rows))
+        ridge = None if self.ridge is None else take_batch(self.ridge, rows, own_axes=2)
+        return replace(self, family=self.family.take(rows), ridge=ridge)
 
     def evaluate(self, theta: Array) -> Point:
         precision = self.family.weight.dtype
@@ -200,8 +202,12 @@ class Linearised:
             gradient = gradient + likelihood.score
             if self.valued:
                 value = value + likelihood.value()
+        if self.ridge is not None:
+            pull = np.matvec(self.ridge, theta)
+            value, gradient = value - np.vecdot(theta, pull) / 2, gradient - pull
         inverse = np.broadcast_to(self.inverse, (len(gradient), *self.inverse.shape))
-        return _point(value if self.valued else None, gradient, inverse, precision)
+        found = _point(value if self.valued else None, gradient, inverse, precision)
+        return found._replace(borrowed=True)
 
 
 def _point(value: Array | None, gradient: Array, inverse: Array, precision: np.dtype) -> Point:

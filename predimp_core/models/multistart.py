@@ -53,7 +53,7 @@ def largest_variance(family: Family, maximum: Maximum) -> float:
 
 def _climb(objective: Penalised, starts: Array) -> Maximum:
     """The distinct maxima that these starts lead to, highest first."""
-    maxima = maximise(objective, starts, _TOLERANCE, iterations=500)
+    maxima = maximise(objective, starts, _TOLERANCE, iterations=500, foreseen=True)
     order = np.argsort(-maxima.value, kind="stable")
     order = order[maxima.decrement[order] <= _CONVERGED]
     if not len(order):

@@ -36,8 +36,8 @@ from predimp_core.patients.sampling import Sampling
 # Tolerances are squared steps in standard errors. The step that meets one is still taken.
 _QUICK_FIRTH = 1e-3
 _QUICK_ML = 1e-5  # tighter, so that a separated resample has time to show its growing variance
-_QUICK_LINEARISED = 1e-4  # its steps shrink less quickly
-_ENOUGH_PATIENTS = 500
+_QUICK_LINEARISED = 1e-3
+_ENOUGH_PATIENTS, _MANY_PATIENTS = 500, 1000
 _SURE_VARIANCE = 0.05  # of any patient's log-odds; `Linearised` then errs by under 0.01 SE
 _TRIALS, _SLIGHT_ERROR = 8, 0.025
 _PROFILED_CELLS = 2**21
@@ -103,7 +103,7 @@ class Regression:
             tolerance,
             self._is_plausible,
             lambda rows: self.fit_carefully(family.take(rows).precise()),
-            foreseen=self._converges_evenly(),
+            foreseen=self._converges_evenly() and not self._is_closely_fixed(),
             penalty_gradient=self._linearised().penalty_gradient,
         )
 
@@ -186,18 +186,20 @@ class Regression:
         Not with an intercept alone, where the penalty decides if risks reach the event rate. Nor
         where a resample of an ML fit could be separated, which it would not show.
         """
-        if self.basis.patients < _ENOUGH_PATIENTS or self.basis.size == 1 or self.tau > FIRTH:
+        sampling = Sampling(clusters=self.family.clusters)
+        patients = sampling.units(self.basis.patients)
+        if patients < _MANY_PATIENTS or self.basis.size == 1 or self.tau > FIRTH:
             return False
         if self.separation or self.local_maxima is not None:
             return False
         variance = largest_variance(self.family, self.maximum)
         if variance < _SURE_VARIANCE:
             return True
-        return self.tau > 0 and variance < 1 and self._linearising_error() < _SLIGHT_ERROR
+        return self.tau > 0 and variance < 1 and self._linearising_error(sampling) < _SLIGHT_ERROR
 
-    def _linearising_error(self) -> float:
+    def _linearising_error(self, sampling: Sampling) -> float:
         """In a few trial resamples: its root mean square in the worst direction, in SE."""
-        sampling, rng = Sampling(clusters=self.family.clusters), np.random.default_rng(0)
+        rng = np.random.default_rng(0)
         trials = self.family.resampled(sampling.draw(rng, _TRIALS, self.basis.patients))
         linearised = replace(self._linearised(), family=trials, valued=False)
         theta = maximise(linearised, self.maximum.theta, _QUICK_LINEARISED, iterations=15).theta

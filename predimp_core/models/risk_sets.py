@@ -6,15 +6,13 @@ cumulative sum. Values may have further axes before the batch's.
 """
 
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from predimp_core.arrays import Array
 from predimp_core.models.timeline import Timeline, ratio
-
-_RUN = 16
+from predimp_core.running import padded_length, running_sums, take_flat
 
 
 class RiskSets:
@@ -55,17 +53,17 @@ class RiskSets:
         self._left = rank.astype(weight.dtype) / self._of_sets(count)
 
         # Flat positions in the running sums of the patients, and of the sets taken last first.
-        start = member * _padded(len(event) - self._lasting) - self._lasting
+        start = member * padded_length(len(event) - self._lasting) - self._lasting
         self._without_tied = self._of_sets(start + np.append(rows[first], rows[-1] + 1))
         self._with_tied = self._of_sets(start + np.append(rows[last], rows[-1]) + 1)
-        self._from_tie = member * _padded(sets) + sets - self._opening
+        self._from_tie = member * padded_length(sets) + sets - self._opening
         # The latest tie that each patient sees, and for an event, its place in a second table.
         self._joins = np.searchsorted(rows[last], np.arange(self._lasting, len(event)))
         self._joins_or_dies = self._joins.copy()
         self._joins_or_dies[rows - self._lasting] = tie + len(first) + 1
         if timeline.entry is not None:
             waiting = timeline.yet_to_enter[self.moment]
-            self._waiting = member * _padded(len(event)) + waiting
+            self._waiting = member * padded_length(len(event)) + waiting
 
     @property
     def moment(self) -> Array:
@@ -77,15 +75,15 @@ class RiskSets:
         """Sum patients' values (..., batch, n) over each set."""
         exact = self._exact_enough(values)
         lasting = exact[..., : self._lasting].sum(axis=-1)
-        running = _running_sums(exact[..., self._lasting :], lasting)
-        total = _at(running, self._with_tied)
+        running = running_sums(exact[..., self._lasting :], lasting)
+        total = take_flat(running, self._with_tied)
         if self.efron:
-            tied = total - _at(running, self._without_tied)
+            tied = total - take_flat(running, self._without_tied)
             tied *= self._left
             total -= tied
         if self._timeline.entry is not None:
             by_entry = exact.take(self._timeline.last_to_enter, axis=-1)
-            total -= _at(_running_sums(by_entry), self._waiting)
+            total -= take_flat(running_sums(by_entry), self._waiting)
         return total.astype(values.dtype, copy=False)
 
     def spread(self, values: Array) -> Array:
@@ -112,7 +110,7 @@ class RiskSets:
 
     def _from_each_tie(self, values: Array) -> Array:
         """The total of each tie's sets and all earlier ones; then a zero."""
-        return _at(_running_sums(values[..., ::-1]), self._from_tie)
+        return take_flat(running_sums(values[..., ::-1]), self._from_tie)
 
     def _latest_tie(self, times: Array) -> Array:
         return np.searchsorted(-self.times, -times)
@@ -159,14 +157,14 @@ class SubdistributionSets(RiskSets):
     def sum(self, values: Array) -> Array:
         total = super().sum(values)
         for group in self._groups:
-            gone = _running_sums(values.take(group.rows, axis=-1) * group.since)
-            total += group.now * _at(gone, group.gone_before)
+            gone = running_sums(values.take(group.rows, axis=-1) * group.since)
+            total += group.now * take_flat(gone, group.gone_before)
         return total
 
     def spread(self, values: Array) -> Array:
         total = super().spread(values)
         for group in self._groups:
-            later = _at(_running_sums(values * group.now), group.sets_after)
+            later = take_flat(running_sums(values * group.now), group.sets_after)
             total[..., group.rows] += group.since * later
         return total
 
@@ -179,39 +177,11 @@ class SubdistributionSets(RiskSets):
             rows,
             now=np.take_along_axis(observable, moment, axis=1) * self.used,
             since=ratio(np.ones(1, observable.dtype), observable[:, left_at]),
-            gone_before=member * _padded(len(rows)) + gone_before[moment],
-            sets_after=member * _padded(sets) + self._opening[:, self._joins[rows - self._lasting]],
+            gone_before=member * padded_length(len(rows)) + gone_before[moment],
+            sets_after=member * padded_length(sets)
+            + self._opening[:, self._joins[rows - self._lasting]],
         )
 
 
 def _tie_sums(values: Array, first: Array) -> Array:
     return values if len(first) == values.shape[1] else np.add.reduceat(values, first, axis=1)
-
-
-def _padded(length: int) -> int:
-    return (length // _RUN + 1) * _RUN
-
-
-def _at(running: Array, positions: Array) -> Array:
-    """From running sums (..., batch, length), by flat `positions` (batch or 1, m) in a batch."""
-    flat = running.reshape(-1, len(positions) * running.shape[-1])
-    return flat.take(positions, axis=1, mode="clip").reshape(*running.shape[:-1], -1)
-
-
-def _running_sums(values: Array, start: Array | float = 0) -> Array:
-    """`start` plus the first 0, 1, 2, ... values of each row, and some padding.
-
-    Short runs are summed by a matrix product, which is twice as fast as `cumsum`.
-    """
-    length, within = values.shape[-1], _within_run(values.dtype)
-    padded = np.empty((*values.shape[:-1], _padded(length)), values.dtype)
-    padded[..., 0], padded[..., 1 : length + 1], padded[..., length + 1 :] = start, values, 0
-    runs = padded.reshape(-1, _RUN)
-    totals = (runs @ within[0]).reshape(*values.shape[:-1], -1)
-    padded[..., _RUN::_RUN] += np.cumsum(totals[..., :-1], axis=-1, dtype=float)
-    return (runs @ within).reshape(padded.shape)
-
-
-@cache
-def _within_run(dtype: np.dtype) -> Array:
-    return np.triu(np.ones((_RUN, _RUN), dtype))

@@ -51,7 +51,8 @@ class SingleIndex(Family):
 
     def by_term(self, values: Array) -> Array:
         """From a value for each parameter (batch, k) to one for each term of the basis."""
-        return np.pad(values[:, : self.slopes.stop], ((0, 0), (1 - self.intercepts, 0)))
+        unfitted = np.zeros((len(values), 1 - self.intercepts), values.dtype)
+        return np.concatenate([unfitted, values[:, : self.slopes.stop]], axis=1)
 
     def by_parameter(self, rows: Array) -> Array:
         """From a row for each term (batch, p, m) to one for each parameter; others get zeros."""

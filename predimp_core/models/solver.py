@@ -17,13 +17,14 @@ _MARGIN = 4
 class Point(NamedTuple):
     """Values, gradients and inverse curvatures of a batch, and the values' relative precision.
 
-    That is infinite if the values were left out.
+    That is infinite if the values were left out. A `borrowed` inverse is the same everywhere.
     """
 
     value: Array
     gradient: Array
     inverse: Array
     precision: float
+    borrowed: bool = False
 
 
 class Objective(Protocol):
@@ -80,7 +81,7 @@ def maximise(
     """
     # A trial step may overflow; its value is then not an improvement, and the step is shortened.
     with np.errstate(all="ignore"):
-        value, gradient, inverse, precision = rough_start or objective.evaluate(start)
+        value, gradient, inverse, precision, borrowed = rough_start or objective.evaluate(start)
         theta, guide = np.broadcast_to(start, gradient.shape), inverse
         batch = len(theta)
         shapes = (theta, value, gradient, inverse, value)
@@ -122,7 +123,7 @@ def maximise(
             trial_guide = trial.inverse
             if not objective.exact_curvature:
                 # Near the peak the curvature hardly changes, so what earlier steps taught is kept.
-                near = (decrement < _NEAR)[:, None, None]
+                near = (borrowed | (decrement < _NEAR))[:, None, None]
                 trial_guide = _bfgs(
                     np.where(near, guide, trial.inverse), step, gradient - trial.gradient, near
                 )

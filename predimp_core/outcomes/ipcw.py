@@ -6,7 +6,7 @@ evidence: one that does not matter makes the weights noisy, and every index with
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial, reduce
 from itertools import compress
 from typing import NamedTuple, Self
@@ -14,14 +14,14 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import chdtrc
 
-from predimp_core.arrays import Array, is_quick, take_batch
+from predimp_core.arrays import Array, is_quick
 from predimp_core.design.collinearity import spanning_columns
 from predimp_core.groups import cluster_sums, cluster_totals
 from predimp_core.memo import Memo, remembered
 from predimp_core.models.basis import Basis
 from predimp_core.models.cox import Cox
-from predimp_core.models.family import Penalised
-from predimp_core.models.solver import Point, maximise
+from predimp_core.models.family import Linearised, Penalised
+from predimp_core.models.solver import maximise
 from predimp_core.models.timeline import Timeline
 from predimp_core.patients.sampling import Sampling
 
@@ -93,16 +93,20 @@ class IpcwModel:
 
     def refit(self, frequencies: Array) -> Array:
         """Coefficients (periods, batch, k), for the terms and periods found in the full data."""
-        ordered = frequencies.take(self._order, axis=1)
+        ordered = _in_order(frequencies, self._order)
         return np.array([period.refit(ordered) for period in self.periods])
 
     def cumulative_hazard(self, frequencies: Array, fits: Array) -> Array:
-        ordered = frequencies.take(self._order, axis=1)
+        ordered = _in_order(frequencies, self._order)
         hazards = (
             period.family.resampled(ordered).cumulative_hazard(theta, self._until)
             for period, theta in zip(self.periods, fits.astype(ordered.dtype), strict=True)
         )
-        return reduce(np.add, hazards).take(self._back, axis=1)
+        return _in_order(reduce(np.add, hazards), self._back)
+
+
+def _in_order(values: Array, order: Array) -> Array:
+    return values if (np.diff(order) == 1).all() else values.take(order, axis=1)
 
 
 def _select(
@@ -190,9 +194,10 @@ class Period:
         return self.family.expected_events(self.score[None])[0]
 
     def refit(self, frequencies: Array) -> Array:
-        family = self.family.resampled(frequencies)
-        objective = _Refit(family, self._ridge(family), self._maximum.inverse[0])
-        tolerance, steps = (_QUICK, 12) if is_quick(frequencies) else (_PRECISE, 200)
+        family, quick = self.family.resampled(frequencies), is_quick(frequencies)
+        inverse, ridge = self._maximum.inverse[0], self._ridge(family)
+        objective = Linearised(family, inverse, np.zeros(family.size), ridge, valued=not quick)
+        tolerance, steps = (_QUICK, 12) if quick else (_PRECISE, 200)
         return maximise(objective, self._maximum.theta, tolerance, steps).theta
 
     def _likeliest_change(self) -> tuple[float, float]:
@@ -218,33 +223,10 @@ class Period:
         With no events it is a prior that gives the log hazard a variance of one. From
         `EVENTS_PER_TERM` on, the fit is maximum likelihood's.
         """
-        events = family.frequencies @ (self._share * family.event)
+        share = self._share.astype(family.frequencies.dtype)
+        events = (family.frequencies @ (share * family.event)).astype(float)
         strength = np.maximum(family.size - events / EVENTS_PER_TERM, self._least_ridge)
         gram = family.basis.gram(family.weight).astype(float)
         means = gram[:, :1, 1:] / gram[:, :1, :1]
         spread = gram[:, 1:, 1:] - gram[:, :1, :1] * means.mT * means
-        return (strength / (family.frequencies @ self._share))[:, None, None] * spread
-
-
-@dataclass(frozen=True)
-class _Refit:
-    """A resample's penalised likelihood, with the full data's curvature to start from."""
-
-    family: Cox
-    ridge: Array
-    inverse: Array
-    exact_curvature: bool = False
-
-    def take(self, rows: Array) -> Self:
-        ridge = take_batch(self.ridge, rows, own_axes=2)
-        return replace(self, family=self.family.take(rows), ridge=ridge)
-
-    def evaluate(self, theta: Array) -> Point:
-        precision = self.family.weight.dtype
-        likelihood, pull = (
-            self.family.evaluate(theta.astype(precision)),
-            np.matvec(self.ridge, theta),
-        )
-        value = likelihood.value() - np.vecdot(theta, pull) / 2
-        inverse = np.broadcast_to(self.inverse, (len(value), *self.inverse.shape))
-        return Point(value, likelihood.score - pull, inverse, 16 * np.finfo(precision).eps)
+        return (strength / (family.frequencies @ share))[:, None, None] * spread

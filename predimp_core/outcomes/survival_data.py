@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from predimp_core.arrays import Array
+from predimp_core.arrays import Array, weighted_sum
 from predimp_core.memo import Memo, remembered
 from predimp_core.models.timeline import Timeline, ratio
 from predimp_core.outcomes.ipcw import IpcwModel, Tiers, patient_shares
@@ -95,16 +95,17 @@ class SurvivalData:
         if models := self.ipcw_models(sampling, horizon):
             fitted = zip(models.values(), fits, strict=True)
             hazard = sum(model.cumulative_hazard(frequencies, fit) for model, fit in fitted)
-            patients = frequencies @ patient_shares(sampling, len(self.time))
+            patients = frequencies @ patient_shares(sampling, len(self.time)).astype(weight.dtype)
             cap = np.maximum(np.sqrt(patients), LEAST_CAP)[:, None]
             standing_for = np.exp(np.minimum(hazard, np.log(cap)))
-            scored = weight * standing_for * self.known(horizon)
+            scored = weight * standing_for * self.known(horizon).astype(weight.dtype)
         elif self.entry is not None:
             scored = self._kaplan_meier_shares(weight, horizon)
         else:
             return self._over_reverse_kaplan_meier(weight, horizon)
-        total = (weight * self.entered(horizon)).sum(axis=-1, keepdims=True)
-        return (scored * ratio(total, scored.sum(axis=-1, keepdims=True))).astype(weight.dtype)
+        total = weighted_sum(weight, self.entered(horizon).astype(weight.dtype))[..., None]
+        scored *= ratio(total, scored.sum(axis=-1, keepdims=True))
+        return scored.astype(weight.dtype, copy=False)
 
     def _over_reverse_kaplan_meier(self, weight: Array, horizon: float) -> Array:
         lost = self.lost(horizon)

@@ -48,8 +48,11 @@ class Report(Document):
         return word_report(self)
 
 
-def build_report(result: Result, progress: Progress | None = None) -> Report:
-    """A main text with at most five figures and tables, a supplement, and the archive's rest."""
+def build_report(result: Result, progress: Progress | None = None, whole: bool = False) -> Report:
+    """A main text with at most five figures and tables, and a supplement.
+
+    A `whole` one also has the exhibits that only the archive holds.
+    """
     if result.verdict:
         robustness(result, progress=stage(progress, 0, 0.6))
     chosen, cite = exhibits(result), Citations()
@@ -57,7 +60,7 @@ def build_report(result: Result, progress: Progress | None = None) -> Report:
     first = [key for key in _MAIN if key in printed][:MOST_IN_MAIN_TEXT]
     main = [each for each in printed.values() if each.key in first]
     rest = [each for each in printed.values() if each not in main]
-    unprinted = [each for each in chosen if each.key not in printed]
+    unprinted = [each for each in chosen if whole and each.key not in printed]
     said = _said_in_results(result)
     made = _numbered(main, "", result, said, stage(progress, 0.6, 0.7))
     made |= _numbered(rest, "S", result, said, stage(progress, 0.7, 0.85))

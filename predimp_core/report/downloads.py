@@ -118,7 +118,7 @@ def archive(result: Result, progress: Progress | None = None) -> bytes:
 
 
 def _files(result: Result, progress: Progress | None) -> Iterator[tuple[str, str | bytes]]:
-    report = build_report(result, stage(progress, 0, 0.2))
+    report = build_report(result, stage(progress, 0, 0.2), whole=True)
     numbered = [block for block in report.blocks if isinstance(block, Numbered)]
     for done, block in enumerate(numbered):
         stage(progress, 0.2, 0.7)(done / len(numbered))
