@@ -89,7 +89,9 @@ def _of_refits(
     kind = CrossValidation if study.is_wide else Bootstrap
     plan = plan_of(kind, outcome, settings, parameters, apart)
     log_odds = tuple(outcome.scored_log_odds(x.basis.predict(x.coefficients)) for x in models)
-    precise = all(map(_is_coarse, models, log_odds))
+    # Without shrinkage a wide study's folds are nearly singular, and magnify any rounding.
+    fragile = study.is_wide and all(model.covariance is not None for model in models)
+    precise = fragile or all(map(_is_coarse, models, log_odds))
     regressions: dict[int, Regressions] = dict(enumerate(SameTerms(x, precise) for x in models))
     # Resamples may bring in terms that the fit to all the data left out, but those gain nothing.
     alike = plan.planned > 0 and _alike(log_odds)
