@@ -179,3 +179,8 @@ def test_a_failure_stays_on_the_screen():
 def test_a_double_click_inside_the_zip_says_to_unzip_it(tmp_path):
     shutil.copy(BUNDLE / "predimp.cmd", tmp_path)  # all that Explorer takes out
     assert re.search("Unzip predimp first.*Press any key", run(PREDIMP, tmp_path).stdout, re.S)
+
+
+def test_a_folder_too_deep_for_windows_says_so():
+    (deep := DRIVE / ("d" * 131)).symlink_to(BUNDLE)
+    assert "shorter path" in run([*PREDIMP[:-1], rf"C:\{deep.name}\predimp.cmd"]).stderr
