@@ -42,7 +42,7 @@ STRAY = {"PYTHONHOME": r"C:\Python27", "STREAMLIT_SERVER_ADDRESS": "127.0.0.2"}
 
 def run(command, folder=BUNDLE, **variables):
     surroundings = {"cwd": folder, "env": os.environ | variables, "timeout": PATIENCE_SECONDS}
-    return subprocess.run(command, input="", capture_output=True, encoding="utf-8", **surroundings)
+    return subprocess.run(command, input="", capture_output=True, errors="replace", **surroundings)
 
 
 def wait_for(found):
