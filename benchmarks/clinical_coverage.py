@@ -69,7 +69,7 @@ def main() -> None:
     parser.add_argument("--scenarios", type=int, nargs="+", default=range(len(SCENARIOS)))
     asked = parser.parse_args()
     for number in asked.scenarios:
-        seeds = ([2030, number, at] for at in range(asked.datasets))
+        seeds = ([2031, number, at] for at in range(asked.datasets))
         with np.errstate(all="ignore"):
             trials = [trial(SCENARIOS[number], seed, asked.resamples) for seed in seeds]
         shares = 100 * pd.DataFrame(trials).astype(float).mean()
