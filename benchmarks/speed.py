@@ -4,7 +4,7 @@
 
 predimp runs 999 resamples with every index and every profile interval. The peers compute less, run
 fewer resamples, and are scaled to as many. Each time is the median of three rounds. The peers need
-the benchmark extra, and R with survival, logistf, rms, riskRegression and nnet; without R, its
+the benchmark extra, and R with survival, logistf and rms; without R, its
 peers and its data are left out.
 """
 
@@ -19,7 +19,7 @@ from pathlib import Path
 from timeit import repeat
 
 import pandas as pd
-from cohorts import models, rare_events, real, with_follow_up, with_three_classes
+from cohorts import models, rare_events, real
 from peers.cohort import cohort
 
 from predimp_core import compare
@@ -57,12 +57,12 @@ def peer_seconds(peer: str, command: list, file: Path, cells: int) -> float:
     return 0.999 * float(subprocess.check_output([*program, peer, file, str(resamples)]))
 
 
-def print_table(cohorts: dict[str, pd.DataFrame], peers: dict[str, list], **options) -> None:
+def print_table(cohorts: dict[str, pd.DataFrame], peers: dict[str, list]) -> None:
     print(f"\n| Data | Rows × covariates | predimp | {' | '.join(peers)} |")
     print("|---|" + "---:|" * (2 + len(peers)))
     for name, frame in cohorts.items():
         # Straight lines as the peers fit them; and with 999, no close call adds resamples.
-        arguments = models(frame) | options | {"shape": "linear", "resamples": 999}
+        arguments = models(frame) | {"shape": "linear", "resamples": 999}
         compare(frame, **arguments | {"resamples": 20})
         with tempfile.TemporaryDirectory() as folder:
             frame.to_csv(file := Path(folder) / "cohort.csv", index=False)
@@ -89,12 +89,6 @@ def main() -> None:
     print_table(binary_cohorts(), peers)
     if rscript:
         print_table(untuned_cohorts(rscript), peers)
-        command = [rscript, PEERS / "time_r_kinds.R", 1.5e5]
-        frames = {"Simulated": cohort(300, 6, 1), "Simulated ": cohort(3000, 12, 1)}
-        timed = {name: with_follow_up(frame) for name, frame in frames.items()}
-        print_table(timed, {"coxph": command}, time="time", horizon=1)
-        classed = {name: with_three_classes(frame) for name, frame in frames.items()}
-        print_table(classed, {"multinom": command}, multicategory=True)
 
 
 if __name__ == "__main__":

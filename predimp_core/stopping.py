@@ -1,7 +1,8 @@
 """Let a long calculation on a worker thread be paused or ended by its caller."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 _worker = threading.local()
 
@@ -21,6 +22,22 @@ def obey(check: Callable[[], None]) -> None:
 def obeyed() -> Callable[[], None]:
     """This thread's check, for another thread to obey too."""
     return getattr(_worker, "check", lambda: None)
+
+
+@contextmanager
+def also_obeying(check: Callable[[], None]) -> Iterator[None]:
+    """For a while, have this thread's checkpoints call `check` as well."""
+    usual = obeyed()
+
+    def both() -> None:
+        usual()
+        check()
+
+    obey(both)
+    try:
+        yield
+    finally:
+        obey(usual)
 
 
 def checkpoint() -> None:

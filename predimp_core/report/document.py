@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from itertools import groupby
 
@@ -29,6 +30,7 @@ from predimp_core.report.references import Citations
 from predimp_core.report.table import TextTable
 from predimp_core.report.tables import MEANING
 from predimp_core.resampling.tasks import Progress, stage
+from predimp_core.stopping import also_obeying
 from predimp_core.text.phrases import sentences
 
 MOST_IN_MAIN_TEXT = 5
@@ -96,9 +98,11 @@ def _numbered(
     """`said` holds what their notes leave out, and gains what only the first of them needs."""
     blocks, counts = dict[str, Block](), Counter[str]()
     for done, exhibit in enumerate(chosen):
-        progress(done / len(chosen))
+        still_here = partial(progress, done / len(chosen))
+        still_here()
         try:
-            content = exhibit.build(result)
+            with also_obeying(still_here):
+                content = exhibit.build(result)
         except PredimpError as error:
             blocks[exhibit.key] = Text("paragraph", f'"{exhibit.title}" could not be made. {error}')
             continue
