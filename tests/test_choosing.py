@@ -19,6 +19,7 @@ from predimp_core.cli import main
 from predimp_core.comparison.choosing import fit_the_best
 from predimp_core.comparison.pipeline import build_pipeline
 from predimp_core.comparison.study import prepare_study
+from predimp_core.models.search import Cuts
 from predimp_core.models.westfall_young import adjusted_p
 from predimp_core.outcomes import censoring_groups
 from predimp_core.report.prose import methods_paragraphs
@@ -71,6 +72,9 @@ def test_a_resample_chooses_and_fits_what_its_rows_would_as_full_data(levels, se
     options = learnt[pipeline.experiment.steps.index(pipeline.chosen.step)]
     at = np.flatnonzero(options != pipeline.chosen.option)[0]
     rows, drawn = written_out(pipeline.chosen.pool, settings, resamples.frequencies[at])
+    if "imputed" in levels:  # written out, imputed values would pass for recorded ones
+        cuts_among, recorded = Cuts.of, data.m.dropna().to_numpy()
+        monkeypatch.setattr(Cuts, "of", lambda old, values, _: cuts_among(old, values, recorded))
     plain = fit_the_best(rows, settings)[0].models[1]
     expected = plain.basis.predict(plain.coefficients)[0]
     found = resamples.linear[NEW][at][..., drawn]

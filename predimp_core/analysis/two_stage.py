@@ -223,3 +223,7 @@ def _what_is_left(result: Result, after: IndexValue, everyone: float, worth: flo
         f"If one more event found is worth {worth:,g} tests, the net benefit for 1,000 patients "
         f"changes by {own} events, against {whole} for testing everyone."
     )
+
+
+def has_a_band(result: Result) -> bool:
+    return result.has_risks and result.settings.test_between is not None

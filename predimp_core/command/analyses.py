@@ -17,6 +17,7 @@ from predimp_core.analysis.patient_risks import patient_risks
 from predimp_core.analysis.planning.guesses import Guesses
 from predimp_core.analysis.settings_file import load_settings, save_settings
 from predimp_core.analysis.side_by_side import side_by_side
+from predimp_core.analysis.two_stage import has_a_band
 from predimp_core.command import text
 from predimp_core.command.flags import as_mapping, flag, given_settings
 from predimp_core.files.refusals import refusal
@@ -64,7 +65,7 @@ def compare(arguments: Namespace) -> Iterator[str]:
         if split_markers(result):
             with _noting_failure("split", failures):
                 extras |= _cut_off(result)
-        if result.has_risks and result.settings.test_between:
+        if has_a_band(result):
             with _noting_failure("test_between", failures):
                 extras["two_stage"] = predimp.two_stage(result).to_dict(), ""
     # Files come first: a reader such as `head` may close the output early.

@@ -15,7 +15,6 @@ from predimp_core.comparison.settings import Settings
 from predimp_core.comparison.verdict import error_change, error_share
 from predimp_core.design.terms import cut_text
 from predimp_core.indices.index import Index
-from predimp_core.models.logistic import Logistic
 from predimp_core.models.model import RatioTest
 from predimp_core.models.search import Cuts, Markers
 from predimp_core.resampling.experiment import Experiment
@@ -146,9 +145,8 @@ def _in_small_samples(test: RatioTest, step: Choose) -> float:
     """The p under Bartlett's (1938) correction, as it is for a linear regression.
 
     A search reads the far tail, where a statistic a few percent too large errs twice as often.
-    Firth's penalty already takes as much from a logistic model's.
     """
-    if isinstance(step.family, Logistic) and step.settings.method != "ml":
+    if not step.corrects_its_test:
         return test.p
     spent = len(step.design.terms) + test.df / 2 + 1
     share = max(1 - spent / step.family.weight.sum(), 0.1)

@@ -20,6 +20,7 @@ from predimp_core.groups import Groups
 from predimp_core.models.basis import Basis
 from predimp_core.models.extended import extensible, own_part, refit_extended
 from predimp_core.models.family import Family
+from predimp_core.models.logistic import Logistic
 from predimp_core.models.model import Model, Refits
 from predimp_core.models.search import Cuts, Markers, Search
 from predimp_core.models.working import Working, working
@@ -45,7 +46,15 @@ class Choose(Step):
 
     @property
     def methods(self) -> str:
-        return "The search was repeated in every resample, so the estimates allow for it."
+        bartlett = " The winner's test had Bartlett's correction." if self.corrects_its_test else ""
+        repeated = "The search was repeated in every resample, so the estimates allow for it."
+        return repeated + bartlett
+
+    @property
+    def corrects_its_test(self) -> bool:
+        """For a small sample. Firth's penalty already takes as much from a logistic model's."""
+        penalised = isinstance(self.family, Logistic) and self.settings.method != "ml"
+        return len(self.search.widths) > 1 and self.old.covariance is not None and not penalised
 
     def learn_batch(self, resamples: Resamples) -> Array:
         old, frequencies = resamples.regressions[OLD], resamples.frequencies

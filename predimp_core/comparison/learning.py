@@ -16,6 +16,7 @@ from predimp_core.design.matrix import Design
 from predimp_core.errors import PredimpError
 from predimp_core.models.learners import INNER_FOLDS, Learner, Scores, Training
 from predimp_core.outcomes.outcome import Outcome
+from predimp_core.patients.sampling import VERY_MANY
 from predimp_core.resampling.experiment import Experiment
 from predimp_core.resampling.plans import CrossValidation, FixedRisks
 from predimp_core.resampling.steps import Fit, Regressions, Resamples, SameTerms, Step, Weigh
@@ -27,7 +28,7 @@ OWN_RISKS = (
     "favours it."
 )
 _FEWEST_IN_A_CLASS = 10
-_AUTOMATIC_RESAMPLES = 300  # three runs of cross-validation; more narrow its interval little
+_AUTOMATIC_RUNS = 3  # of cross-validation; more narrow its interval little
 
 
 class _FlexibleStudy(Study):
@@ -127,7 +128,8 @@ def _experiment(study: Study, settings: Settings) -> Experiment:
     if study.validated:
         steps, regressions = [_Described(step.methods) for step in steps], {}
     elif plan.adaptive:
-        plan = replace(plan, resamples=_AUTOMATIC_RESAMPLES, adaptive=False)
+        runs = 1 if scored.sampling.units(len(scored)) >= VERY_MANY else _AUTOMATIC_RUNS
+        plan = replace(plan, resamples=100 * runs, adaptive=False)
     return Experiment(plan, scored, tuple(log_odds), (*steps, Weigh(scored)), regressions)
 
 

@@ -14,6 +14,7 @@ from predimp_core.analysis.robustness import Robustness, has_checks, robustness
 from predimp_core.analysis.screening import screening_of
 from predimp_core.analysis.shifted_interval import has_shifted_intervals
 from predimp_core.analysis.side_by_side import has_rivals
+from predimp_core.analysis.two_stage import has_a_band
 from predimp_core.comparison.cuts import at_cut
 from predimp_core.comparison.result import Result
 from predimp_core.data.options import Needs
@@ -121,10 +122,6 @@ def _has_subgroup(result: Result) -> bool:
 
 def _has_categories(result: Result) -> bool:
     return bool(result.settings.cutoffs or result.settings.thresholds)
-
-
-def _has_a_band(result: Result) -> bool:
-    return result.has_risks and result.settings.test_between is not None
 
 
 def _has_numbers(result: Result) -> bool:
@@ -285,10 +282,10 @@ EXHIBITS = {each.key: each for each in (
             action_figure, lambda result: bool(split_markers(result)) and result.has_risks),
     Exhibit("two_stage", "clinical", "table", "Testing in two stages",
             "The marker is measured only where the old risk lies in a band.",
-            _for_the_band(two_stage_table), _has_a_band, Needs.RISK),
+            _for_the_band(two_stage_table), has_a_band, Needs.RISK),
     Exhibit("two_stage_plot", "clinical", "figure", "Whom to test",
             "Where the curve flattens, testing more patients adds little.",
-            _for_the_band(two_stage_figure), _has_a_band, Needs.RISK),
+            _for_the_band(two_stage_figure), has_a_band, Needs.RISK),
     Exhibit("subgroup_plot", "subgroups", "figure", "Gain by subgroup",
             "Look for a group whose interval lies far from the overall gain.",
             models.subgroups_figure, _has_subgroup, printed=_never),

@@ -149,7 +149,8 @@ def _evaluation(result: Result, cite: Citations) -> Iterator[str]:
     if result.nested_test:
         yield f"Association with the outcome was assessed by a {nested_test_name(result)}."
         if result.choice:
-            yield "Its p was adjusted for the search by Westfall and Young's method."
+            adjusted = f"by Westfall and Young's method{cite('westfall_young')}"
+            yield f"Its p was adjusted for the search {adjusted}."
     if result.delong:
         yield f"AUCs were compared by DeLong's test{cite('delong')}."
     if result.has_risks:

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from predimp_core.arrays import Array, chunks
+from predimp_core.arrays import Array, chunks, precision
 from predimp_core.indices.prediction import Prediction
 from predimp_core.indices.weighted_sample import WeightedSample
 from predimp_core.memo import Memo, remembered
@@ -229,8 +229,11 @@ def _run_batch(
 
 def _score_changed(shared: tuple[Experiment, Measure], changed: Changed) -> Mapping[str, Array]:
     experiment, measure = shared
+    # A clear gain in very many patients is moved by far more than single precision rounds it.
+    (member, weight), dtype = changed, precision(quick=experiment.plan.normal)
+    log_odds = (each.astype(dtype, copy=False) for each in experiment.log_odds)
     with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-        return experiment.on_sample(measure, WeightedSample(*changed))
+        return experiment.scored(measure, WeightedSample(member, weight.astype(dtype)), *log_odds)
 
 
 def _defined_mean(values: list[Array]) -> Array:
