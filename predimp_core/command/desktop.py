@@ -13,8 +13,9 @@ from importlib.metadata import version
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
+from predimp_core.files.refusals import LONGEST_WINDOWS_PATH
+
 LONGEST_INNER_PATH = 125
-_LONGEST_WINDOWS_PATH = 259
 
 
 def main(folder: Path) -> None:
@@ -46,7 +47,7 @@ def main(folder: Path) -> None:
 
 
 def check_depth(bundle: PurePath) -> None:
-    room = _LONGEST_WINDOWS_PATH - LONGEST_INNER_PATH - 1
+    room = LONGEST_WINDOWS_PATH - LONGEST_INNER_PATH - 1
     if len(str(bundle)) > room:
         sys.exit(
             f"This folder's path has {len(str(bundle))} characters, and Windows leaves room for "
