@@ -2,7 +2,7 @@
 
     python benchmarks/fading_markers.py --studies 300
 
-Prints a table of docs/follow-up.md. The horizon is one year, and follow-up lasts 5 to 15.
+Prints a table of docs/evidence.md. The horizon is one year, and follow-up lasts 5 to 15.
 """
 
 import argparse

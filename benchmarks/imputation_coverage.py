@@ -2,7 +2,7 @@
 
     python benchmarks/imputation_coverage.py --datasets 250 --resamples 200
 
-Prints the table of docs/missing.md. Each study is also analysed on its complete rows.
+Prints the table of docs/evidence.md. Each study is also analysed on its complete rows.
 """
 
 import argparse

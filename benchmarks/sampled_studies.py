@@ -3,7 +3,7 @@
     python benchmarks/sampled_studies.py --studies 500 --resamples 200
     python benchmarks/sampled_studies.py --cost
 
-Prints the tables of docs/sampling.md. The true gain is that of each study's fitted models in a
+Prints the tables of docs/evidence.md. The true gain is that of each study's fitted models in a
 large new sample from the population.
 """
 

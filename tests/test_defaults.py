@@ -250,3 +250,11 @@ def test_renaming_columns_and_levels_changes_no_number(outcome):
         before, after = (vars(x.indices[key]) for x in (first, second))
         for part in ("apparent", "estimate", "lower", "upper"):
             assert after[part] == pytest.approx(before[part], abs=2e-5)
+
+
+def test_a_penalised_panel_keeps_patients_whose_marker_has_too_few_values_for_every_predictor():
+    noise = pd.DataFrame(np.random.default_rng(2).normal(size=(90, 22))).add_prefix("n")
+    data = cohort(90).assign(y=np.arange(90) % 2 == 0, m=lambda d: d.m.mask(d.index % 3 == 0))
+    models = {"old": ["x"], "new": ["x", "m", *noise], "method": "ridge", "resamples": 0}
+    result = compare(data.join(noise), "y", **models)
+    assert result.n == 90 and result.imputations and not result.is_wide

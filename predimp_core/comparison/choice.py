@@ -96,7 +96,7 @@ class Choice:
         p = f" ({p_text(self.unadjusted_p)})" if isfinite(self.unadjusted_p) else ""
         return sentences(
             firmness,
-            f"Without allowing for the search, the error would have seemed {seemed}{p}.",
+            f"Without allowing for the search, prediction error would have seemed {seemed}{p}.",
         )
 
     @property

@@ -152,7 +152,8 @@ def _equations(study: Study, dataset: Dataset, settings: Settings) -> Equations:
 
     def target(at: int, variable: Variable) -> Target:
         own, sources = np.flatnonzero(owner == at), np.flatnonzero(owner != at)
-        if study.is_wide:
+        scarce = (~variable.missing).sum() < PATIENTS_PER_PREDICTOR * (len(sources) + 2)
+        if study.is_wide or (scarce and settings.fitting_method.wide):
             sources = _closest(terms[~variable.missing], own, sources)
         elif rival.any():
             closest = _closest(terms[~variable.missing], own, sources[rival[sources]])

@@ -35,14 +35,15 @@ def obstacle(
         gaps = {n: c.missing for n, c in patients.columns.items() if c.missing.any()}
         if len(gaps) * len(patients) * predictors > _MOST_CELLS:
             return f"{len(gaps):,} columns with gaps are too many for a study of this size"
-        # A wide model's equations take only as many predictors as the values afford.
-        needed = 2 * FEWEST_RECORDED if wide else PATIENTS_PER_PREDICTOR * predictors
+        # A panel's equations take only as many predictors as the values afford.
+        panel = wide or settings.fitting_method.wide
+        needed = 2 * FEWEST_RECORDED if panel else PATIENTS_PER_PREDICTOR * predictors
         for name, missing in gaps.items():
             if (recorded := int((~missing).sum())) < needed * (
                 1 + len(groupings(dataset, designs[0]))
             ):
                 return f"{quoted(name)} is recorded for only {counted(recorded, 'patient')}"
-            # Nor do they take the outcome.
+            # A wide model's do not take the outcome.
             for label, chosen in () if wide else outcome.groups().items():
                 if (few := (chosen & ~missing).sum()) < min(FEWEST_RECORDED, chosen.sum()):
                     return (

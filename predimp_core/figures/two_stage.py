@@ -12,16 +12,15 @@ from predimp_core.text.phrases import sentences
 
 
 def two_stage_figure(result: Result) -> Chart:
-    """Where testing everyone gains nothing there is no share to keep, so gains stay as they are."""
+    """A share of a gain that may be nothing means little, so such gains stay as they are."""
     chosen = two_stage(result)
     tested, gain = testing_curve(result, chosen.threshold)
     scale, y = 1000.0, Axis("Gain in net benefit per 1,000")
-    if chosen.kept is not None:
+    if chosen.kept is not None and not chosen.everyone.lower <= 0:
         scale, y = 1 / best(chosen.everyone, result), Axis("Share of the gain kept", percent=True)
     middle = gain.estimate if result.resampling.used else gain.apparent
     kept, lower, upper = (scale * np.append(0, each) for each in (middle, gain.lower, gain.upper))
-    # An interval many times the gain would flatten the curve.
-    banded = result.resampling.used and (chosen.kept is None or chosen.everyone.lower > 0)
+    banded = result.resampling.used
     limits = (lower, upper) if banded else ()
     own = np.array([chosen.tested]), np.array([scale * best(chosen.gain, result)])
     series = [

@@ -129,7 +129,7 @@ def _has_numbers(result: Result) -> bool:
     return any(not coding.levels for design in designs for coding in design.codings.values())
 
 
-def _at_cut(build: Build) -> Build:
+def with_its_cut(build: Build) -> Build:
     """An exhibit of yes/no risks, which an ordered outcome has at the chosen cut of its scale."""
 
     def named_for_the_cut(result: Result) -> Chart | TextTable:
@@ -145,7 +145,7 @@ def _for_the_band(build: Build) -> Build:
     def checked(result: Result) -> Chart | TextTable:
         if result.settings.test_between is None:
             raise PredimpError('Give "test_between": the band of old risks in which to test.')
-        return _at_cut(build)(result)
+        return with_its_cut(build)(result)
 
     return checked
 
@@ -230,14 +230,14 @@ EXHIBITS = {each.key: each for each in (
             landmarks.landmarks_figure, has_landmarks),
     Exhibit("roc", "risks", "figure", "ROC curves",
             "The closer a curve comes to the top left corner, the better the model ranks patients.",
-            _at_cut(performance.roc_figure)),
+            with_its_cut(performance.roc_figure)),
     Exhibit("distribution", "risks", "figure", "Predicted risks by outcome",
             "A better model gives higher risks of an outcome to those who have it, and lower "
             "risks to the rest.",
-            _at_cut(performance.distribution_figure), printed=_never),
+            with_its_cut(performance.distribution_figure), printed=_never),
     Exhibit("risk_change", "risks", "figure", "Old risk against new risk",
             "Above the diagonal, the new model has raised the patient's risk.",
-            _at_cut(performance.risk_change_figure), printed=_never),
+            with_its_cut(performance.risk_change_figure), printed=_never),
     Exhibit("kaplan_meier", "risks", "figure", "Observed risk over time",
             "The further apart the curves, the better the model tells patients apart.",
             follow_up.kaplan_meier_figure, needs=Needs.FOLLOW_UP),
@@ -249,31 +249,31 @@ EXHIBITS = {each.key: each for each in (
             follow_up_tables.concordance_table, needs=Needs.FOLLOW_UP, printed=_never),
     Exhibit("calibration", "calibration", "figure", "Calibration",
             "On the diagonal, predicted risks come true; below it, they are too high.",
-            _at_cut(risk_spread.calibration_with_spread)),
+            with_its_cut(risk_spread.calibration_with_spread)),
     Exhibit("calibration_numbers", "calibration", "table", "Calibration in numbers",
             "A slope below 1 means that risks are too extreme; an intercept below 0, too high.",
-            _at_cut(clinical_tables.calibration_table),
+            with_its_cut(clinical_tables.calibration_table),
             printed=lambda result: not result.offers(Needs.RISK)),
     Exhibit("score", "calibration", "table", "The published score",
             "What recalibration alone does for the score, and what the marker then adds.",
             sampling.score_table, lambda result: supplied_scale(result) is not None),
     Exhibit("instability", "calibration", "figure", "Prediction instability",
             "The wider the cloud, the more a patient's risk would change with another sample.",
-            _at_cut(performance.instability_figure), has_refits, Needs.RISK, _never),
+            with_its_cut(performance.instability_figure), has_refits, Needs.RISK, _never),
     Exhibit("per_thousand", "clinical", "table", "What changes for 1,000 patients",
             "Everybody at or above the threshold is treated.",
-            _at_cut(clinical_tables.decisions_table),
+            with_its_cut(clinical_tables.decisions_table),
             lambda result: bool(result.settings.thresholds), printed=_never),
     Exhibit("decision", "clinical", "figure", "Decision curves",
             "At the risk from which you would act, the highest curve is the best strategy.",
-            _at_cut(performance.decision_figure), needs=Needs.RISK),
+            with_its_cut(performance.decision_figure), needs=Needs.RISK),
     Exhibit("classification", "clinical", "table", "Classification at the chosen thresholds",
             "What would happen if everybody at or above the threshold were treated.",
-            _at_cut(clinical_tables.classification_table),
+            with_its_cut(clinical_tables.classification_table),
             lambda result: bool(result.settings.thresholds)),
     Exhibit("reclassification", "clinical", "table", "Reclassification",
             "Off the diagonal, the new model puts patients in another risk category.",
-            _at_cut(clinical_tables.reclassification_table), _has_categories),
+            with_its_cut(clinical_tables.reclassification_table), _has_categories),
     Exhibit("cut_off", "clinical", "table", "The cut-off",
             "How well the marker alone, called high or low, finds the events.",
             choice_tables.cut_off_table, lambda result: bool(split_markers(result))),

@@ -5,10 +5,10 @@ from functools import partial
 import streamlit as st
 
 from predimp_core.analysis.two_stage import TwoStage, two_stage
-from predimp_core.comparison.cuts import at_cut
 from predimp_core.comparison.result import Result
 from predimp_core.errors import PredimpError
 from predimp_core.figures.two_stage import two_stage_figure
+from predimp_core.report.catalogue import with_its_cut
 from predimp_core.report.two_stage_table import two_stage_table
 from predimp_core.ui.controls import bound, number_box
 from predimp_core.ui.result.exhibits import computed, show
@@ -37,7 +37,7 @@ def whom_to_test(result: Result) -> None:
     keep = bound("band_reported", used, lambda on: _set_band(found.between if on else None))
     st.checkbox("Put this in the report", **keep)
     for key, build in (("two_stage_plot", two_stage_figure), ("two_stage", two_stage_table)):
-        show(key, partial(build, at_cut(result)), said=found.sentence)
+        show(key, partial(with_its_cut(build), result), said=found.sentence)
 
 
 def _set_band(band: tuple[float, float] | None) -> None:
