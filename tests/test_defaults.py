@@ -258,3 +258,11 @@ def test_a_penalised_panel_keeps_patients_whose_marker_has_too_few_values_for_ev
     models = {"old": ["x"], "new": ["x", "m", *noise], "method": "ridge", "resamples": 0}
     result = compare(data.join(noise), "y", **models)
     assert result.n == 90 and result.imputations and not result.is_wide
+
+
+def test_models_that_differ_slightly_leave_doubt_at_a_threshold_that_patients_lie_near():
+    data, shrunk = cohort(300), {"method": "ridge", "penalty": 40, "shape": "linear"}
+    result = compare(data, "y", **MODELS, **shrunk, resamples=400, thresholds=[0.25, 0.999])
+    near, beyond = (gain for key, gain in result.indices.items() if key.startswith("net_benefit"))
+    assert near.apparent == near.estimate == 0 and near.lower < near.upper
+    assert (beyond.estimate, beyond.lower, beyond.upper) == (0, 0, 0)

@@ -28,6 +28,7 @@ in "old" or "new" is one model's own measure, and any other is a gain."""
 
 _SCORED_CELLS = 2**19
 _NOTHING = 1e-13
+_CLEAR_MOVE = 0.5  # in log-odds
 
 
 @dataclass(frozen=True)
@@ -171,18 +172,31 @@ class Experiment:
     def _zero_if_unchanged(
         self, measure: Measure, gains: dict[str, Estimate]
     ) -> dict[str, Estimate]:
-        """The resamples' models may differ where these two decide alike; that is not their gain."""
+        """The resamples' models may differ where these two decide alike; that is not their gain.
+
+        But where they only differ too slightly to have moved one of these patients, they will move
+        a few new ones, and the limits stay.
+        """
         same = {key: np.abs(gain.apparent) < _NOTHING for key, gain in gains.items()}
         if not any(each.any() for each in same.values()):
             return gains
-        for sample in probing_samples(self.apparent()[0].sample):
-            found = self.on_sample(measure, sample)
-            same = {key: each & (np.abs(found[key][0]) < _NOTHING) for key, each in same.items()}
-        return {key: Estimate(*np.where(same[key], 0, gain)) for key, gain in gains.items()}
+        (old, new), own = self.log_odds, self.apparent()[0].sample
+        slight = np.nanmax(np.abs(new - old), initial=_NOTHING)
+        further = old + (new - old) * (_CLEAR_MOVE / slight) if slight < _CLEAR_MOVE else new
 
-    def on_sample(self, measure: Measure, sample: WeightedSample) -> Mapping[str, Array]:
-        """The full data's fits, on other classes or weights of the same patients."""
-        return self.scored(measure, sample, *self.log_odds)
+        def unchanged(among: dict[str, Array], new: Array) -> dict[str, Array]:
+            for sample in (own, *probing_samples(own)):
+                found = self.scored(measure, sample, old, new)
+                among = {key: x & (np.abs(found[key][0]) < _NOTHING) for key, x in among.items()}
+            return among
+
+        same, kept = unchanged(same, new), {}
+        surely = same if further is new else unchanged(same, further)
+        for key, gain in gains.items():
+            zero = np.zeros_like(gain.apparent)
+            limits = np.where(surely[key], 0, (np.fmin(gain.lower, 0), np.fmax(gain.upper, 0)))
+            kept[key] = Estimate(*np.where(same[key], (zero, zero, *limits), gain))
+        return kept
 
     def scored(
         self, measure: Measure, sample: WeightedSample, old: Array, new: Array
