@@ -14,6 +14,7 @@ from predimp_core.analysis.missingness import complete_rows, missingness
 from predimp_core.analysis.patient_risks import patient_risks
 from predimp_core.analysis.settings_file import load_settings, save_settings
 from predimp_core.models.methods import METHODS
+from predimp_core.models.regression import Regression
 from predimp_core.report import build_report, exhibits, table
 from predimp_core.report.blocks import Numbered
 
@@ -252,3 +253,32 @@ def test_a_marker_measured_in_few_or_in_a_select_group_gets_a_caution(lacking, s
     data = cohort(300, gaps=())
     result = compare(data.assign(m=data.m.mask(lacking(data))), **MODELS, resamples=0)
     assert any("rests on the imputation" in each.text for each in result.cautions) == said
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"outcome": "y"},
+        {
+            "outcome": "status",
+            "event": "Relapse",
+            "competing": "Death",
+            "time": "time",
+            "horizon": 1,
+        },
+        {"outcome": "time", "ordinal": True, "method": "ml"},
+    ],
+)
+def test_an_imputations_fit_is_the_same_from_the_stacks_as_from_zero(options, monkeypatch):
+    def standard_errors():
+        models = MODELS | options | {"shape": "linear", "resamples": 0}
+        return compare(cohort(gaps=["m"]), **models).models["new"].to_frame().se.to_numpy()
+
+    found, from_near = [], Regression._from_near
+    monkeypatch.setattr(
+        Regression, "_from_near", lambda *x: found.append(from_near(*x)) or found[-1]
+    )
+    quick = standard_errors()
+    assert found and all(found)
+    monkeypatch.setattr(Regression, "_from_near", lambda *_: None)
+    assert quick == pytest.approx(standard_errors(), rel=1e-5, nan_ok=True)

@@ -128,11 +128,11 @@ def fit_design(
     imputations = dataset.imputations
     once = imputations[0] if imputations else slice(None)
 
-    def fit(outcome: Outcome, matrix: Array, rows: Array | slice) -> Model:
+    def fit(outcome: Outcome, matrix: Array, rows: Array | slice, near: Regression | None) -> Model:
         if len(further):
             matrix = np.column_stack([matrix, *(column[rows] for column in further)])
         if both and both[0].centres and baselines_apart(dataset, both[0], settings):
-            return _by_centre(outcome, matrix, both[0].centres.values[rows], settings)
+            return _by_centre(outcome, matrix, both[0].centres.values[rows], settings, near)
         request = Request(
             outcome,
             matrix,
@@ -142,15 +142,17 @@ def fit_design(
             penalise_old=settings.penalise_old,
             designs=(each.matrix[once] for each in both),
             repeated=settings.patient is not None,
+            near=near,
         )
         return _tested(settings.fitting_method.fit(request), outcome.observed, settings)
 
-    model = fit(dataset.outcome, design.matrix, slice(None))
+    model = fit(dataset.outcome, design.matrix, slice(None), None)
     if not imputations or model.covariance is None:
         return model
 
     def fit_apart(outcome: Outcome, number: int) -> Model:
-        return fit(outcome, design.encode(dataset.completed(number).columns), imputations[number])
+        matrix = design.encode(dataset.completed(number).columns)
+        return fit(outcome, matrix, imputations[number], _regression_in(model))
 
     recorded = dataset.recorded.outcome
     cells = len(recorded) * len(design.terms)
@@ -171,12 +173,20 @@ def _tested(model: Model, observed: Array, settings: Settings) -> Model:
     return Robust(model, observed)
 
 
-def _by_centre(outcome: Outcome, matrix: Array, code: Array, settings: Settings) -> ByCentre:
+def _regression_in(model: Model) -> Regression | None:
+    inner = model.within if isinstance(model, ByCentre) else model
+    inner = inner.fit if isinstance(inner, Robust) else inner
+    return inner if isinstance(inner, Regression) else None
+
+
+def _by_centre(
+    outcome: Outcome, matrix: Array, code: Array, settings: Settings, near: Regression | None
+) -> ByCentre:
     centres = Groups(code.astype(int))
     slopes = Basis.orthonormal(np.delete(matrix, np.s_[1 : len(centres)], axis=1))
     strata = outcome.strata(slopes, centres)
     tau = float(settings.tau) if "tau" in settings.fitting_method.options else 0.0
-    within = _tested(Regression(strata.family, tau), outcome.observed[strata.order], settings)
+    within = _tested(Regression(strata.family, tau, near), outcome.observed[strata.order], settings)
     return ByCentre(within, strata, CentreBasis.of(slopes, matrix, centres.code))
 
 

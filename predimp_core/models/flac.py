@@ -25,9 +25,9 @@ _QUICK = 1e-3
 class Flac:
     penalty: float | None = None
 
-    def __init__(self, family: Logistic, tau: float) -> None:
+    def __init__(self, family: Logistic, tau: float, near: Regression | None = None) -> None:
         self.family, self.basis = family, family.basis
-        self.firth = Regression(family, tau)
+        self.firth = Regression(family, tau, near)
         self.separation = self.firth.separation
         event = np.concatenate([family.event, np.full(self.basis.patients, 0.5)])
         weight = self._augment(family, self.firth.coefficients)

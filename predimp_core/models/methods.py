@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Protocol
+from typing import Literal, Protocol
 
 from predimp_core.arrays import Array
 from predimp_core.models.basis import Basis
@@ -48,6 +48,8 @@ class Request:
         Each row stands for as many patients as it weighs.
     repeated
         A patient may have several rows, beyond their imputations.
+    near
+        A fit of the same terms to much the same data, to start from.
     """
 
     outcome: HasLikelihood
@@ -59,6 +61,7 @@ class Request:
     designs: Iterable[Array] = ()
     counted: bool = False
     repeated: bool = False
+    near: Regression | None = None
 
     def family(self) -> Family:
         """The likelihood of the full data, on an orthonormal basis."""
@@ -72,10 +75,10 @@ class Request:
         assert isinstance(family, Logistic)
         return family
 
-    def firth(self, kind: Callable[[Any, float], Tunable]) -> Model:
+    def firth(self, kind: Callable[..., Tunable]) -> Model:
         if self.tau == "tuned":
             return TunedTau(self.logistic(), kind, self.counted)
-        return kind(self.family(), self.tau)
+        return kind(self.family(), self.tau, self.near)
 
     def firth_ridge(self) -> Model:
         if all(map(is_regular, list(self.designs) or [self.matrix])):
@@ -187,7 +190,7 @@ METHODS = {
             label="Maximum likelihood",
             description="The classical fit. It does not exist under separation.",
             wording="maximum likelihood",
-            fit=lambda request: Regression(request.family(), 0.0),
+            fit=lambda request: Regression(request.family(), 0.0, request.near),
             family=Family,
             routine=True,
         ),

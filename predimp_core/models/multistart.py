@@ -28,10 +28,10 @@ def multistart(objective: Penalised, ml: Maximum) -> tuple[Maximum, Array | None
     `ml` is where the search for the ML estimate ended.
     """
     large = objective.family.basis.patients >= _ENOUGH_PATIENTS or is_costly(objective.family)
-    one_start = not objective.tau or (large and not _has_outlier(objective, ml))
+    one_start = not objective.tau or (large and not has_outlier(objective, ml))
     maxima = _climb(objective, ml.theta if one_start else np.vstack([ml.theta, 0 * ml.theta]))
     best = maxima.take([0])
-    if not (objective.tau and (len(maxima.theta) > 1 or _has_outlier(objective, best))):
+    if not (objective.tau and (len(maxima.theta) > 1 or has_outlier(objective, best))):
         return best, None
     for _ in range(4):
         starts = np.vstack([maxima.theta, _switched(objective, best.theta, ml.theta)])
@@ -64,7 +64,7 @@ def _climb(objective: Penalised, starts: Array) -> Maximum:
     return maxima.take(order[np.diff(maxima.value[order], prepend=np.inf) < -1e-5])
 
 
-def _has_outlier(objective: Penalised, maximum: Maximum) -> bool:
+def has_outlier(objective: Penalised, maximum: Maximum) -> bool:
     """Whether one patient could hold a third of the information in some direction."""
     return not largest_variance(objective.family, maximum) / 4 <= 0.5
 

@@ -26,7 +26,7 @@ from predimp_core.models.mixed_precision import (
     runs_away,
 )
 from predimp_core.models.model import Inference, RatioTest, Refits
-from predimp_core.models.multistart import largest_variance, multistart
+from predimp_core.models.multistart import has_outlier, largest_variance, multistart
 from predimp_core.models.patterns import Patterns
 from predimp_core.models.profile import profile_inference, restricted_ratio
 from predimp_core.models.separation import separating_terms
@@ -34,6 +34,7 @@ from predimp_core.models.solver import Maximum, maximise
 from predimp_core.patients.sampling import Sampling
 
 # Tolerances are squared steps in standard errors. The step that meets one is still taken.
+_FROM_NEAR = 1e-12
 _QUICK_FIRTH = 1e-3
 _QUICK_ML = 1e-5  # tighter, so that a separated resample has time to show its growing variance
 _QUICK_LINEARISED = 1e-3
@@ -49,20 +50,36 @@ class Regression:
 
     `separation` lists the sets of terms that leave the likelihood without a maximum. With
     `tau` = 0 the caller must check that it is empty. For `local_maxima`, see `multistart`.
+    A `near` fit, of the same terms to much the same data, may spare it the search for either.
     """
 
     penalty: float | None = None
 
-    def __init__(self, family: Family, tau: float) -> None:
+    def __init__(self, family: Family, tau: float, near: "Regression | None" = None) -> None:
         self.family, self.tau = family, tau
-        zero = np.zeros((1, family.size))
-        self.maximum = maximise(Penalised(family), zero, CAREFUL, iterations=60)
-        self.separation = self._find_separation() if runs_away(self.maximum, family)[0] else []
+        self.separation: list[tuple[int, ...]] = []
         self.local_maxima: Array | None = None
-        if tau or not self.separation:
-            self.maximum, self.local_maxima = multistart(self.objective, self.maximum)
+        self.maximum = (near and self._from_near(near)) or self._from_zero()
         self.coefficients = self._finish(family, self.maximum.theta)
         self.memo = Memo()
+
+    def _from_zero(self) -> Maximum:
+        family = self.family
+        found = maximise(Penalised(family), np.zeros((1, family.size)), CAREFUL, iterations=60)
+        self.separation = self._find_separation() if runs_away(found, family)[0] else []
+        if self.tau or not self.separation:
+            found, self.local_maxima = multistart(self.objective, found)
+        return found
+
+    def _from_near(self, near: "Regression") -> Maximum | None:
+        """Separation and other maxima both come with a patient whose log-odds are loosely fixed."""
+        if near.separation or near.local_maxima is not None or self.tau > FIRTH:
+            return None
+        here, there = (self.family.lift(each.basis.to_terms) for each in (self, near))
+        start = np.linalg.solve(here, there @ near.maximum.theta[0])[None]
+        found = maximise(self.objective, start, _FROM_NEAR, iterations=30)
+        sound = found.decrement[0] < _FROM_NEAR and not has_outlier(self.objective, found)
+        return found if sound else None
 
     @property
     def basis(self) -> Basis:
