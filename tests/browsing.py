@@ -143,7 +143,7 @@ class Visitor:
         self.page.wait_for_function(
             """() => {
                 const idle = document.querySelector('[data-test-script-state=notRunning]')
-                    && !document.querySelector('[data-testid=stSkeleton]');
+                    && !document.querySelector('[data-testid=stSkeleton], [data-click-held]');
                 if (!idle) window.lastBusy = performance.now();
                 return performance.now() - window.lastBusy > 250;
             }""",

@@ -10,6 +10,7 @@ const LINK = "a[data-testid]";
 const REFUSED = "[class*=st-key-box_]:has(.refusal) input, .stNumberInput [aria-invalid=true]";
 // A page that waits for a comparison has drawn all that it will until then.
 const DRAWN = "[data-test-script-state=notRunning], .st-key-cancel_run[data-stale=false]";
+const HELD = "data-click-held";
 const POLL_MS = 25;
 
 let typed = false;
@@ -73,6 +74,7 @@ async function clickOnceAnswered(control) {
   const turn = (asked = Date.now());
   document.activeElement.blur();
   ask(turn);
+  document.body.toggleAttribute(HELD, true);
   do {
     await new Promise((resume) => setTimeout(resume, POLL_MS));
     if (asked !== turn) return; // a later click has taken its place
@@ -81,6 +83,7 @@ async function clickOnceAnswered(control) {
   const redrawn = [...document.querySelectorAll(`.${CSS.escape(key)} button`)];
   const again = control.isConnected ? control : redrawn.find((each) => each.textContent === words);
   again?.click();
+  document.body.removeAttribute(HELD);
 }
 
 export default function ({ data, setStateValue }) {
