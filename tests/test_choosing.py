@@ -262,3 +262,10 @@ def test_more_candidates_than_an_equation_could_hold_are_imputed():
     data = DATA[:150].assign(m=DATA.m.mask(DATA.index % 10 == 0)).join(panel)
     result = compare(data, "y", old=["a"], candidates=[*panel, "m"], **QUICK)
     assert (result.n, result.choice.winner) == (150, "m") and result.imputations
+
+
+@pytest.mark.parametrize("method", ["ml", "flic"])
+def test_the_methods_name_bartletts_correction_where_it_was_made(method):
+    search = {"old": ["a"], "candidates": NOISE[:3], "method": method, "resamples": 0}
+    said = " ".join(methods_paragraphs(compare(DATA, "y", **search), Citations()))
+    assert ("Bartlett" in said) == (method == "ml")

@@ -293,3 +293,16 @@ def test_flac_survives_resamples_that_lack_two_terms():
     flac, flic = (compare(data, "y", method=method, **models) for method in ("flac", "flic"))
     assert flac.resampling.unconverged == 0
     assert flac.indices["brier"].estimate == pytest.approx(flic.indices["brier"].estimate, abs=3e-4)
+
+
+def test_resamples_that_separate_a_few_heavy_patients_are_still_found():
+    rng, row = np.random.default_rng(1), np.arange(8000)
+    data = pd.DataFrame({"y": rng.random(8000) < 0.5, "m": row < 8, "w": np.where(row < 8, 30, 1)})
+    data.loc[:7, "y"] = [False, True, True, True] * 2
+    models = {"old": ["x"], "new": ["x", "m"], "method": "ml", "shape": "linear"}
+    result = compare(
+        data.assign(x=rng.normal(size=8000)), "y", **models, weights="w", resamples=200
+    )
+    # Both carriers without the event are missed with a chance of exp(-2).
+    assert result.resampling.separated == pytest.approx(200 * np.exp(-2), abs=14)
+    assert np.isfinite(result.indices["log_loss"].lower)

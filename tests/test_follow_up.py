@@ -12,6 +12,7 @@ from predimp_core import PredimpError, compare, equation
 from predimp_core.analysis.concordance import concordance
 from predimp_core.analysis.over_time import gain_over_time
 from predimp_core.analysis.prediction import predict_patient
+from predimp_core.indices.pairs import dense_ranks, pair_weights
 from predimp_core.models.basis import Basis
 from predimp_core.outcomes.follow_up import FollowUp
 from predimp_core.outcomes.survival_data import latest_first
@@ -200,3 +201,20 @@ def test_imputation_gets_each_causes_flag_less_its_hazard_over_the_time_at_risk(
     outcome = replace(FollowUp(("0", "1"), event, time, 4), competing=event == 0, entry=entry)
     expected = [[1 - 1, 0 - 0.5], [0 - 0.5, 1 - 0.5], [1 - 0.5, 0 - 0]]
     assert outcome.imputation_terms() == pytest.approx(np.array(expected))
+
+
+@pytest.mark.parametrize("rivals", [1, 2, 5, 40])
+def test_pairs_are_counted_as_by_hand_however_few_the_rivals(rivals):
+    rng = np.random.default_rng(rivals)
+    ranks = dense_ranks(rng.integers(25, size=(3, 40)).astype(float), 0)
+    own, others = rng.choice(40, 15, replace=False), rng.choice(40, rivals, replace=False)
+    own_key, key, weight = (
+        rng.integers(20, size=15),
+        rng.integers(20, size=rivals),
+        rng.random((2, 3, rivals)),
+    )
+    earlier = key < own_key[:, None]
+    lower = (1 + np.sign(ranks[:, own, None] - ranks[:, None, others])) / 2
+    outranked, total = pair_weights(ranks, own, own_key, others, key, weight)
+    assert outranked == pytest.approx(np.matvec(earlier * lower, weight))
+    assert total == pytest.approx(weight @ earlier.T)

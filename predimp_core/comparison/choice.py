@@ -36,6 +36,8 @@ class Choice:
     uncorrected, unadjusted_p
         The deciding gain and the nested test's p, as if the winner had been named in advance.
         The gain is None unless the choice was repeated in resamples.
+    bartlett
+        Whether the nested test has Bartlett's correction.
     """
 
     winner: str
@@ -45,6 +47,7 @@ class Choice:
     wins: Mapping[str, float] = field(default_factory=dict)
     cut: float | None = None
     cut_limits: tuple[float, float] = (nan, nan)
+    bartlett: bool = False
 
     @classmethod
     def of(
@@ -58,6 +61,7 @@ class Choice:
     ) -> Self:
         search, names = chosen.step.search, chosen.pool.designs[1].candidates
         found = cls(chosen.coding.name, len(names), test.p if test else nan)
+        found = replace(found, bartlett=chosen.step.corrects_its_test)
         if isinstance(search, Cuts):
             found = replace(found, tried=len(search.cuts), cut=chosen.coding.cut)
         if not (batches := experiment.learnt_by(Choose)):

@@ -46,9 +46,7 @@ class Choose(Step):
 
     @property
     def methods(self) -> str:
-        bartlett = " The winner's test had Bartlett's correction." if self.corrects_its_test else ""
-        repeated = "The search was repeated in every resample, so the estimates allow for it."
-        return repeated + bartlett
+        return "The search was repeated in every resample, so the estimates allow for it."
 
     @property
     def corrects_its_test(self) -> bool:

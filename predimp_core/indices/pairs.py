@@ -34,6 +34,8 @@ def pair_weights(
     for bit in range(int(own_key.max()).bit_length()):
         upper = np.flatnonzero((own_key >> bit) % 2 == 1)
         lower = np.flatnonzero((rival_key >> bit) % 2 == 0)
+        if not (len(upper) and len(lower)):
+            continue
         own_block, rival_block = own_key[upper] >> (bit + 1), rival_key[lower] >> (bit + 1)
         outranked[..., upper] += _weight_before(
             own_rank.take(upper, axis=1) + span * own_block,

@@ -42,13 +42,16 @@ def multistart(objective: Penalised, ml: Maximum) -> tuple[Maximum, Array | None
     return best, maxima.theta[1 : 1 + _MOST_LOCAL_MAXIMA]
 
 
-def largest_variance(family: Family, maximum: Maximum) -> float:
-    """The largest variance of any patient's fitted log-odds, of any class or cut."""
+def largest_variance(family: Family, maximum: Maximum, times: Array | float = 1.0) -> float:
+    """The largest variance of any patient's fitted log-odds, of any class or cut.
+
+    Each patient's is first multiplied by `times`.
+    """
     basis = family.basis
     coefficients = family.coefficients(0 * maximum.theta).size
     jacobian = family.jacobian(maximum.theta, coefficients)
     jacobian = jacobian.reshape(coefficients // basis.size, basis.size, family.size)
-    return float(basis.quadratic(jacobian @ maximum.inverse[0] @ jacobian.mT).max())
+    return float((times * basis.quadratic(jacobian @ maximum.inverse[0] @ jacobian.mT)).max())
 
 
 def _climb(objective: Penalised, starts: Array) -> Maximum:

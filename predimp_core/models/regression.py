@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from predimp_core.arrays import Array, chunks, is_quick
+from predimp_core.groups import cluster_totals
 from predimp_core.memo import Memo, remembered
 from predimp_core.models.basis import Basis
 from predimp_core.models.family import (
@@ -209,7 +210,9 @@ class Regression:
             return False
         if self.separation or self.local_maxima is not None:
             return False
-        variance = largest_variance(self.family, self.maximum)
+        # A heavy patient is drawn or missed as one, and so fixes their log-odds that much less.
+        leaving = cluster_totals(self.family.weight, self.family.clusters).clip(1)
+        variance = largest_variance(self.family, self.maximum, leaving)
         if variance < _SURE_VARIANCE:
             return True
         return self.tau > 0 and variance < 1 and self._linearising_error(sampling) < _SLIGHT_ERROR

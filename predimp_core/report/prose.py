@@ -150,7 +150,8 @@ def _evaluation(result: Result, cite: Citations) -> Iterator[str]:
         yield f"Association with the outcome was assessed by a {nested_test_name(result)}."
         if result.choice:
             adjusted = f"by Westfall and Young's method{cite('westfall_young')}"
-            yield f"Its p was adjusted for the search {adjusted}."
+            first = ", after Bartlett's correction" if result.choice.bartlett else ""
+            yield f"Its p was adjusted for the search {adjusted}{first}."
     if result.delong:
         yield f"AUCs were compared by DeLong's test{cite('delong')}."
     if result.has_risks:
