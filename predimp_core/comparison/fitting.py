@@ -248,7 +248,7 @@ def model_cautions(study: Study, models: Sequence[Model], settings: Settings) ->
         for model, design in zip(models, study.designs, strict=True)
         if model.separation
     ]
-    checked = models[1].apart[0] if isinstance(models[1], Pooled) else models[1]
+    checked = models[1].first if isinstance(models[1], Pooled) else models[1]
     assumptions = study.fitted.recorded.outcome.fit_cautions(checked, study.designs[1])
     return [*too_many_markers(study, settings), *map(Caution, dict.fromkeys(texts)), *assumptions]
 

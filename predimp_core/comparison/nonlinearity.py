@@ -145,4 +145,4 @@ def _straightened(study: Study, markers: list[list[str]], settings: Settings) ->
         {**each.codings, **{x: straight_coding(study, each.codings[x], settings) for x in names}}
         for each, names in zip(study.designs, markers, strict=True)
     ]
-    return recoded(study, models, check_rank=False)
+    return recoded(study, models, check_rank=False) if any(markers) else study

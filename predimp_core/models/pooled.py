@@ -18,7 +18,8 @@ class Pooled:
     """
 
     def __init__(self, stacked: Model, apart: Sequence[Model]) -> None:
-        self.stacked, self.apart = stacked, apart
+        # Each fit holds a design, so only one is kept.
+        self.stacked, self.first, self.imputations = stacked, apart[0], len(apart)
         self.basis, self.coefficients = stacked.basis, stacked.coefficients
         self.penalty = stacked.penalty
         # Separation in any one imputation leaves its fit, and so the pooled variance, in doubt.
@@ -40,12 +41,12 @@ class Pooled:
         """Wald limits and tests, with Barnard and Rubin's (1999) degrees of freedom."""
         estimate = (to_terms(self.stacked) @ self.coefficients.ravel())[positions]
         error = np.sqrt(self._variance[positions])
-        if positions[0] == 0 and np.isnan(self.apart[0].infer(positions[:1]).standard_error[0]):
+        if positions[0] == 0 and np.isnan(self.first.infer(positions[:1]).standard_error[0]):
             error[0] = np.nan  # the method gives its intercept none
         lost = self._missing[positions] / error**2
-        complete = max(self.apart[0].basis.patients - self.coefficients.size, 1)
+        complete = max(self.first.basis.patients - self.coefficients.size, 1)
         observed = complete * (complete + 1) / (complete + 3) * (1 - lost)
-        df = 1 / (lost**2 / (len(self.apart) - 1) + 1 / observed)
+        df = 1 / (lost**2 / (self.imputations - 1) + 1 / observed)
         margin, p = stdtrit(df, 0.975) * error, 2 * stdtr(df, -np.abs(estimate) / error)
         return Inference(error, estimate - margin, estimate + margin, p)
 
@@ -63,7 +64,7 @@ class Pooled:
         within, between = (added @ each @ added.T for each in (self._within, self._between))
         spread = np.trace(between @ np.linalg.pinv(within, 1e-10, hermitian=True))
         increase = max(spread / test.df, 1e-6)
-        chisq, df = test.chisq / (1 + increase), test.df * (len(self.apart) - 1)
+        chisq, df = test.chisq / (1 + increase), test.df * (self.imputations - 1)
         p = float(fdtrc(test.df, df * (1 + 1 / increase) ** 2, chisq / test.df))
         return RatioTest(min(float(chdtri(test.df, p)), float(chisq)), test.df, p)
 

@@ -1,5 +1,6 @@
 """Intervals and tests for rows that are weighted, or that belong to the same patients."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.special import chdtrc, chdtri, fdtrc, stdtr, stdtrit
 from predimp_core.arrays import Array
 from predimp_core.groups import cluster_sums
 from predimp_core.models.flic import Flic
-from predimp_core.models.model import Inference, RatioTest, Refits
+from predimp_core.models.model import Inference, Model, RatioTest, Refits
 from predimp_core.models.pooled import Pooled, to_terms
 from predimp_core.models.regression import Regression
 from predimp_core.models.scores import row_scores
@@ -92,6 +93,10 @@ class Robust:
 
 class PooledRobust(Pooled):
     """Each imputation's fit is `Robust`."""
+
+    def __init__(self, stacked: Model, apart: Sequence[Model]) -> None:
+        super().__init__(stacked, apart)
+        self.apart = apart
 
     def test_against(self, old: Self) -> RatioTest | None:
         """The separate statistics pooled by rule D2 of Li, Meng, Raghunathan and Rubin (1991)."""

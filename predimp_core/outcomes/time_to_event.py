@@ -134,7 +134,7 @@ class TimeToEvent(EventOutcome):
 
     @property
     def footprint(self) -> int:
-        return 3
+        return 4
 
     @property
     def limiting_count(self) -> int:
