@@ -266,3 +266,12 @@ def test_models_that_differ_slightly_leave_doubt_at_a_threshold_that_patients_li
     near, beyond = (gain for key, gain in result.indices.items() if key.startswith("net_benefit"))
     assert near.apparent == near.estimate == 0 and near.lower < near.upper
     assert (beyond.estimate, beyond.lower, beyond.upper) == (0, 0, 0)
+
+
+def test_a_marker_that_delays_entry_enters_the_weights_though_its_hazards_cross():
+    rng, data = np.random.default_rng(0), cohort(1200)
+    start = (rng.random(1200) < 0.7) * rng.exponential(0.3 * 1.5**data.m)
+    data = data.assign(start=start)[start < data[TIMED["time"]]]
+    outcome = compare(data, **TIMED, **MODELS, entry="start", resamples=0).outcome
+    models = outcome.survival.ipcw_models(outcome.sampling, outcome.horizon)
+    assert models["entry"].names == ["m"]

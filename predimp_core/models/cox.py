@@ -131,11 +131,14 @@ class Cox(SingleIndex):
         sets, log_hazard, _, share = self._hazards(theta)
         return np.exp(log_hazard.clip(-np.inf, 30)) * sets.until(sets.weight * share, times)
 
-    def expected_events(self, linear: Array) -> Array:
-        """Each patient's (batch, n) up to the horizon, given everybody's scores."""
+    def expected_events(self, linear: Array, worth: Array | None = None) -> Array:
+        """Each patient's (batch, n), given everybody's scores.
+
+        An event counts its `worth` at each of the timeline's moments; by default, 1 to the horizon.
+        """
         sets, _, hazard, share = self._hazards_of(linear)
-        in_time = self.timeline.moments[sets.moment] <= self.horizon
-        return hazard * sets.spread(sets.weight * share * in_time)
+        worth = self.timeline.moments <= self.horizon if worth is None else worth
+        return hazard * sets.spread(sets.weight * share * worth[sets.moment])
 
     def score_residuals(self, theta: Array) -> Array:
         """Each patient's weighted part (k, n) of the full data's score, as in R's `coxph`."""

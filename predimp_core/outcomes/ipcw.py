@@ -36,6 +36,8 @@ _PRECISE, _QUICK = 1e-14, 1e-2
 LEVELS = (0.05, 0.002)
 """The chance that any idle term enters: of those that both models hold, and of the others."""
 
+_TREND_LEVEL = 0.002
+
 
 class Candidate(NamedTuple):
     """Terms (n, k) that enter together."""
@@ -117,7 +119,8 @@ def _select(
     model = fit(np.empty((0, rows)))
     for level, tier in zip(LEVELS, tiers, strict=True):
         left = list(tier)
-        while any(passes := [model.score_p(x.terms, sampling) < level / len(tier) for x in left]):
+        levels = np.array([level, _TREND_LEVEL]) / max(len(tier), 1)
+        while any(passes := [(model.score_p(x.terms, sampling) < levels).any() for x in left]):
             chosen += compress(left, passes)
             left = [each for each, passed in zip(left, passes, strict=True) if not passed]
             model = fit(spanning_columns([each.terms for each in chosen]))
@@ -174,19 +177,37 @@ class Period:
         families = (replace(self.family, event=self.family.event & x) for x in (later, ~later))
         return [Period(family, self.order, self._share) for family in families]
 
-    def score_p(self, terms: Array, sampling: Sampling) -> float:
-        """The robust score test of adding these terms (n, k), in the patients' own order."""
+    def score_p(self, terms: Array, sampling: Sampling) -> Array:
+        """Robust score tests of adding these terms (n, k), in the patients' own order.
+
+        The first is for a steady effect. The second is for a trend over time, which the first
+        misses where hazards cross, as those of late entry do.
+        """
         expected = self.expected()
-        residuals = self.family.weight[0] * self.family.event - expected
         held, added = self.family.basis.columns, spanning_columns([terms[self.order]])
         weighted = held * expected
         added -= np.linalg.lstsq(weighted @ held.T, weighted @ added.T)[0].T @ held
         clusters = None if sampling.clusters is None else sampling.clusters[self.order]
-        scores = cluster_sums(added * residuals, clusters)
-        variance, directions = np.linalg.eigh(scores @ scores.T)
-        kept = variance > 1e-9 * expected.sum()
-        chisq = ((scores.sum(axis=1) @ directions[:, kept]) ** 2 / variance[kept]).sum()
-        return float(chdtrc(kept.sum(), chisq)) if kept.any() else 1
+
+        def p(residuals: Array) -> float:
+            scores = cluster_sums(added * residuals, clusters)
+            variance, directions = np.linalg.eigh(scores @ scores.T)
+            kept = variance > 1e-9 * expected.sum()
+            chisq = ((scores.sum(axis=1) @ directions[:, kept]) ** 2 / variance[kept]).sum()
+            return float(chdtrc(kept.sum(), chisq)) if kept.any() else 1
+
+        steady = self.family.weight[0] * self.family.event - expected
+        return np.array([p(steady), p(self._trend_residuals())])
+
+    @remembered
+    def _trend_residuals(self) -> Array:
+        """Martingale residuals in which a departure counts as its centred rank in time."""
+        family, timeline = self.family, self.family.timeline
+        observed = family.weight[0] * family.event
+        leaving = timeline.leaving(observed)
+        rank = (leaving.cumsum() - leaving / 2) / leaving.sum() - 0.5
+        expected = family.expected_events(self.score[None], rank)[0]
+        return observed * rank[timeline.moment_of] - expected
 
     @remembered
     def expected(self) -> Array:
