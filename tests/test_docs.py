@@ -64,12 +64,6 @@ def links(page):
 
 
 @pytest.fixture
-def stale_speed_page(page, request):
-    if page.name == "speed.md":
-        request.applymarker(pytest.mark.xfail(reason="It awaits its rewrite.", strict=True))
-
-
-@pytest.fixture
 def checkout(tmp_path, monkeypatch):
     """Where examples find the samples, and may write files."""
     shutil.copytree(ROOT / "sample_data", tmp_path / "sample_data")
@@ -142,7 +136,6 @@ def test_the_expressions_compute():
     assert len(derive) > 10 and result.n == 20
 
 
-@pytest.mark.usefixtures("stale_speed_page")
 @each(PAGES)
 def test_benchmarks_take_the_arguments_that_are_given(page):
     """They take too long to run here."""
@@ -153,7 +146,6 @@ def test_benchmarks_take_the_arguments_that_are_given(page):
         ] == []
 
 
-@pytest.mark.usefixtures("stale_speed_page")
 @each([*PAGES, *sorted(ROOT.glob("tests/*/README.md"))])
 def test_links_and_pictures_resolve(page):
     assert [link for link in links(page) if not resolves(link, page.parent)] == []
