@@ -65,7 +65,7 @@ def measure(file: Path, arguments: dict, report: bool) -> tuple[float, float, fl
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*", default=["Yes/no", "Follow-up and gaps"])
+    parser.add_argument("studies", nargs="*", default=["Yes/no", "Follow-up", "Follow-up and gaps"])
     parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 100_000])
     parser.add_argument("--report", action="store_true")
     asked = parser.parse_args()

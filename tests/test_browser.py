@@ -78,6 +78,7 @@ def test_a_deep_link_on_a_fresh_server_gets_the_whole_dashboard(browser):
         assert "Error" not in fresh.console()
 
 
+@pytest.mark.slow
 def test_follow_up_from_upload_to_report_and_back_through_its_settings(visitor, tmp_path):
     pd.read_csv(SAMPLE["trace"].path)[::5].to_csv(path := tmp_path / "trace.csv", index=False)
     models = {"old": ["Age"], "new": ["Age", "Wall motion index"], "resamples": FEW}
@@ -109,6 +110,7 @@ def test_follow_up_from_upload_to_report_and_back_through_its_settings(visitor, 
     assert cells(visitor, "indices", expected.indices["net_benefit_0.125"].index.label)
 
 
+@pytest.mark.slow
 def test_several_classes_from_upload_to_report(visitor):
     case = CASES["enzymes3"]
     models = {key: case[key] for key in BASE} | {"resamples": FEW}
@@ -124,6 +126,7 @@ def test_several_classes_from_upload_to_report(visitor):
     assert expected.conclusion.explanation in unescape(visitor.download("HTML report").decode())
 
 
+@pytest.mark.slow
 def test_files_as_people_save_them(visitor):
     clean = compare(MESSY / "base.csv", **BASE, resamples=FEW).conclusion.explanation
     visitor.open()

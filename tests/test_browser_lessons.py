@@ -35,6 +35,7 @@ def link_of(pupil):
     return pupil.page.get_by_test_id("stCode").filter(has_text="?").inner_text().strip()
 
 
+@pytest.mark.slow
 def test_no_push_gains_nothing(pupil):
     pupil.open("lesson_attack?epsilon=0.01")
     sentence_with(pupil, "above zero on IDI and Continuous NRI")
@@ -42,6 +43,7 @@ def test_no_push_gains_nothing(pupil):
     sentence_with(pupil, "IDI 0 against")
 
 
+@pytest.mark.slow
 def test_the_exponent_and_the_link_that_restores_it(pupil):
     pupil.open("lesson_truth?stray=private")
     pupil.click("Why the exponent is −½", role=None)
@@ -70,6 +72,7 @@ def test_a_link_restores_every_kind_of_control(pupil, view):
     assert "n=" not in view or "1,600 patients" in chosen
 
 
+@pytest.mark.slow
 def test_more_noise_gains_more(pupil):
     pupil.open("lesson_noise?view=Many+studies&markers=9")
     before = sentence_with(pupil, "studies of noise")
@@ -79,6 +82,7 @@ def test_more_noise_gains_more(pupil):
     assert 0.02 < float(median) < 0.035  # about markers / 2n
 
 
+@pytest.mark.slow
 def test_the_simulation_shows_progress_and_its_published_row(pupil, holding):
     pupil.open("lesson_simulation")
     pupil.click("B: says only 0 or 1", role=None)
@@ -91,6 +95,7 @@ def test_the_simulation_shows_progress_and_its_published_row(pupil, holding):
     assert "Stopped" in pupil.text()
 
 
+@pytest.mark.slow
 def test_filling_the_empty_cell_ends_the_separation(pupil):
     pupil.open("lesson_separation?events_A=inf")
     assert "Firth's odds ratio is 45.0" in sentence_with(pupil, "quasi-complete separation")
@@ -98,6 +103,7 @@ def test_filling_the_empty_cell_ends_the_separation(pupil):
     sentence_with(pupil, "finds an odds ratio: 7.78")  # 10 x 7 / (3 x 3)
 
 
+@pytest.mark.slow
 def test_more_patients_separate_less_often(pupil):
     pupil.open("lesson_separation?events_B=5")
     pupil.click("Next: Which fit is best when events are rare?", role="link")

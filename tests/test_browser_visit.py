@@ -128,6 +128,7 @@ def test_a_run_outlasts_a_reload_and_a_lost_connection_and_says_when_it_is_overt
     assert "before your last change has ended without a result" in visitor.text()
 
 
+@pytest.mark.slow
 def test_each_lesson_keeps_its_own_view_and_back_returns_to_it(visitor):
     visitor.open("lesson_noise?n=100&view=Many+studies")
     visitor.go(SIMULATION.title)
