@@ -60,8 +60,8 @@ class Choice:
         progress: Progress,
     ) -> Self:
         search, names = chosen.step.search, chosen.pool.designs[1].candidates
-        found = cls(chosen.coding.name, len(names), test.p if test else nan)
-        found = replace(found, bartlett=chosen.step.corrects_its_test)
+        p = test.p if test else nan
+        found = cls(chosen.coding.name, len(names), p, bartlett=chosen.step.corrects_its_test)
         if isinstance(search, Cuts):
             found = replace(found, tried=len(search.cuts), cut=chosen.coding.cut)
         if not (batches := experiment.learnt_by(Choose)):

@@ -152,9 +152,9 @@ def fit_design(
 
     def fit_apart(outcome: Outcome, number: int) -> Model:
         matrix = design.encode(dataset.completed(number).columns)
-        return fit(outcome, matrix, imputations[number], _regression_in(model))
+        return fit(outcome, matrix, imputations[number], stacked)
 
-    recorded = dataset.recorded.outcome
+    recorded, stacked = dataset.recorded.outcome, _regression_in(model)
     cells = len(recorded) * len(design.terms)
     apart = run_if_large(fit_apart, recorded, range(len(imputations)), cells)
     return (PooledRobust if settings.robust else Pooled)(model, apart)
